@@ -1,0 +1,49 @@
+"""Configs are frozen dataclasses whose fields carry their help text and range."""
+
+import math
+from dataclasses import MISSING, dataclass, field, fields
+from typing import Any
+
+from datagen.errors import UserError
+
+
+def option(
+    default: Any = MISSING,
+    *,
+    help: str,
+    low: float = -math.inf,
+    high: float = math.inf,
+    positional: bool = False,
+    affects_result: bool = True,
+) -> Any:
+    """Declare a field. One that does not affect the result may change between a run and its resumption."""
+    metadata = {"help": help, "range": (low, high), "positional": positional, "affects_result": affects_result}
+    if isinstance(default, dict):
+        return field(default_factory=default.copy, metadata=metadata)
+    return field(default=default, metadata=metadata)
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    def __post_init__(self) -> None:
+        for each in fields(self):
+            value = getattr(self, each.name)
+            low, high = each.metadata["range"]
+            for number in value if isinstance(value, tuple) else (value,):
+                if isinstance(number, int | float) and not (low <= number <= high and abs(number) < math.inf):
+                    allowed = f"between {low:g} and {high:g}" if high < math.inf else f"a number from {low:g} up"
+                    raise UserError(f"{flag(each.name)} must be {allowed}, not {number:g}")
+
+    def _require_order(self, smaller: str, larger: str) -> None:
+        low, high = getattr(self, smaller), getattr(self, larger)
+        if low > high:
+            raise UserError(f"{flag(smaller)} ({low}) must not be above {flag(larger)} ({high})")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Seeded(Options):
+    seed: int = option(0, help="key of every random draw", low=0, high=2**32 - 1)

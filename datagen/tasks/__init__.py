@@ -1,0 +1,1 @@
+"""From passages to blank and continuation tasks."""

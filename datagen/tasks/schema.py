@@ -1,0 +1,23 @@
+"""The stored columns of a task row."""
+
+import pyarrow as pa
+
+BLANK, CONTINUATION = TASKS = ("blank", "continuation")
+
+_BLANK = pa.struct(
+    [("start", pa.int32()), ("end", pa.int32()), ("answer", pa.string()), ("hint", pa.list_(pa.string()))]
+)
+TASK_SCHEMA = pa.schema(
+    [
+        ("id", pa.string()),
+        ("doc_id", pa.string()),
+        ("passage_id", pa.string()),
+        ("draw", pa.int32()),
+        ("source", pa.string()),
+        ("task", pa.string()),
+        ("prompt", pa.string()),
+        ("completion", pa.string()),
+        ("text", pa.string()),
+        ("blanks", pa.list_(_BLANK)),
+    ]
+)

@@ -1,0 +1,82 @@
+"""Hugging Face models by name or folder. Weights come from safetensors only, never from a pickle."""
+
+import contextlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError
+from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
+from transformers.models.auto import modeling_auto
+
+from datagen.errors import UserError, first_line
+
+# Their classes are built at run time, so these names are for the reader.
+Model = Any
+Tokenizer = Any
+
+
+@dataclass(frozen=True)
+class Backbone:
+    name: str
+    trust_remote_code: bool = False
+
+    def config(self) -> Any:
+        with self._explained():
+            config = AutoConfig.from_pretrained(self.name, trust_remote_code=self.trust_remote_code)
+        if not _is_causal(config):
+            raise UserError(f"--model {self.name} is a {config.model_type} model, not a causal language model")
+        return config
+
+    def tokenizer(self) -> Tokenizer:
+        with self._explained():
+            tokenizer = AutoTokenizer.from_pretrained(self.name, trust_remote_code=self.trust_remote_code)
+        # Without its files, transformers builds an empty tokenizer and raises nothing.
+        if len(tokenizer) <= len(tokenizer.added_tokens_decoder) + 1:
+            raise UserError(f"--model {self.name} has no tokenizer files; save the tokenizer beside the weights")
+        return tokenizer
+
+    def model(self, device: torch.device) -> Model:
+        with self._explained():
+            model = AutoModelForCausalLM.from_pretrained(
+                self.name,
+                config=self.config(),
+                dtype=torch.bfloat16 if uses_bf16(device) else torch.float32,
+                use_safetensors=True,
+                trust_remote_code=self.trust_remote_code,
+                device_map=device,
+            )
+        return model.eval()
+
+    @contextlib.contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, ValueError, SafetensorError) as error:
+            if "trust_remote_code" in str(error):
+                raise UserError(f"--model {self.name} runs its own code; allow it with --trust-remote-code") from None
+            if Path(self.name).is_dir():
+                raise UserError(f"cannot load --model {self.name}: {first_line(error)}") from None
+            raise UserError(
+                f"cannot load --model {self.name}; give a folder or a Hugging Face id that this machine "
+                f"can download ({first_line(error)})"
+            ) from None
+
+
+def uses_bf16(device: torch.device) -> bool:
+    return device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+
+
+def context_length(config: Any) -> int | None:
+    return getattr(config.get_text_config(), "max_position_embeddings", None)
+
+
+def _is_causal(config: Any) -> bool:
+    if "AutoModelForCausalLM" in getattr(config, "auto_map", {}):
+        return True
+    # BERT has a causal class too, but its attention would read the very tokens it must predict.
+    if config.model_type in modeling_auto.MODEL_FOR_MASKED_LM_MAPPING_NAMES:
+        return bool(getattr(config, "is_decoder", False))
+    return config.model_type in modeling_auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES and not config.is_encoder_decoder

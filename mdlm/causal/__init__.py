@@ -1,0 +1,1 @@
+"""Causal language models: the completion loss, generation and scoring."""

@@ -1,0 +1,56 @@
+"""Batched greedy generation."""
+
+from collections.abc import Iterator, Sequence
+
+import torch
+from transformers import GenerationConfig
+
+from datagen.errors import UserError
+from mdlm.backbones.loading import Model, context_length
+from mdlm.causal.rendering import Renderer
+
+_BATCH_TOKENS = 16_384  # bounds the key-value cache
+
+
+@torch.no_grad()
+def generate(model: Model, renderer: Renderer, prompts: Sequence[Sequence[int]], limits: Sequence[int]) -> list[str]:
+    """A reply to each prompt, of at most its limit in tokens."""
+    context = context_length(model.config) or _BATCH_TOKENS
+    if (longest := max(map(len, prompts), default=0)) >= context:
+        raise UserError(f"the prompt has {longest} tokens and the model reads {context}; shorten it")
+    limits = [min(limit, context - len(prompt)) for prompt, limit in zip(prompts, limits, strict=True)]
+    stops = sorted({renderer.end_id, renderer.tokenizer.eos_token_id} - {None})
+    # Replaced, not overridden: a checkpoint's own sampling or penalties would change the scores.
+    base = model.get_base_model() if hasattr(model, "get_base_model") else model
+    base.generation_config = GenerationConfig(do_sample=False, eos_token_id=stops, pad_token_id=renderer.end_id)
+
+    replies = [""] * len(prompts)
+    for batch in _batches([len(prompt) for prompt in prompts], limits, context):
+        width = max(len(prompts[row]) for row in batch)
+        ids = torch.full((len(batch), width), renderer.end_id)
+        mask = torch.zeros_like(ids)
+        for line, row in enumerate(batch):
+            ids[line, -len(prompts[row]) :] = torch.tensor(prompts[row])
+            mask[line, -len(prompts[row]) :] = 1
+        written = model.generate(
+            input_ids=ids.to(model.device),
+            attention_mask=mask.to(model.device),
+            max_new_tokens=max(limits[row] for row in batch),
+        )
+        for row, tokens in zip(batch, written[:, width:].tolist(), strict=True):
+            end = next((at for at, token in enumerate(tokens) if token in stops), len(tokens))
+            replies[row] = renderer.decode(tokens[: min(end, limits[row])])
+    return replies
+
+
+def _batches(lengths: list[int], limits: Sequence[int], context: int) -> Iterator[list[int]]:
+    """Rows of like length, such that the widest prompt and the longest reply together fit the context."""
+    batch: list[int] = []
+    for row in sorted(range(len(lengths)), key=lengths.__getitem__):
+        width = lengths[row] + max(limits[each] for each in [*batch, row])
+        if batch and (width > context or width * (len(batch) + 1) > _BATCH_TOKENS):
+            yield batch
+            batch = []
+        batch.append(row)
+    if batch:
+        yield batch

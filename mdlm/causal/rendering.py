@@ -1,0 +1,94 @@
+"""Text to tokens, the same way for training, evaluation and generation."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from datagen.errors import UserError
+from mdlm.backbones.loading import Tokenizer
+
+_PROMPT, _REPLY = "ANAUME0PROMPT", "ANAUME0REPLY"
+_CONTROL_SHAPE = re.compile(r"<.+>|\[.+\]")
+
+
+@dataclass(frozen=True)
+class Example:
+    """A prompt, then its completion and the end token. Only those last are labels."""
+
+    input_ids: Sequence[int]
+    prompt_length: int
+
+    def __len__(self) -> int:
+        return len(self.input_ids)
+
+
+class Unencodable(UserError):
+    """The tokenizer cannot take the text as plain text. `reason` is what the row is counted as."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(f"this model's tokenizer cannot take the text as it is ({reason.replace('_', ' ')})")
+        self.reason = reason
+
+
+class Renderer:
+    """Frames a prompt in the model's chat template, or with a line break where there is none."""
+
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self.tokenizer = tokenizer
+        controls = {
+            token_id: token.content
+            for token_id, token in tokenizer.added_tokens_decoder.items()
+            if token.special or _CONTROL_SHAPE.fullmatch(token.content)
+        }
+        # GPT-2's unknown token is its end token too, and stays a control.
+        if tokenizer.unk_token_id not in (tokenizer.eos_token_id, tokenizer.bos_token_id):
+            controls.pop(tokenizer.unk_token_id, None)
+        self._controls = set(controls)
+        self._control_text = re.compile("|".join(map(re.escape, controls.values())) or "(?!)")
+        self._before, self._after, closing = self._frame()
+        ends = [each for each in self._encode(closing) if each in controls] or [tokenizer.eos_token_id]
+        if ends[0] is None:
+            raise UserError("the model's tokenizer has no end token, so an answer could never stop; set its eos_token")
+        self.end_id: int = ends[0]
+        self._frame_controls = self._count_controls(self._encode(self._before + _PROMPT + self._after))
+
+    def prompt_ids(self, prompt: str) -> list[int]:
+        if self._control_text.search(prompt):
+            ids = self._encode(self._before) + self._encode(prompt, as_text=True) + self._encode(self._after)
+        else:
+            # In one piece, exactly as a server that applies the template will tokenize it.
+            ids = self._encode(self._before + prompt + self._after)
+        if self._count_controls(ids) != self._frame_controls:
+            raise Unencodable("control_token")
+        return ids
+
+    def example(self, prompt: str, completion: str) -> Example:
+        """The two are tokenized apart, so that no token straddles the boundary."""
+        prompt_ids, labels = self.prompt_ids(prompt), self._encode(completion, as_text=True)
+        if self._count_controls(labels):
+            raise Unencodable("control_token")
+        if self.tokenizer.unk_token_id in labels:
+            raise Unencodable("unknown_token")
+        return Example([*prompt_ids, *labels, self.end_id], len(prompt_ids))
+
+    def decode(self, ids: Sequence[int]) -> str:
+        return self.tokenizer.decode(ids, clean_up_tokenization_spaces=False)
+
+    def _frame(self) -> tuple[str, str, str]:
+        """The text before the prompt, between prompt and reply, and after the reply."""
+        tokenizer = self.tokenizer
+        if not tokenizer.chat_template:
+            starts_with_bos = tokenizer("a")["input_ids"][:1] == [tokenizer.bos_token_id]
+            return tokenizer.bos_token if starts_with_bos else "", "\n", ""
+        chat = [{"role": "user", "content": _PROMPT}, {"role": "assistant", "content": _REPLY}]
+        settings = {"tokenize": False, "enable_thinking": False}
+        before, _, after = tokenizer.apply_chat_template(chat[:1], add_generation_prompt=True, **settings).partition(
+            _PROMPT
+        )
+        return before, after, tokenizer.apply_chat_template(chat, **settings).rpartition(_REPLY)[2]
+
+    def _encode(self, text: str, as_text: bool = False) -> list[int]:
+        return self.tokenizer.encode(text, add_special_tokens=False, split_special_tokens=as_text, verbose=False)
+
+    def _count_controls(self, ids: list[int]) -> int:
+        return sum(map(self._controls.__contains__, ids))

@@ -1,0 +1,24 @@
+from collections.abc import Sequence, Sized
+from typing import TypeVar
+
+ExampleT = TypeVar("ExampleT", bound=Sized)
+
+
+def worker_share(batch: Sequence[ExampleT], rank: int, workers: int) -> list[int]:
+    """This worker's places in the batch. They are dealt longest first, so that workers finish together."""
+    by_length = sorted(range(len(batch)), key=lambda place: -len(batch[place]))
+    return by_length[rank::workers]
+
+
+def pack(lengths: Sequence[int], budget: int) -> list[list[int]]:
+    """Indexes in groups of at most `budget` tokens, first fit. A longer example goes alone."""
+    groups: list[list[int]] = []
+    room: list[int] = []
+    for index, length in enumerate(lengths):
+        fit = next((group for group, left in enumerate(room) if length <= left), len(groups))
+        if fit == len(groups):
+            groups.append([])
+            room.append(budget)
+        groups[fit].append(index)
+        room[fit] -= length
+    return groups

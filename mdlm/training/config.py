@@ -1,0 +1,36 @@
+import math
+from dataclasses import dataclass
+
+from datagen.errors import UserError
+from datagen.options import Seeded, option
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainingConfig(Seeded):
+    examples: int | None = option(None, help="examples to train on, in place of --epochs", low=1)
+    epochs: float = option(1.0, help="examples to train on for each training passage", low=0.000001)
+    batch_size: int = option(32, help="examples in a step, over all workers", low=1)
+    lr: float = option(2e-4, help="peak learning rate of AdamW; it decays along a cosine", low=0)
+    warmup: float = option(0.03, help="share of the steps in which the rate rises", low=0, high=1)
+    weight_decay: float = option(0.0, help="AdamW's weight decay", low=0)
+    max_grad_norm: float = option(1.0, help="gradient clipping; 0 turns it off", low=0)
+    max_tokens: int = option(1024, help="longer examples are dropped and counted", low=2)
+    lora_rank: int = option(16, help="LoRA's rank", low=1)
+    lora_alpha: float = option(16.0, help="LoRA's alpha", low=0)
+    lora_dropout: float = option(0.0, help="LoRA's dropout", low=0, high=1)
+    lora_targets: tuple[str, ...] = option(("qkv", "head"), help="qkv, head, all-linear, or layer names such as o_proj")
+    pack_tokens: int | None = option(
+        None,
+        help="most tokens in one forward pass (default: 2048 on a GPU, one example on a CPU)",
+        low=1,
+        affects_result=False,
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.lora_targets:
+            raise UserError("--lora-targets needs at least one layer")
+
+    def steps(self, passages: int) -> int:
+        """Whole steps, rounded up. They do not depend on m, so every m gets the same budget."""
+        return math.ceil((self.examples or self.epochs * passages) / self.batch_size)

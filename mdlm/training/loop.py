@@ -1,0 +1,88 @@
+"""The one training loop. Accelerate distributes it; the objective decides what is learned."""
+
+import contextlib
+import math
+from collections.abc import Callable, Iterator, Sequence, Sized
+from pathlib import Path
+from typing import Any, TypedDict
+
+import torch
+from accelerate import Accelerator, DistributedDataParallelKwargs
+from transformers import get_cosine_schedule_with_warmup
+
+from datagen import keyed
+from datagen.errors import UserError
+from mdlm.backbones.loading import uses_bf16
+from mdlm.training.batching import pack, worker_share
+from mdlm.training.config import TrainingConfig
+
+
+class Objective(torch.nn.Module):
+    """Holds the model and any extra parameters, so that DDP wraps all that is trained."""
+
+    pack_tokens: int = 1  # most tokens in one call of forward; an example is never cut
+
+    def forward(self, examples: Sequence[Any]) -> torch.Tensor:
+        """A loss for each example: [len(examples)]."""
+        raise NotImplementedError
+
+    def save(self, folder: Path) -> None:
+        raise NotImplementedError
+
+
+class Step(TypedDict):
+    step: int
+    loss: float
+    grad_norm: float
+    lr: float
+    tokens: int
+
+
+def make_accelerator(gpu: bool, workers: int) -> Accelerator:
+    accelerator = Accelerator(
+        cpu=not gpu,
+        mixed_precision="bf16" if gpu and uses_bf16(torch.device("cuda")) else "no",
+        # Workers make different numbers of forward passes, so a forward pass must not communicate.
+        kwargs_handlers=[DistributedDataParallelKwargs(broadcast_buffers=False)],
+    )
+    if accelerator.num_processes != workers:
+        raise RuntimeError(f"{workers} workers were started, but this one sees {accelerator.num_processes}")
+    return accelerator
+
+
+def train(
+    objective: Objective,
+    batch_at: Callable[[int], Sequence[Sized]],
+    steps: int,
+    config: TrainingConfig,
+    accelerator: Accelerator,
+) -> Iterator[Step]:
+    """Take the steps one by one. `batch_at(step)` is the global batch, the same on every worker."""
+    parameters = [each for each in objective.parameters() if each.requires_grad]
+    optimizer = torch.optim.AdamW(parameters, lr=config.lr, weight_decay=config.weight_decay)
+    schedule = get_cosine_schedule_with_warmup(optimizer, int(config.warmup * steps), steps)
+    wrapped, optimizer = accelerator.prepare(objective.train(), optimizer)
+    workers = accelerator.num_processes
+
+    for step in range(steps):
+        batch = batch_at(step)
+        mine = worker_share(batch, accelerator.process_index, workers)
+        groups = pack([len(batch[place]) for place in mine], objective.pack_tokens)
+        total = torch.zeros((), device=accelerator.device)
+        for group in groups:
+            places = [mine[index] for index in group]
+            torch.manual_seed(int(keyed.digest(config.seed, step, places[0])[:15], 16))  # for dropout
+            with contextlib.nullcontext() if group is groups[-1] else accelerator.no_sync(wrapped):
+                share = wrapped([batch[place] for place in places]).sum() / len(batch)
+                accelerator.backward(share * workers)  # DDP averages over workers, and the shares must add up
+            total += share.detach()
+
+        grad_norm = float(accelerator.clip_grad_norm_(parameters, config.max_grad_norm or math.inf))
+        loss = accelerator.reduce(total, "sum").item()
+        if not math.isfinite(loss + grad_norm):
+            raise UserError(f"training diverged at step {step + 1}; lower --lr (now {config.lr:g})")
+        lr = schedule.get_last_lr()[0]
+        optimizer.step()
+        schedule.step()
+        optimizer.zero_grad()
+        yield Step(step=step + 1, loss=loss, grad_norm=grad_norm, lr=lr, tokens=sum(map(len, batch)))

@@ -1,11 +1,13 @@
 """Held-out rows in, one prediction for each out."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
 import pyarrow as pa
 import torch
 
+from datagen.errors import UserError
 from datagen.tasks.answers import grade
 from datagen.tasks.schema import BLANK
 from mdlm.backbones.loading import Model
@@ -35,6 +37,8 @@ def score(model: Model, renderer: Renderer, rows: Sequence[dict[str, Any]]) -> p
     objective = CompletionLoss(model).eval()
     for group in pack([len(each) for each in examples], objective.pack_tokens):
         for at, loss in zip(group, objective([examples[at] for at in group]).tolist(), strict=True):
+            if not math.isfinite(loss):
+                raise UserError("the model's loss is not a number, so its weights are broken; train with a lower --lr")
             predictions[at]["loss"] = loss
 
     blanks = [at for at, row in enumerate(rows) if row["task"] == BLANK]

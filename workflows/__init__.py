@@ -1,0 +1,3 @@
+"""The commands, and the only importer of Ray."""
+
+__all__: list[str] = []

@@ -1,0 +1,71 @@
+"""`anaume` and `python -m workflows`."""
+
+import argparse
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+from typing import Any, NamedTuple, NoReturn
+
+from datagen.errors import UserError
+from datagen.options import Options
+from workflows import configs, flags, recipes
+from workflows.terminal import say
+
+_QUIET_HUB = {"HF_HUB_DISABLE_TELEMETRY": "1", "TRANSFORMERS_VERBOSITY": "error", "HF_HUB_VERBOSITY": "error"}
+
+
+class Command(NamedTuple):
+    config: type[Options]
+    summary: str
+
+
+# Each is the `run` of the module of its name, which is imported only when it is called.
+COMMANDS = {
+    "demo": Command(configs.SweepCommand, "the main job on the bundled sample: a sweep with the recipe `demo`"),
+    "tasks": Command(configs.TasksCommand, "make blank and continuation tasks from a corpus"),
+    "train": Command(configs.TrainCommand, "fine-tune a LoRA adapter on tasks"),
+    "evaluate": Command(configs.EvaluateCommand, "score a model on held-out tasks"),
+    "sweep": Command(configs.SweepCommand, "train and score an adapter for each setting, then write a report"),
+    "report": Command(configs.ReportCommand, "rebuild the report of a sweep or an evaluation"),
+    "show": Command(configs.ShowCommand, "print rows of a dataset, or a model's answers"),
+    "generate": Command(configs.GenerateCommand, "answer a prompt or a fresh blank"),
+    "recipes": Command(configs.RecipesCommand, "list the bundled configs, or print one"),
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UserError(f"{message}; see {self.prog} --help")
+
+
+def parse(arguments: Sequence[str]) -> tuple[str, Any]:
+    """The command's name and its checked config."""
+    parser = _Parser(prog="anaume", description="Japanese text to fill-in tasks, adapters and a report.")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    presets = {"demo": recipes.demo_presets()}
+    for name, (config, summary) in COMMANDS.items():
+        # No abbreviations: a flag added later would make one ambiguous and break the scripts that use it.
+        subparser = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        flags.add_flags(subparser, config, presets.get(name, {}))
+    given = vars(parser.parse_args(arguments))
+    name, file = given.pop("command"), given.pop("config")
+    values = presets.get(name, {}) | (recipes.read_config(file) if file else {}) | given
+    return name, flags.build(COMMANDS[name].config, values)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    for variable, value in _QUIET_HUB.items():
+        os.environ.setdefault(variable, value)
+    try:
+        name, config = parse(sys.argv[1:] if arguments is None else arguments)
+        importlib.import_module(f"workflows.{name}").run(config)
+    except BrokenPipeError:  # anaume show | head
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (UserError, OSError) as error:
+        say("anaume: " + " ".join(str(error).splitlines()))
+        return 2
+    except KeyboardInterrupt:
+        say("anaume: interrupted; the same command again does only what is missing")
+        return 130
+    return 0

@@ -1,0 +1,57 @@
+"""Join the cluster that RAY_ADDRESS names, or start a private Ray that talks to nothing but itself."""
+
+import logging
+import os
+import secrets
+import sys
+from unittest import mock
+
+import ray
+from ray._private import ray_constants
+
+from datagen.errors import UserError, first_line
+
+LOOPBACK = "127.0.0.1"
+_LOOPBACK_INTERFACE = "lo0" if sys.platform == "darwin" else "lo"
+_PRIVATE = {
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # on every system, gives the node a loopback address
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "GLOO_SOCKET_IFNAME": _LOOPBACK_INTERFACE,
+    "NCCL_SOCKET_IFNAME": _LOOPBACK_INTERFACE,
+}
+
+
+def connect() -> None:
+    if not ray.is_initialized():
+        address = os.environ.get("RAY_ADDRESS")
+        if address and address != "local":
+            _join(address)
+        else:
+            _start_private()
+    # Failures reach the user as exceptions and progress as our own lines; the rest is in Ray's log files.
+    for name in ("ray.data", "ray.train", "ray.tune"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
+
+
+def is_one_machine() -> bool:
+    return all(node["NodeManagerAddress"] == LOOPBACK for node in ray.nodes())
+
+
+def _join(address: str) -> None:
+    if "://" in address:
+        raise UserError(f"RAY_ADDRESS={address} cannot be joined directly; use `ray job submit`, or unset it")
+    try:
+        ray.init(address=address, log_to_driver=False, logging_level=logging.ERROR)
+    except ConnectionError as error:
+        raise UserError(f"no Ray at RAY_ADDRESS={address}; unset it to run here ({first_line(error)})") from None
+
+
+def _start_private() -> None:
+    os.environ.update(_PRIVATE)
+    ray_constants.ENABLE_RAY_CLUSTER = False  # Ray read the variable when it was imported
+    # Keeps other users of this machine out, and Ray from writing a token into the home folder.
+    os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex(32))
+    # Even without a dashboard, this server asks cloud metadata addresses who hosts it. No setting stops that,
+    # and nothing here needs the server.
+    with mock.patch("ray._private.node.Node.start_api_server"):
+        ray.init(address="local", include_dashboard=False, log_to_driver=False, logging_level=logging.ERROR)

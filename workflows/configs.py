@@ -1,0 +1,138 @@
+"""The options of each command. Nothing heavy is imported here, so that --help is quick."""
+
+from dataclasses import dataclass, fields
+from typing import Any, Literal
+
+from datagen.corpus.config import CorpusConfig
+from datagen.errors import UserError
+from datagen.options import Options, Seeded, option
+from datagen.tasks.config import TaskConfig
+from mdlm.training.config import TrainingConfig
+
+Metric = Literal["blank_loss", "continuation_loss", "blank_accuracy", "exact_match", "format_validity"]
+Split = Literal["train", "validation", "test"]
+
+
+def location(help: str, **more: Any) -> Any:
+    """Runs are compared by what a location holds, not by where it is."""
+    return option(help=help, affects_result=False, **more)
+
+
+@dataclass(frozen=True, kw_only=True)
+class OutputOptions(Options):
+    out: str = location("folder or URI to write")
+    overwrite: bool = option(False, help="replace what anaume wrote there before", affects_result=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelOptions(Options):
+    model: str = location("Hugging Face id or folder of a causal language model")
+    trust_remote_code: bool = option(False, help="let the model run its own code", affects_result=False)
+    device: Literal["auto", "cpu", "gpu"] = option(
+        "auto", help="auto takes GPUs if there are any", affects_result=False
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class AdaptedModelOptions(ModelOptions):
+    model: str = location("Hugging Face id or folder of the base model (default: the adapter's)", default="")
+    adapter: str | None = location("folder or URI of a PEFT adapter", default=None)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.model and not self.adapter:
+            raise UserError("give --model, --adapter or both")
+
+
+@dataclass(frozen=True, kw_only=True)
+class WorkerOptions(ModelOptions):
+    workers: int = option(1, help="copies of the model at work together; one GPU each", low=1, affects_result=False)
+    cpus_per_worker: int | None = option(
+        None, help="default: 1 beside a GPU, else the free CPUs shared out", low=1, affects_result=False
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScoringOptions(Seeded):
+    limit: int | None = option(None, help="score a seeded sample of this many rows of each task", low=1)
+    samples: bool = option(True, help="show tasks and answers, and so corpus text, in the report", affects_result=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TasksCommand(TaskConfig, CorpusConfig, OutputOptions):
+    paths: tuple[str, ...] = location("files, folders, globs or URIs", positional=True)
+    workers: int | None = option(None, help="most CPUs to use (default: all)", low=1, affects_result=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainCommand(TrainingConfig, WorkerOptions, OutputOptions):
+    data: str = location("dataset made by `anaume tasks`")
+    objective: Literal["sft"] = option("sft", help="what is learned")
+    m: float = option(0.5, help="share of blank tasks; the rest are continuations", low=0, high=1)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._require_order("workers", "batch_size")
+
+
+@dataclass(frozen=True, kw_only=True)
+class EvaluateCommand(ScoringOptions, AdaptedModelOptions, WorkerOptions, OutputOptions):
+    data: str = location("dataset made by `anaume tasks`")
+    split: Split | None = option(None, help="rows to score (default: test if there is one, else validation)")
+    max_tokens: int = option(1024, help="longer examples are dropped and counted", low=2)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SweepCommand(TaskConfig, CorpusConfig, TrainingConfig, ScoringOptions, WorkerOptions, OutputOptions):
+    corpus: tuple[str, ...] = location("files, folders, globs or URIs to make the tasks from", default=())
+    data: str | None = location("dataset made by `anaume tasks`, in place of --corpus", default=None)
+    objective: Literal["sft"] = option("sft", help="what is learned")
+    # The trials may grow from run to run, so they are no part of the folder's identity.
+    m: tuple[float, ...] = option(
+        (), help="shares of blank tasks to try (default: 0 0.5 1)", low=0, high=1, affects_result=False
+    )
+    grid: dict[str, Any] = option({}, help="training options to cross with m: lr=1e-4,2e-4", affects_result=False)
+    trials: tuple[dict[str, Any], ...] = option((), help="single trials: '{m: 0.3, lr: 1e-4}'", affects_result=False)
+    metric: Metric | None = option(None, help="picks the winner; without it none is named", affects_result=False)
+    concurrent_trials: int | None = option(
+        None, help="most trials at a time (default: as many as fit)", low=1, affects_result=False
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if bool(self.corpus) == bool(self.data):
+            raise UserError("give either --corpus (text) or --data (a dataset made by `anaume tasks`)")
+        for each in (*fields(CorpusConfig), *fields(TaskConfig)) if self.data else ():
+            if each.name != "seed" and getattr(self, each.name) != each.default:
+                raise UserError(f"'{each.name}' shapes the tasks, which --data already holds; use --corpus with it")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReportCommand(Options):
+    folder: str = location("a finished sweep or evaluation", positional=True)
+    samples: bool | None = option(None, help="show tasks and answers (default: as the run did)")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ShowCommand(Seeded):
+    folder: str = location("a dataset, an evaluation or a sweep", positional=True)
+    limit: int = option(5, help="rows to print, as a seeded sample", low=1)
+    split: Split | None = option(None, help="of a dataset (default: train)")
+    task: Literal["blank", "continuation"] | None = option(None, help="only rows of this task")
+
+
+@dataclass(frozen=True, kw_only=True)
+class GenerateCommand(Seeded, AdaptedModelOptions):
+    prompt: str | None = option(None, help="a prompt to answer")
+    blank: str | None = option(None, help="a passage to make a fresh blank task from, and answer")
+    max_new_tokens: int = option(256, help="longest reply", low=1)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if bool(self.prompt) == bool(self.blank):
+            raise UserError("give either --prompt or --blank")
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecipesCommand(Options):
+    name: str | None = option(None, help="the recipe to print; without it, list them all", positional=True)

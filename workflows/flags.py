@@ -1,0 +1,132 @@
+"""Configs to flags and back. argparse collects the words; pydantic types and checks them."""
+
+import argparse
+import difflib
+import json
+import re
+import shlex
+import types
+from collections.abc import Mapping
+from dataclasses import MISSING, Field, asdict, fields
+from typing import Any, Literal, TypeVar, Union, get_args, get_origin
+
+import pydantic
+import yaml
+
+from datagen.errors import UserError
+from datagen.options import Options, flag
+
+ConfigT = TypeVar("ConfigT", bound=Options)
+_PATH_LISTS = ("paths", "corpus")  # a comma in a path is no separator
+_COMMA = re.compile("[,、，]")
+
+
+def add_flags(parser: argparse.ArgumentParser, config: type[Options], presets: Mapping[str, Any]) -> None:
+    parser.add_argument("--config", metavar="FILE_OR_RECIPE", help="YAML with these options; flags go on top")
+    # A command's own options come last in a dataclass and matter most.
+    for each in sorted(fields(config), key=lambda each: each.name not in config.__annotations__):
+        kind, default = _bare_type(each), presets.get(each.name, each.default)
+        settings: dict[str, Any] = {"help": each.metadata["help"], "default": argparse.SUPPRESS}
+        if default is MISSING and each.default_factory is MISSING:
+            settings["help"] += " (required)"
+        elif default not in (MISSING, None, (), "") and kind is not bool and "default" not in settings["help"]:
+            settings["help"] += f" (default: {' '.join(words(default))})"
+        if get_origin(kind) is Literal:
+            settings["metavar"] = "|".join(get_args(kind))
+        many = get_origin(kind) in (tuple, dict)
+        if each.metadata["positional"]:
+            parser.add_argument(each.name, nargs="*" if many else "?", **settings)
+        elif kind is bool:
+            parser.add_argument(flag(each.name), action=argparse.BooleanOptionalAction, **settings)
+        else:
+            parser.add_argument(flag(each.name), **settings | ({"nargs": "+", "action": "extend"} if many else {}))
+
+
+def read_yaml(text: str | bytes, what: str) -> Any:
+    try:
+        return yaml.safe_load(text)
+    except yaml.YAMLError as error:
+        raise UserError(f"{what} is not valid YAML: {' '.join(str(error).split())}") from None
+
+
+def build(config: type[ConfigT], values: Mapping[str, Any]) -> ConfigT:
+    """A checked config from the words of a command line or the values of a YAML file."""
+    known = {each.name: each for each in fields(config)}
+    shaped = {}
+    for name, value in values.items():
+        if name not in known:
+            guess = "".join(f"; did you mean '{each}'?" for each in difflib.get_close_matches(name, known, 1))
+            raise UserError(f"unknown option '{name}'{guess}")
+        shaped[name] = _shape(known[name], value)
+    try:
+        return pydantic.TypeAdapter(config).validate_python(shaped)
+    except pydantic.ValidationError as error:
+        problem = error.errors()[0]
+        field = known[str(problem["loc"][0])]
+        name = field.name.upper() if field.metadata["positional"] else flag(field.name)
+        if problem["type"] == "missing":
+            raise UserError(f"{name} is required: {field.metadata['help']}") from None
+        raise UserError(f"{name} {problem['input']!r}: {problem['msg'].lower()}") from None
+
+
+def with_field_names(values: Mapping[Any, Any]) -> dict[str, Any]:
+    """Keys may be spelt as flags are."""
+    return {str(key).strip().lstrip("-").replace("-", "_").lower(): value for key, value in values.items()}
+
+
+def convert(source: Options, config: type[ConfigT], **changes: Any) -> ConfigT:
+    """One command's config from the options that it shares with another's."""
+    names = {each.name for each in fields(config)}
+    return build(config, {name: value for name, value in asdict(source).items() if name in names} | changes)
+
+
+def command_line(name: str, config: Options, presets: Mapping[str, Any]) -> str:
+    """The shell command that makes this config."""
+    line = ["anaume", name]
+    for each in sorted(fields(config), key=lambda each: each.name not in ("corpus", "data", "model")):
+        value = getattr(config, each.name)
+        default = _shape(each, presets[each.name]) if each.name in presets else each.default
+        if each.name == "overwrite" or value in (None, {}, ()) or words(value) == words(default):
+            continue
+        if isinstance(value, bool):
+            line.append(flag(each.name if value else f"no_{each.name}"))
+        else:
+            line += [flag(each.name), *words(value)]
+    return shlex.join(line)
+
+
+def _bare_type(field: Field) -> Any:
+    return get_args(field.type)[0] if get_origin(field.type) in (Union, types.UnionType) else field.type
+
+
+def _shape(field: Field, value: Any) -> Any:
+    """Lists may be written `a b`, `a,b`, `[a, b]` or as one value; a grid as `name=a,b`."""
+    origin = get_origin(field.type)
+    if origin not in (tuple, dict):
+        return value
+    items = value if isinstance(value, list | tuple) else [value]
+    if field.name in _PATH_LISTS:
+        return items
+    if origin is dict and not isinstance(value, dict):
+        if not all("=" in str(item) for item in items):
+            raise UserError(f"{flag(field.name)} takes NAME=VALUE,VALUE, such as lr=1e-4,2e-4")
+        pairs = (str(item).split("=", 1) for item in items)
+        return {name: read_yaml(f"[{values}]", f"{flag(field.name)} {name}") for name, values in pairs}
+    if origin is dict:
+        return value
+    if get_origin(get_args(field.type)[0]) is dict:
+        return [read_yaml(item, flag(field.name)) if isinstance(item, str) else item for item in items]
+    parts = (_COMMA.sub(" ", item.strip("[]")).split() if isinstance(item, str) else [item] for item in items)
+    return [part for each in parts for part in each]
+
+
+def words(value: Any) -> list[str]:
+    if isinstance(value, dict):
+        listed = {name: each if isinstance(each, list | tuple) else [each] for name, each in value.items()}
+        return [f"{name}={json.dumps(each, ensure_ascii=False)[1:-1]}" for name, each in listed.items()]
+    items = value if isinstance(value, list | tuple) else [value]
+    return [json.dumps(item) if isinstance(item, dict) else _number_or_text(item) for item in items]
+
+
+def _number_or_text(value: Any) -> str:
+    return repr(value).removesuffix(".0") if isinstance(value, float) else str(value)

@@ -1,0 +1,98 @@
+"""The model and adapter that a command names, checked before any work starts."""
+
+import contextlib
+import os
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from transformers.utils import logging
+
+from datagen import keyed
+from datagen.errors import UserError
+from mdlm.backbones.loading import Backbone, Model, context_length
+from mdlm.backbones.lora import ADAPTER_FILES, load_adapter
+from mdlm.causal.rendering import Renderer
+from workflows.configs import AdaptedModelOptions, ModelOptions
+from workflows.outputs import RUN, read_manifest
+from workflows.storage import Location
+
+_SAMPLED_BYTES = 1 << 20  # of each end of a model's file: hashing 16 GB at every start is too slow
+
+
+@dataclass(frozen=True)
+class Base:
+    backbone: Backbone
+    revision: str  # the hub's commit, or a fingerprint of the folder
+    context: int | None
+    renderer: Renderer
+
+    def token_limit(self, max_tokens: int) -> int:
+        return min(max_tokens, self.context or max_tokens)
+
+    def facts(self) -> dict[str, Any]:
+        tokenizer = self.renderer.tokenizer
+        return {
+            "model": {"name": self.backbone.name, "revision": self.revision},
+            "tokenizer": {
+                "class": type(tokenizer).__name__,
+                "size": len(tokenizer),
+                "chat": bool(tokenizer.chat_template),
+            },
+        }
+
+
+def find_base(config: ModelOptions) -> Base:
+    name = config.model
+    if not name and isinstance(config, AdaptedModelOptions) and config.adapter:
+        name = (find_adapter(config.adapter) / ADAPTER_FILES[0]).read_json()["base_model_name_or_path"]
+    folder = Path(os.path.abspath(os.path.expanduser(name)))  # workers may start in another folder
+    if (folder / ADAPTER_FILES[0]).is_file():
+        raise UserError(f"--model {name} is an adapter; name its base with --model and itself with --adapter")
+    if folder.is_dir() and not any(folder.glob("*.safetensors")):
+        raise UserError(f"--model {name} has no .safetensors weights; pickled ones (.bin, .pt) are never loaded")
+    backbone = Backbone(str(folder) if folder.is_dir() else name, config.trust_remote_code)
+    settings = backbone.config()
+    revision = _fingerprint(folder) if folder.is_dir() else f"{name}@{getattr(settings, '_commit_hash', None)}"
+    return Base(backbone, revision, context_length(settings), Renderer(backbone.tokenizer()))
+
+
+def find_adapter(path: str) -> Location:
+    folder = Location.of(path)
+    if (folder / RUN).is_file():
+        read_manifest(folder, "adapter")
+    for name in ADAPTER_FILES:
+        if not (folder / name).is_file():
+            raise UserError(f"--adapter {folder} has no {name}; name a folder that `anaume train` or PEFT wrote")
+    return folder
+
+
+def load(backbone: Backbone, adapter: Location | None, device: torch.device) -> Model:
+    logging.disable_progress_bar()
+    model = backbone.model(device)
+    if adapter is None:
+        return model
+    with _local_copy(adapter) as folder:
+        return load_adapter(model, folder)
+
+
+@contextlib.contextmanager
+def _local_copy(adapter: Location) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder:
+        for name in ADAPTER_FILES:
+            Path(folder, name).write_bytes((adapter / name).read_bytes())
+        yield Path(folder)
+
+
+def _fingerprint(folder: Path) -> str:
+    marks: list[object] = []
+    for path in sorted(folder.iterdir()):
+        if path.suffix in (".safetensors", ".json", ".jinja", ".model"):
+            with path.open("rb") as file:
+                head, size = file.read(_SAMPLED_BYTES), file.seek(0, os.SEEK_END)
+                file.seek(max(size - _SAMPLED_BYTES, 0))
+                marks += [path.name, size, (head + file.read()).hex()]
+    return keyed.digest(*marks)

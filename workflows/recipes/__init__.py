@@ -1,0 +1,45 @@
+"""Bundled configs, and the `recipes` command."""
+
+from pathlib import Path
+from typing import Any
+
+from datagen.errors import UserError
+from workflows import flags
+from workflows.configs import RecipesCommand
+from workflows.terminal import show
+
+_FOLDER = Path(__file__).parent
+
+
+def run(config: RecipesCommand) -> None:
+    if config.name:
+        show(_find(config.name).read_text(encoding="utf-8").rstrip())
+        return
+    for name, path in _recipes().items():
+        show(f"{name:<12}{path.read_text(encoding='utf-8').splitlines()[0].lstrip('# ')}")
+
+
+def read_config(file_or_recipe: str) -> dict[str, Any]:
+    path = Path(file_or_recipe) if Path(file_or_recipe).is_file() else _find(file_or_recipe)
+    return _read(path)
+
+
+def demo_presets() -> dict[str, Any]:
+    return _read(_find("demo")) | {"corpus": [str(_FOLDER / "sample")]}
+
+
+def _read(path: Path) -> dict[str, Any]:
+    values = flags.read_yaml(path.read_bytes(), str(path)) or {}
+    if not isinstance(values, dict):
+        raise UserError(f"{path} must hold lines of the form 'option: value'")
+    return flags.with_field_names(values)
+
+
+def _recipes() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(_FOLDER.glob("*.yaml"))}
+
+
+def _find(name: str) -> Path:
+    if name not in _recipes():
+        raise UserError(f"there is no file or recipe '{name}'; the recipes are: {', '.join(_recipes())}")
+    return _recipes()[name]

@@ -1,0 +1,9 @@
+# Three values of m on your own corpus, sized for a laptop. Add --corpus and --out.
+model: HuggingFaceTB/SmolLM2-135M-Instruct
+m: [0, 0.5, 1]
+examples: 152
+batch_size: 4
+lr: 0.003
+max_chars: 150
+validation_share: 0.1
+limit: 32

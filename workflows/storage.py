@@ -1,0 +1,133 @@
+"""Local paths and URIs behind one small interface."""
+
+import contextlib
+import hashlib
+import json
+import os
+import posixpath
+import re
+import uuid
+from dataclasses import dataclass
+from typing import Any, BinaryIO
+from urllib.parse import unquote
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pyarrow import fs
+
+from datagen import keyed
+from datagen.errors import UserError, first_line
+
+_URI = re.compile(r"([a-z][a-z0-9]+)://([^/?]*)([^?]*)(\?.*)?", re.IGNORECASE | re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Location:
+    filesystem: fs.FileSystem
+    path: str
+    scheme: str = ""  # empty for a local path
+
+    @classmethod
+    def of(cls, text: str) -> "Location":
+        uri = _URI.fullmatch(text)
+        if not uri or uri[1].lower() == "file":
+            path = unquote(uri[3] + (uri[4] or "")) if uri else os.path.expanduser(text)
+            return cls(fs.LocalFileSystem(), os.path.abspath(path))
+        scheme, host, path, query = uri.groups("")
+        if re.match(r"[^/]*:[^@]*@", text.partition("://")[2]):
+            raise UserError("a password in a URI would be stored with the run; pass credentials in the environment")
+        try:
+            # Only the root is parsed as a URI: Japanese names and globs are not valid in one.
+            filesystem, root = fs.FileSystem.from_uri(f"{scheme}://{host}{query}")
+        except (pa.ArrowException, OSError) as error:
+            raise UserError(f"cannot open {text}: {first_line(error)}") from None
+        return cls(filesystem, (root.rstrip("/") + path).rstrip("/"), scheme)
+
+    def __truediv__(self, name: str) -> "Location":
+        return self.at(posixpath.join(self.path, name))
+
+    def __str__(self) -> str:
+        if self.scheme:
+            return f"{self.scheme}://{self.path}"
+        return self.path.removeprefix(os.getcwd() + "/")
+
+    def at(self, path: str) -> "Location":
+        return Location(self.filesystem, path, self.scheme)
+
+    @property
+    def name(self) -> str:
+        return posixpath.basename(self.path)
+
+    def holds(self, other: "Location") -> bool:
+        mine, theirs = (each.path if each.scheme else os.path.realpath(each.path) for each in (self, other))
+        return self.scheme == other.scheme and f"{theirs}/".startswith(f"{mine.rstrip('/')}/")
+
+    def info(self) -> fs.FileInfo:
+        return self.filesystem.get_file_info(self.path)
+
+    def is_file(self) -> bool:
+        return self.info().is_file
+
+    def is_folder(self) -> bool:
+        return self.info().type == fs.FileType.Directory
+
+    def files(self, recursive: bool = True) -> dict[str, fs.FileInfo]:
+        """The files below this folder, in order of their relative names; none if there is no such folder."""
+        found = self.filesystem.get_file_info(fs.FileSelector(self.path, recursive=recursive, allow_not_found=True))
+        named = {info.path.removeprefix(self.path).lstrip("/"): info for info in found if info.is_file}
+        return dict(sorted(named.items()))
+
+    def parts(self) -> list["Location"]:
+        return [self / name for name in self.files() if re.fullmatch(r"(.*/)?part-[\d-]+\.parquet", name)]
+
+    def fingerprint(self) -> str:
+        """Of the content of a local file. A remote one is not downloaded for this: its size and date stand in."""
+        if self.scheme:
+            info = self.info()
+            return keyed.digest(info.size, info.mtime_ns)
+        with open(self.path, "rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()[:24]
+
+    def open(self) -> BinaryIO:
+        return self.filesystem.open_input_file(self.path)
+
+    def read_bytes(self) -> bytes:
+        with self.open() as file:
+            return file.read()
+
+    def read_json(self) -> Any:
+        try:
+            return json.loads(self.read_bytes())
+        except ValueError as error:
+            raise UserError(f"{self} is not valid JSON: {first_line(error)}") from None
+
+    def read_table(self, columns: list[str] | None = None) -> pa.Table:
+        with self.open() as file:
+            try:
+                return pq.ParquetFile(file).read(columns)
+            except pa.ArrowInvalid as error:
+                raise UserError(f"{self} is damaged; make it again with --overwrite ({first_line(error)})") from None
+
+    def write_bytes(self, content: bytes | pa.Buffer) -> None:
+        """The file appears whole or not at all."""
+        folder = posixpath.dirname(self.path)
+        is_object_store = self.filesystem.type_name in ("s3", "gcs")  # where an upload is already atomic
+        path = self.path if is_object_store else f"{folder}/.{self.name}.{uuid.uuid4().hex}.partial"
+        if not is_object_store:
+            self.filesystem.create_dir(folder)
+        with self.filesystem.open_output_stream(path, compression=None) as file:
+            file.write(content)
+        if not is_object_store:
+            self.filesystem.move(path, self.path)
+
+    def write_json(self, value: Any) -> None:
+        self.write_bytes((json.dumps(value, ensure_ascii=False, indent=1, allow_nan=False) + "\n").encode())
+
+    def write_table(self, table: pa.Table, row_group_size: int = 8192) -> None:
+        buffer = pa.BufferOutputStream()
+        pq.write_table(table, buffer, compression="zstd", row_group_size=row_group_size)
+        self.write_bytes(buffer.getvalue())
+
+    def delete(self) -> None:
+        with contextlib.suppress(FileNotFoundError):
+            (self.filesystem.delete_dir if self.is_folder() else self.filesystem.delete_file)(self.path)

@@ -38,8 +38,10 @@ def add_flags(parser: argparse.ArgumentParser, config: type[Options], presets: M
             parser.add_argument(each.name, nargs="*" if many else "?", **settings)
         elif kind is bool:
             parser.add_argument(flag(each.name), action=argparse.BooleanOptionalAction, **settings)
+        elif many:
+            parser.add_argument(flag(each.name), nargs="+", action="extend", **settings)
         else:
-            parser.add_argument(flag(each.name), **settings | ({"nargs": "+", "action": "extend"} if many else {}))
+            parser.add_argument(flag(each.name), **settings)
 
 
 def read_yaml(text: str | bytes, what: str) -> Any:

@@ -52,8 +52,7 @@ def find_words(texts: Sequence[str]) -> list[list[Word]]:
         return []
     segmented = [characters(text) for text in texts]
     bases = [each if isinstance(each, str) else "".join(character[0] for character in each) for each in segmented]
-    # The closing space keeps a compound from running into the next text.
-    kinds = _kinds([_RARE_KANJI.sub("吉", _SKIPPED_BY_MECAB.sub("\u3000", base)) + "\u3000" for base in bases])
+    kinds = _kinds([_for_mecab(base) for base in bases])
     found = []
     origin = 0
     for each in segmented:
@@ -62,6 +61,12 @@ def find_words(texts: Sequence[str]) -> list[list[Word]]:
         found.append([Word(offsets[first], offsets[last], first, last - first) for first, last in spans])
         origin += len(each) + 1
     return found
+
+
+def _for_mecab(text: str) -> str:
+    """Stand-ins of the same length for what MeCab misreads, and a space that parts this text from the next."""
+    text = _NO_PART_OF_A_TERM.sub(lambda match: "、" * len(match[0]), text)
+    return _RARE_KANJI.sub("吉", _SKIPPED_BY_MECAB.sub("\u3000", text)) + "\u3000"
 
 
 def _kinds(texts: list[str]) -> bytes:
@@ -80,8 +85,6 @@ def _kinds(texts: list[str]) -> bytes:
     # UniDic calls some symbols nouns, such as the － of ＰＤ－Ｌ１.
     code_points = np.frombuffer(joined.encode("utf-32-le"), dtype=np.uint32)
     kinds[~_is_letter()[np.minimum(code_points, 0xFFFF)] & (kinds != NUMERAL)] = OTHER
-    for match in _NO_PART_OF_A_TERM.finditer(joined):
-        kinds[match.start() : match.end()] = OTHER
     return kinds.tobytes()
 
 

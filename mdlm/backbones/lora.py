@@ -40,7 +40,7 @@ def load_adapter(model: Model, folder: Path) -> Model:
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", _EXPECTED_WARNINGS)
-            warnings.filterwarnings("error", "Found missing adapter keys")
+            warnings.filterwarnings("error", ".*Found (missing|unexpected) adapter keys")
             return peft.PeftModel.from_pretrained(model, str(folder), torch_device=str(model.device)).eval()
     except (RuntimeError, ValueError, UserWarning) as error:
         raise UserError(

@@ -1,0 +1,12 @@
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=300)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def model_folder(tmp_path_factory):
+    from tests import tiny
+
+    return tiny.save(tmp_path_factory.mktemp("model"))

@@ -1,0 +1,63 @@
+import pytest
+import torch
+
+from datagen.errors import UserError
+from mdlm.causal.generation import generate
+from mdlm.causal.loss import CompletionLoss
+from mdlm.causal.scoring import score
+from tests import tiny
+from tests.mdlm import plain
+from tests.mdlm.plain import EXAMPLES, RENDERER
+
+PROMPTS = [each.input_ids[: each.prompt_length] for each in EXAMPLES]
+
+
+@pytest.mark.parametrize("family", ["llama", "gpt2"])
+def test_a_batch_gives_what_plain_greedy_decoding_gives_whatever_the_checkpoint_prefers(family):
+    model = tiny.model(family)
+    model.generation_config.update(do_sample=True, repetition_penalty=5.0)
+    limits = range(12, 4, -1)
+    expected = [plain.greedy(model, prompt, limit) for prompt, limit in zip(PROMPTS, limits, strict=True)]
+    assert generate(model, RENDERER, PROMPTS, limits) == expected
+
+
+def test_replies_stop_at_the_end_of_the_context():
+    context = max(map(len, PROMPTS)) + 2
+    model = tiny.model("gpt2", n_positions=context)
+    expected = [plain.greedy(model, prompt, min(20, context - len(prompt))) for prompt in PROMPTS]
+    assert generate(model, RENDERER, PROMPTS, [20] * len(PROMPTS)) == expected
+    with pytest.raises(UserError, match="shorten"):
+        generate(model, RENDERER, [[5] * context], [1])
+
+
+def test_scores_of_a_model_that_has_learned_one_answer_by_heart():
+    model, prompt, learned = tiny.model(hidden_size=32), "問", "空欄1=預金者|空欄2=金融庁"
+    optimizer = torch.optim.Adam(model.parameters(), lr=0.01)
+    for _ in range(120):
+        optimizer.zero_grad()
+        CompletionLoss(model)([RENDERER.example(prompt, learned)]).sum().backward()
+        optimizer.step()
+
+    def row(completion, *answers):
+        blanks = [{"answer": answer, "hint": list(answer)} for answer in answers]
+        return {
+            "task": "blank" if answers else "continuation",
+            "prompt": prompt,
+            "completion": completion,
+            "blanks": blanks,
+        }
+
+    rows = [
+        row(learned, "預金者", "金融庁"),
+        row("続きの文。"),
+        row(learned, "預金者", "日本銀行"),
+        row(learned, "預金者"),
+    ]
+    right, continuation, half, too_many = score(model, RENDERER, rows).to_pylist()
+    assert (right["prediction"], right["format_valid"], right["exact_match"]) == (learned, True, True)
+    assert [(each["length"], each["correct"]) for each in half["blanks"]] == [(3, True), (4, False)]
+    assert (half["format_valid"], half["exact_match"], too_many["format_valid"]) == (True, False, False)
+    assert continuation["prediction"] is None
+    assert continuation["loss"] == pytest.approx(
+        plain.loss(model, RENDERER.example(prompt, "続きの文。")).item(), rel=1e-5
+    )

@@ -1,0 +1,85 @@
+import math
+
+import pytest
+import torch
+from accelerate.state import AcceleratorState
+
+from datagen.errors import UserError
+from mdlm.backbones.lora import add_lora
+from mdlm.causal.loss import CompletionLoss
+from mdlm.training import loop
+from mdlm.training.config import TrainingConfig
+from mdlm.training.mixture import Mixture, RowKey
+from tests import tiny
+from tests.mdlm import plain
+from tests.mdlm.plain import EXAMPLES
+
+
+@pytest.fixture(autouse=True)
+def fresh_accelerate():
+    AcceleratorState._reset_state(reset_partial_state=True)
+
+
+def adapted():
+    return add_lora(tiny.model(), ["qkv", "head"], rank=4, alpha=8, dropout=0)
+
+
+def train(model, batch_at, steps, pack_tokens=1, gpu=False, **options):
+    accelerator = loop.make_accelerator(gpu, workers=1)
+    return list(loop.train(CompletionLoss(model, pack_tokens), batch_at, steps, TrainingConfig(**options), accelerator))
+
+
+@pytest.mark.parametrize(("m", "size"), [(0.25, 8), (0.5, 8), (0.75, 8)])
+def test_a_batch_with_share_m_has_the_papers_loss(m, size):
+    blanks = int(m * size)
+    rows = [RowKey(str(at), "blank" if at < blanks else "continuation", 0) for at in range(size)]
+    model = adapted()
+    losses = [plain.loss(model, each).item() for each in EXAMPLES]
+    blank_loss, continuation_loss = sum(losses[:blanks]) / blanks, sum(losses[blanks:]) / (size - blanks)
+
+    [step] = train(model, lambda step: [EXAMPLES[at] for at in Mixture(rows, m, 0).batch(step, size)], steps=1)
+    assert step["loss"] == pytest.approx(m * blank_loss + (1 - m) * continuation_loss, abs=1e-5)
+
+
+@pytest.mark.parametrize("pack_tokens", [1, 150, 4096], ids=["one at a time", "accumulated", "one pass"])
+def test_steps_with_any_accumulation_equal_plain_pytorch(pack_tokens):
+    reference = adapted()
+    parameters = [each for each in reference.parameters() if each.requires_grad]
+    optimizer = torch.optim.AdamW(parameters, weight_decay=0)
+    norms = []
+    for step in range(3):
+        optimizer.param_groups[0]["lr"] = 0.01 * (1 + math.cos(math.pi * step / 3)) / 2
+        optimizer.zero_grad()
+        torch.stack([plain.loss(reference, each) for each in EXAMPLES]).mean().backward()
+        norms.append(torch.nn.utils.clip_grad_norm_(parameters, 1.0).item())
+        optimizer.step()
+
+    model = adapted()
+    steps = train(model, lambda _: EXAMPLES, 3, pack_tokens, lr=0.01)
+    # Adam ignores a wrong scale of the gradient; its norm does not.
+    assert [step["grad_norm"] for step in steps] == pytest.approx(norms, rel=1e-4)
+    torch.testing.assert_close(model.state_dict(), reference.state_dict(), atol=1e-4, rtol=0)
+
+
+def test_the_rate_warms_up_and_decays():
+    rates = [step["lr"] for step in train(adapted(), lambda _: EXAMPLES[:1], 4, lr=0.01, warmup=0.5)]
+    assert rates == pytest.approx([0, 0.005, 0.01, 0.005])
+
+
+def test_divergence_stops_the_run_and_names_the_mend():
+    with pytest.raises(UserError, match=r"diverged.*--lr"):
+        train(adapted(), lambda _: EXAMPLES[:2], 5, lr=1e30)
+
+
+def test_a_worker_that_would_train_alone_is_an_error():
+    with pytest.raises(RuntimeError, match="2 workers"):
+        loop.make_accelerator(gpu=False, workers=2)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+def test_bf16_on_a_gpu_starts_at_the_cpus_loss_and_learns():
+    expected = sum(plain.loss(tiny.model(), each).item() for each in EXAMPLES) / len(EXAMPLES)
+    model = add_lora(tiny.model().to("cuda", torch.bfloat16), ["qkv", "head"], rank=4, alpha=8, dropout=0)
+    steps = train(model, lambda _: EXAMPLES, 20, pack_tokens=None, gpu=True, lr=0.02)
+    assert steps[0]["loss"] == pytest.approx(expected, rel=0.02)
+    assert steps[-1]["loss"] < 0.9 * expected

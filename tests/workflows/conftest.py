@@ -1,0 +1,55 @@
+"""One private Ray, one small dataset and one sweep, shared by all tests of the commands."""
+
+import json
+
+import pytest
+import ray
+
+from tests import tiny
+from tests.workflows.helpers import anaume, sweep_flags
+from workflows import cluster
+
+
+@pytest.fixture(scope="session", autouse=True)
+def shared_ray():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("RAY_ADDRESS", raising=False)
+        cluster.connect()
+        yield
+        ray.shutdown()
+
+
+@pytest.fixture(scope="session")
+def corpus(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("corpus")
+    lines = (json.dumps(record, ensure_ascii=False) for record in tiny.RECORDS[::3])
+    (folder / "記録.jsonl").write_text("\n".join(lines), "utf-8")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def dataset(corpus, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dataset")
+    anaume("tasks", corpus, "--out", folder, "--validation-share", 0.2)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def swept(corpus, model_folder, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("sweep")
+    anaume("sweep", *sweep_flags(corpus, model_folder), "--m", "0,1", "--out", folder)
+    return folder
+
+
+@pytest.fixture
+def refusal(capsys):
+    """Run a command that must be refused, and give its one line."""
+
+    def run(*words):
+        capsys.readouterr()
+        anaume(*words, code=2)
+        lines = capsys.readouterr().err.splitlines()
+        assert [line for line in lines if line.startswith("anaume: ") or "Traceback" in line] == lines[-1:]
+        return lines[-1]
+
+    return run

@@ -1,0 +1,35 @@
+import json
+
+import pyarrow.parquet as pq
+
+from workflows import cli
+
+
+def anaume(*words, code=0):
+    assert cli.main([str(word) for word in words]) == code
+
+
+def sweep_flags(corpus, model):
+    sizes = ["--examples", 48, "--batch-size", 4, "--lr", 0.02, "--limit", 6, "--validation-share", 0.2]
+    return ["--corpus", corpus, "--model", model, *sizes]
+
+
+def read_json(path):
+    return json.loads(path.read_text("utf-8"))
+
+
+def rows(folder):
+    splits = [split for split in ("train", "validation") if (folder / split).exists()]
+    return [row | {"split": split} for split in splits for row in pq.read_table(folder / split).to_pylist()]
+
+
+def headlines(folder, metric):
+    """The metric by m; the base has the key None."""
+    entries = read_json(folder / "summary.json")
+    return {
+        each["setting"].get("m"): each["value"] for each in entries if each["headline"] and each["metric"] == metric
+    }
+
+
+def times(folder, pattern):
+    return {path: path.stat().st_mtime_ns for path in folder.glob(pattern)}

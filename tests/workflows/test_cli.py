@@ -1,0 +1,96 @@
+import shlex
+import subprocess
+import sys
+
+import pytest
+
+from tests.workflows.helpers import anaume
+from workflows import cli, flags, recipes, trials
+
+SWEEP = ["sweep", "--corpus", "a b,c", "--model", "m", "--out", "o"]
+TRAIN = ["train", "--data", "d", "--model", "m", "--out", "o"]
+
+
+def planned(*words):
+    return [trial.name for trial in trials.plan(cli.parse([*SWEEP, *words])[1])]
+
+
+def test_help_imports_nothing_heavy():
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "workflows", "sweep", "--help"], capture_output=True, text=True
+    )
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "--no-samples" in done.stdout
+    assert "yaml" in imported
+    assert not imported & {"torch", "ray", "pyarrow", "transformers"}
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ([*TRAIN, "--m", "1.5"], "--m must be between 0 and 1, not 1.5"),
+        ([*TRAIN, "--m", "nan"], "--m must be between 0 and 1"),
+        ([*TRAIN, "--m", "half"], "--m 'half'"),
+        ([*TRAIN, "--workers", "4", "--batch-size", "2"], "--workers (4) must not be above --batch-size (2)"),
+        ([*TRAIN, "--batch", "2"], "unrecognized arguments: --batch"),
+        (TRAIN[:-2], "--out is required"),
+        ([*SWEEP, "--m", "0", "-0.1"], "--m must be between 0 and 1, not -0.1"),
+        ([*SWEEP, "--grid", "m=0,2"], "--m must be between 0 and 1, not 2"),
+        ([*SWEEP, "--grid", "draws=1,2"], "'draws' cannot be swept"),
+        ([*SWEEP, "--grid", "lr"], "NAME=VALUE"),
+        ([*SWEEP, "--metric", "loss"], "'blank_loss'"),
+        ([*SWEEP, "--data", "d"], "either --corpus"),
+        ([*SWEEP, "--config", "absent"], "the recipes are: blanks-cpu, demo"),
+        (["tasks", "a", "--out", "o", "--encoding", "sjiss"], "--encoding sjiss is unknown"),
+        (["show", "s3://key:secret@bucket/o"], "credentials in the environment"),
+    ],
+)
+def test_a_mistake_is_one_line(words, message, refusal):
+    assert message in refusal(*words)
+
+
+@pytest.mark.parametrize("m", [["0", "0.5", "1"], ["0,0.5,1"], ["[1, 0.50, 0]"], ["0,", "0.5", "--m", "1", "1.0"]])
+def test_a_list_as_people_type_it(m):
+    assert planned("--m", *m) == ["m-0", "m-0.5", "m-1"]
+
+
+def test_a_grid_crosses_and_a_list_does_not():
+    assert planned("--m", "0", "1", "--grid", "lr=1e-3,2e-4") == ["m-0", "m-0_lr-0.001", "m-1", "m-1_lr-0.001"]
+    assert planned("--trials", "{m: 0.2, lora-rank: 4}", "{seed: 1}") == ["m-0.2_lora_rank-4", "m-0.5_seed-1"]
+    assert planned("--grid", "lora_targets=[qkv,o_proj],head") == [
+        "m-0.5_lora_targets-head",
+        "m-0.5_lora_targets-qkv+o_proj",
+    ]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_flags_go_on_top_of_a_config_file(encoding, tmp_path):
+    (tmp_path / "c.yaml").write_bytes("batch-size: 4\r\nLR: 1e-3\r\nm: 0.3 # 比率\r\n".encode(encoding))
+    _, config = cli.parse([*SWEEP, "--batch-size", "8", "--config", str(tmp_path / "c.yaml")])
+    assert (config.batch_size, config.lr, config.m) == (8, 0.001, (0.3,))
+
+
+def test_an_unknown_key_is_refused_with_a_guess(tmp_path, refusal):
+    (tmp_path / "c.yaml").write_text("batchsize: 4")
+    assert "'batchsize'; did you mean 'batch_size'?" in refusal(*SWEEP, "--config", tmp_path / "c.yaml")
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        [*SWEEP, "--config", "blanks-cpu", "--no-samples", "--keep-fragments", "--lora-targets", "qkv", "o_proj"],
+        [*SWEEP, "--grid", "lr=1e-5,0.1", "lora_targets=[qkv,head],[qkv]", "--trials", "{m: 1, seed: 3}"],
+        ["demo", "--out", "o", "--batch-size", "32"],
+    ],
+)
+def test_the_printed_command_repeats_the_run(words):
+    name, config = cli.parse(words)
+    line = flags.command_line(name, config, recipes.demo_presets() if name == "demo" else {})
+    assert trials.plan(cli.parse(shlex.split(line)[1:])[1]) == trials.plan(config)
+    assert ("--no-samples" in line) == ("--no-samples" in words)
+
+
+def test_every_recipe_is_listed_and_valid(capsys):
+    anaume("recipes")
+    names = [line.split()[0] for line in capsys.readouterr().out.splitlines()]
+    assert [planned("--config", name) for name in names] == [["m-0", "m-0.5", "m-1"]] * 2

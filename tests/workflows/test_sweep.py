@@ -1,0 +1,100 @@
+import html
+import re
+import shlex
+import shutil
+
+import pyarrow.parquet as pq
+import pytest
+
+from tests import tiny
+from tests.workflows.helpers import anaume, headlines, read_json, rows, sweep_flags, times
+from workflows import cli, trials
+
+
+@pytest.fixture
+def copied(swept, tmp_path):
+    return shutil.copytree(swept, tmp_path / "sweep")
+
+
+def page(folder):
+    return html.unescape((folder / "report.html").read_text("utf-8"))
+
+
+def test_each_task_is_learned_best_by_the_m_that_trains_on_it(swept):
+    blank, continuation = headlines(swept, "blank_loss"), headlines(swept, "continuation_loss")
+    assert blank[1] < min(blank[0], blank[None])
+    assert continuation[0] < min(continuation[1], continuation[None])
+
+
+def test_every_trial_has_the_same_budget_and_meets_the_same_held_out_rows(swept):
+    for name, task in (("m-0", "continuation"), ("m-1", "blank")):
+        assert read_json(swept / "adapters" / name / "manifest.json")["usage"][task]["examples"] == 48
+    predictions = pq.read_table(swept / "predictions").to_pylist()
+    ids = [{row["id"] for row in predictions if row["trial"] == name} for name in ("base", "m-0", "m-1")]
+    assert ids[0] == ids[1] == ids[2] < {row["id"] for row in rows(swept / "tasks") if row["split"] == "validation"}
+    assert len(ids[0]) == 12
+
+
+def test_the_summary_has_one_headline_for_each_setting_and_metric(swept):
+    entries = read_json(swept / "summary.json")
+    keys = [(str(each["setting"]), each["metric"]) for each in entries if each["headline"]]
+    assert len(keys) == len(set(keys)) == 3 * 5
+    assert all(each["low"] <= each["value"] <= each["high"] and each["n"] > 0 for each in entries)
+
+
+def test_without_a_metric_no_winner_is_named(swept):
+    assert read_json(swept / "manifest.json")["winner"] is None
+    assert re.search("<h1>(.*)</h1>", page(swept))[1].startswith("No winner")
+
+
+def test_naming_a_metric_later_picks_the_winner_and_trains_nothing(copied, corpus, model_folder):
+    before = times(copied, "[ap]*/**/*")
+    anaume("sweep", *sweep_flags(corpus, model_folder), "--m", 0, 1, "--metric", "blank_loss", "--out", copied)
+    assert times(copied, "[ap]*/**/*") == before
+    assert read_json(copied / "manifest.json")["winner"] == "m-1"
+    assert "<h1>Winner by blank loss: m=1" in page(copied)
+
+
+def test_more_trials_extend_a_sweep_and_a_failed_one_is_shown(copied, corpus, model_folder):
+    before = times(copied, "adapters/*/*")
+    anaume("sweep", *sweep_flags(corpus, model_folder), "--trials", "{m: 0.5}", "{m: 0.5, lr: 1e30}", "--out", copied)
+    assert before.items() < times(copied, "adapters/*/*").items()
+    assert headlines(copied, "blank_loss").keys() == {None, 0, 0.5, 1}
+    assert "failed: training diverged" in page(copied)
+    assert not (copied / "adapters/m-0.5_lr-1e+30/manifest.json").exists()
+
+    command = shlex.split(re.search("<pre[^>]*>(.*)</pre>", page(copied))[1])
+    assert [trial.name for trial in trials.plan(cli.parse(command[1:])[1])] == ["m-0", "m-0.5", "m-0.5_lr-1e+30", "m-1"]
+
+
+def test_any_other_change_is_refused(copied, corpus, model_folder, refusal):
+    assert "--lora-rank was 16, now 4" in refusal(
+        "sweep", *sweep_flags(corpus, model_folder), "--lora-rank", 4, "--out", copied
+    )
+    assert (copied / "manifest.json").exists()
+
+
+def test_a_corpus_without_continuations_is_refused_before_any_training(model_folder, tmp_path, refusal):
+    (tmp_path / "a.txt").write_text("".join(tiny.TEXTS).replace("。", "。\n"), "utf-8")
+    message = refusal("sweep", *sweep_flags(tmp_path / "a.txt", model_folder), "--out", tmp_path / "out")
+    assert "m=0 needs continuation rows" in message
+    assert not (tmp_path / "out/adapters").exists()
+
+
+def test_the_report_needs_no_network_and_can_leave_all_text_out(copied):
+    assert page(copied).count("<svg") == 6
+    assert not re.search(r"https?:|<script|<link|src=", page(copied))
+    assert "本文: " in page(copied)
+    anaume("report", copied, "--no-samples")
+    assert not re.search("[ぁ-んァ-ン一-龠]", page(copied))
+
+
+def test_show_prints_each_models_answer(swept, capsys):
+    anaume("show", swept, "--limit", 2)
+    assert re.findall(r"^  (\S+): loss", capsys.readouterr().out, re.MULTILINE) == ["base", "m-0", "m-1"] * 2
+
+
+def test_the_demo_is_a_sweep_of_the_bundled_sample(model_folder, tmp_path):
+    anaume("demo", "--model", model_folder, "--m", 0.5, "--examples", 2, "--limit", 2, "--out", tmp_path)
+    assert {row["text"] for row in rows(tmp_path / "tasks")} == set(tiny.TEXTS)
+    assert headlines(tmp_path, "blank_loss").keys() == {None, 0.5}

@@ -1,0 +1,149 @@
+import contextlib
+import ipaddress
+import os
+import subprocess
+import sys
+import threading
+
+import peft
+import psutil
+import pytest
+import ray
+import torch
+import transformers
+from safetensors.torch import load_file
+
+from mdlm.causal.rendering import Renderer
+from tests.mdlm import plain
+from tests.workflows.helpers import anaume, headlines, read_json, rows
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*tie_word_embeddings")
+
+
+def train_flags(dataset, model_folder):
+    # Five examples do not divide between two workers.
+    return ["train", "--data", dataset, "--model", model_folder, "--examples", 15, "--batch-size", 5, "--lr", 0.01]
+
+
+@contextlib.contextmanager
+def watched_sockets():
+    """Collects every address that a process below this one listens on or talks to, and the processes' commands."""
+    addresses, commands, stop = set(), set(), threading.Event()
+
+    def watch():
+        while not stop.wait(0.2):
+            for process in psutil.Process().children(recursive=True):
+                with contextlib.suppress(psutil.Error):
+                    commands.add(" ".join(process.cmdline()))
+                    addresses.update(
+                        end.ip for each in process.net_connections() for end in (each.laddr, each.raddr) if end
+                    )
+
+    thread = threading.Thread(target=watch)
+    thread.start()
+    try:
+        yield addresses, commands
+    finally:
+        stop.set()
+        thread.join()
+
+
+@pytest.fixture(scope="module")
+def alone(dataset, model_folder, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("alone")
+    anaume(*train_flags(dataset, model_folder), "--out", folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def together(dataset, model_folder, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("together")
+    with watched_sockets() as (addresses, commands):
+        anaume(
+            *train_flags(dataset, model_folder),
+            "--out",
+            folder,
+            "--workers",
+            2,
+            "--pack-tokens",
+            500,
+            "--device",
+            "cpu",
+        )
+    return folder, addresses, commands
+
+
+def test_two_workers_take_the_same_steps_as_one(alone, together):
+    one, two = (read_json(folder / "steps.json") for folder in (alone, together[0]))
+    assert len(one) == 3
+    assert two == [pytest.approx(step, rel=1e-4) for step in one]
+    one, two = (load_file(folder / "adapter_model.safetensors") for folder in (alone, together[0]))
+    torch.testing.assert_close(two, one, atol=2e-4, rtol=0)
+    assert all(weight.abs().max() > 0.005 for weight in one.values())
+
+
+def test_the_private_ray_stays_on_loopback(together):
+    _, addresses, commands = together
+    assert addresses
+    assert all(ipaddress.ip_address(address.removeprefix("::ffff:")).is_loopback for address in addresses), addresses
+    assert any("gcs_server" in command for command in commands)
+    assert not any("dashboard/dashboard.py" in command for command in commands)  # it would ask cloud metadata
+
+
+def test_evaluate_gives_the_loss_that_plain_peft_gives(alone, dataset, model_folder, tmp_path):
+    anaume("evaluate", "--adapter", alone, "--data", dataset, "--out", tmp_path, "--workers", 2, "--device", "cpu")
+    model = peft.PeftModel.from_pretrained(transformers.AutoModelForCausalLM.from_pretrained(model_folder), alone)
+    renderer = Renderer(transformers.AutoTokenizer.from_pretrained(model_folder))
+    for task in ("blank", "continuation"):
+        held_out = [row for row in rows(dataset) if (row["split"], row["task"]) == ("validation", task)]
+        losses = [plain.loss(model, renderer.example(row["prompt"], row["completion"])).item() for row in held_out]
+        assert headlines(tmp_path, f"{task}_loss") == {None: pytest.approx(sum(losses) / len(losses), rel=1e-5)}
+    assert "The adapter scores" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_generate_uses_the_adapter(alone, model_folder, capsys):
+    model = peft.PeftModel.from_pretrained(transformers.AutoModelForCausalLM.from_pretrained(model_folder), alone)
+    replies = []
+    for more in (["--adapter", alone], ["--model", model_folder]):
+        anaume("generate", *more, "--prompt", "預金保険とは", "--max-new-tokens", 20, "--device", "cpu")
+        replies.append(capsys.readouterr().out)
+    expected = plain.greedy(model, plain.RENDERER.prompt_ids("預金保険とは"), 20)
+    assert [each for each in replies[0] if not each.isascii()] == [each for each in expected if not each.isascii()]
+    assert replies[0] != replies[1]
+
+    anaume("generate", "--adapter", alone, "--blank", "国は、常に保険契約者を守る。", "--max-new-tokens", 2)
+    printed = capsys.readouterr().out
+    assert "本文: 国は、常に__を守る。" in printed
+    assert printed.endswith("truth: 空欄1=保険契約者\n")
+
+
+@pytest.mark.parametrize(
+    ("more", "message"),
+    [
+        (["--model", "/no/such/model"], "cannot load --model /no/such/model"),
+        (["--workers", 5000, "--batch-size", 5000], "more than this cluster can ever give"),
+        (["--max-tokens", 5], "raise --max-tokens"),
+        (["--lora-targets", "w_q"], "--lora-targets w_q matches no layer"),  # found in a worker
+    ],
+)
+def test_bad_input_leaves_no_folder_that_looks_finished(more, message, dataset, model_folder, tmp_path, refusal):
+    assert message in refusal(*train_flags(dataset, model_folder), "--out", tmp_path, *more)
+    assert not (tmp_path / "manifest.json").exists()
+
+
+def test_text_given_as_data_points_to_tasks(corpus, model_folder, tmp_path, refusal):
+    assert "`anaume tasks` makes a dataset" in refusal(*train_flags(corpus, model_folder), "--out", tmp_path)
+
+
+def test_a_command_joins_the_cluster_at_ray_address(corpus, dataset, tmp_path):
+    jobs = len(ray._private.state.jobs())
+    words = ["tasks", corpus, "--out", tmp_path, "--validation-share", "0.2"]
+    environment = os.environ | {"RAY_ADDRESS": ray.get_runtime_context().gcs_address}
+    subprocess.run([sys.executable, "-m", "workflows", *words], env=environment, check=True)
+    assert len(ray._private.state.jobs()) == jobs + 1
+    assert rows(tmp_path) == rows(dataset)
+
+
+def test_an_output_that_would_vanish_with_a_job_is_refused(corpus, tmp_path, refusal):
+    out = tmp_path / "runtime_resources/working_dir_files/_ray_pkg_0/out"
+    assert "deleted with the job" in refusal("tasks", corpus, "--out", out)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 MARKER = "__"
-_BLANK = "ヒントの文字を並べ替えて本文の__を埋め、「空欄1=語|空欄2=語」の形式だけで答えよ。\n{hints}\n本文: {text}"
+_BLANK = "ヒントを並べ替えて__を埋め、空欄1=語|空欄2=語の形で答えよ。\n{hints}\n本文: {text}"
 _HINT = "空欄{number} ({length}文字) ={characters}"
 _CONTINUATION = "次の文章に続く自然な文章を{limit}文字以内で書け。\n本文: {opening}"
 

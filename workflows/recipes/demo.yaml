@@ -1,7 +1,7 @@
 # What `anaume demo` runs: three values of m on the bundled, model-written sample.
 model: HuggingFaceTB/SmolLM2-135M-Instruct
 m: [0, 0.5, 1]
-examples: 48
+examples: 40
 batch_size: 2
 lr: 0.003
 max_blanks: 2

@@ -43,6 +43,13 @@ class Options:
         if low > high:
             raise UserError(f"{flag(smaller)} ({low}) must not be above {flag(larger)} ({high})")
 
+    def _require_encoding(self, name: str) -> None:
+        encoding = getattr(self, name)
+        try:
+            "a".encode(encoding)
+        except LookupError:
+            raise UserError(f"{flag(name)} {encoding} is unknown; try utf-8, cp932, euc-jp or utf-16") from None
+
 
 @dataclass(frozen=True, kw_only=True)
 class Seeded(Options):

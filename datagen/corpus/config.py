@@ -1,7 +1,6 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from datagen.errors import UserError
 from datagen.options import Options, option
 
 
@@ -19,7 +18,4 @@ class CorpusConfig(Options):
     def __post_init__(self) -> None:
         super().__post_init__()
         self._require_order("min_chars", "max_chars")
-        try:
-            "a".encode(self.encoding)
-        except LookupError:
-            raise UserError(f"--encoding {self.encoding} is unknown; try utf-8, cp932, euc-jp or utf-16") from None
+        self._require_encoding("encoding")

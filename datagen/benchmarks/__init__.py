@@ -1,0 +1,1 @@
+"""Multiple-choice benchmarks: from their files to the prompts that are scored."""

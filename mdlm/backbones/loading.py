@@ -1,6 +1,7 @@
 """Hugging Face models by name or folder. Weights come from safetensors only, never from a pickle."""
 
 import contextlib
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -39,6 +40,8 @@ class Backbone:
         return tokenizer
 
     def model(self, device: torch.device) -> Model:
+        # For a hub model without safetensors, transformers would ask an online service to convert it.
+        os.environ["DISABLE_SAFETENSORS_CONVERSION"] = "1"
         with self._explained():
             model = AutoModelForCausalLM.from_pretrained(
                 self.name,

@@ -9,7 +9,8 @@ from datagen.errors import UserError
 from mdlm.backbones.loading import Model, context_length
 from mdlm.causal.rendering import Renderer
 
-_BATCH_TOKENS = 16_384  # bounds the key-value cache
+# These bound the key-value cache. A CPU spends a large batch's time copying it.
+_CPU_BATCH_TOKENS, _BATCH_TOKENS = 4096, 16_384
 
 
 @torch.no_grad()
@@ -25,7 +26,8 @@ def generate(model: Model, renderer: Renderer, prompts: Sequence[Sequence[int]],
     base.generation_config = GenerationConfig(do_sample=False, eos_token_id=stops, pad_token_id=renderer.end_id)
 
     replies = [""] * len(prompts)
-    for batch in _batches([len(prompt) for prompt in prompts], limits, context):
+    budget = _CPU_BATCH_TOKENS if model.device.type == "cpu" else _BATCH_TOKENS
+    for batch in _batches([len(prompt) for prompt in prompts], limits, context, budget):
         width = max(len(prompts[row]) for row in batch)
         ids = torch.full((len(batch), width), renderer.end_id)
         mask = torch.zeros_like(ids)
@@ -43,12 +45,12 @@ def generate(model: Model, renderer: Renderer, prompts: Sequence[Sequence[int]],
     return replies
 
 
-def _batches(lengths: list[int], limits: Sequence[int], context: int) -> Iterator[list[int]]:
+def _batches(lengths: list[int], limits: Sequence[int], context: int, budget: int) -> Iterator[list[int]]:
     """Rows of like length, such that the widest prompt and the longest reply together fit the context."""
     batch: list[int] = []
     for row in sorted(range(len(lengths)), key=lengths.__getitem__):
         width = lengths[row] + max(limits[each] for each in [*batch, row])
-        if batch and (width > context or width * (len(batch) + 1) > _BATCH_TOKENS):
+        if batch and (width > context or width * (len(batch) + 1) > budget):
             yield batch
             batch = []
         batch.append(row)

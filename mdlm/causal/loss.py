@@ -9,6 +9,7 @@ import torch.nn.functional as F
 
 from mdlm.backbones.loading import Model
 from mdlm.backbones.lora import save_adapter
+from mdlm.causal.head import logits_at
 from mdlm.causal.rendering import Example
 from mdlm.training.loop import Objective
 
@@ -43,12 +44,7 @@ class CompletionLoss(Objective):
             inputs["position_ids"] = joined([np.arange(len(each) - 1) for each in examples])[None]
         keep = joined([np.arange(1, len(each)) >= each.prompt_length for each in examples]).nonzero()[:, 0]
         labels = joined([each.input_ids[each.prompt_length :] for each in examples])
-
-        # A hook, so that whatever the model does around its head (scaling, soft caps) still happens.
-        with self.model.get_output_embeddings().register_forward_pre_hook(lambda _, args: (args[0][:, keep],)):
-            logits = self.model(**inputs, use_cache=False).logits[0]  # [labels, vocabulary]
-        # A model that multiplies by its head's weights never calls the hook.
-        return logits if len(logits) == len(keep) else logits[keep], labels
+        return logits_at(self.model, inputs, keep), labels
 
     @torch.no_grad()
     def _keeps_examples_apart(self) -> bool:

@@ -8,6 +8,7 @@ from datagen.errors import UserError
 from mdlm.backbones.loading import Tokenizer
 
 _PROMPT, _REPLY = "ANAUME0PROMPT", "ANAUME0REPLY"
+_JOINT_CHARS = 32  # of a prompt's end: enough to decide how the text after it is tokenized
 _CONTROL_SHAPE = re.compile(r"<.+>|\[.+\]")
 
 
@@ -45,6 +46,7 @@ class Renderer:
             controls.pop(tokenizer.unk_token_id, None)
         self._controls = set(controls)
         self._control_text = re.compile("|".join(map(re.escape, controls.values())) or "(?!)")
+        self._bos = tokenizer.bos_token if tokenizer("a")["input_ids"][:1] == [tokenizer.bos_token_id] else ""
         self._before, self._after, closing = self._frame()
         ends = [each for each in self._encode(closing) if each in controls] or [tokenizer.eos_token_id]
         if ends[0] is None:
@@ -65,21 +67,43 @@ class Renderer:
     def example(self, prompt: str, completion: str) -> Example:
         """The two are tokenized apart, so that no token straddles the boundary."""
         prompt_ids, labels = self.prompt_ids(prompt), self._encode(completion, as_text=True)
-        if self._count_controls(labels):
-            raise Unencodable("control_token")
-        if self.tokenizer.unk_token_id in labels:
-            raise Unencodable("unknown_token")
+        self._check_labels(labels)
         return Example([*prompt_ids, *labels, self.end_id], len(prompt_ids))
+
+    def choices(self, prompt: str, choices: Sequence[str], chat: bool = False) -> list[Example]:
+        """The prompt followed by each choice, without an end token, cut as lm-evaluation-harness cuts them."""
+        stem = prompt.rstrip()
+        if chat:
+            prompt_ids, endings = self.prompt_ids(stem), [self._encode(each.lstrip(), as_text=True) for each in choices]
+        else:
+            text_ids = self._encode(stem, as_text=True)
+            if self._count_controls(text_ids):
+                raise Unencodable("control_token")
+            prompt_ids = self._encode(self._bos) + text_ids
+            endings = [self._ending(stem[-_JOINT_CHARS:], prompt[len(stem) :] + each) for each in choices]
+        for ids in endings:
+            self._check_labels(ids)
+        return [Example([*prompt_ids, *ids], len(prompt_ids)) for ids in endings]
 
     def decode(self, ids: Sequence[int]) -> str:
         return self.tokenizer.decode(ids, clean_up_tokenization_spaces=False)
+
+    def _ending(self, stem: str, ending: str) -> list[int]:
+        """The tokens of `ending` as they are after `stem`, or on their own where a token would straddle the two."""
+        before, whole = self._encode(stem, as_text=True), self._encode(stem + ending, as_text=True)
+        return whole[len(before) :] if whole[: len(before)] == before else self._encode(ending, as_text=True)
+
+    def _check_labels(self, labels: list[int]) -> None:
+        if self._count_controls(labels):
+            raise Unencodable("control_token")
+        if self.tokenizer.unk_token_id in labels or not labels:
+            raise Unencodable("unknown_token")
 
     def _frame(self) -> tuple[str, str, str]:
         """The text before the prompt, between prompt and reply, and after the reply."""
         tokenizer = self.tokenizer
         if not tokenizer.chat_template:
-            starts_with_bos = tokenizer("a")["input_ids"][:1] == [tokenizer.bos_token_id]
-            return tokenizer.bos_token if starts_with_bos else "", "\n", ""
+            return self._bos, "\n", ""
         chat = [{"role": "user", "content": _PROMPT}, {"role": "assistant", "content": _REPLY}]
         settings = {"tokenize": False, "enable_thinking": False}
         before, _, after = tokenizer.apply_chat_template(chat[:1], add_generation_prompt=True, **settings).partition(

@@ -25,7 +25,7 @@ COMMANDS = {
     "demo": Command(configs.SweepCommand, "the main job on the bundled sample: a sweep with the recipe `demo`"),
     "tasks": Command(configs.TasksCommand, "make blank and continuation tasks from a corpus"),
     "train": Command(configs.TrainCommand, "fine-tune a LoRA adapter on tasks"),
-    "evaluate": Command(configs.EvaluateCommand, "score a model on held-out tasks"),
+    "evaluate": Command(configs.EvaluateCommand, "score a model on benchmarks or held-out tasks"),
     "sweep": Command(configs.SweepCommand, "train and score an adapter for each setting, then write a report"),
     "report": Command(configs.ReportCommand, "rebuild the report of a sweep or an evaluation"),
     "show": Command(configs.ShowCommand, "print rows of a dataset, or a model's answers"),

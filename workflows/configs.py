@@ -9,13 +9,19 @@ from datagen.options import Options, Seeded, option
 from datagen.tasks.config import TaskConfig
 from mdlm.training.config import TrainingConfig
 
-Metric = Literal["blank_loss", "continuation_loss", "blank_accuracy", "exact_match", "format_validity"]
+Metric = Literal["accuracy", "blank_loss", "continuation_loss", "blank_accuracy", "exact_match", "format_validity"]
 Split = Literal["train", "validation", "test"]
+Language = Literal["en", "ja"]
 
 
 def location(help: str, **more: Any) -> Any:
     """Runs are compared by what a location holds, not by where it is."""
     return option(help=help, affects_result=False, **more)
+
+
+def question_option(default: Any, help: str, **more: Any) -> Any:
+    """Benchmarks may be added to a finished run, so each is compared by its own questions, not by these options."""
+    return option(default, help=help, affects_result=False, **more)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,13 +59,37 @@ class WorkerOptions(ModelOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ScoringOptions(Seeded):
-    limit: int | None = option(None, help="score a seeded sample of this many rows of each task", low=1)
-    samples: bool = option(True, help="show tasks and answers, and so corpus text, in the report", affects_result=False)
+class BenchmarkFileOptions(Options):
+    benchmark_encoding: str = question_option("utf-8", "of your own benchmark files, such as cp932")
+    answers: Literal["label", "text", "from-0", "from-1"] | None = question_option(
+        None, "how your own benchmarks write their answers (default: the one way that fits)"
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._require_encoding("benchmark_encoding")
 
 
 @dataclass(frozen=True, kw_only=True)
-class TasksCommand(TaskConfig, CorpusConfig, OutputOptions):
+class DecontaminationOptions(BenchmarkFileOptions):
+    decontaminate: tuple[str, ...] = location("NAME=PATH of benchmarks whose text is kept out of the tasks", default=())
+    overlap_chars: int = option(30, help="shared characters in a row that drop a passage", low=8, high=200)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScoringOptions(BenchmarkFileOptions, Seeded):
+    benchmark: tuple[str, ...] = location("NAME=PATH or NAME=HUB_ID, such as fp2=data.json or finance=DIR", default=())
+    shots: tuple[int, ...] = question_option((), "solved questions shown before each one (default: 0)", low=0, high=100)
+    limit: int | None = option(None, help="score a seeded sample of this many rows of each task and benchmark", low=1)
+    benchmark_limit: int | None = question_option(None, "in place of --limit for benchmarks; 0 is all", low=0)
+    chat_template: bool = question_option(False, "put benchmark prompts in the model's chat template")
+    question_template: str | None = question_option(None, "your own prompt, with {question}, {context} and {choices}")
+    samples: bool = option(True, help="show tasks and answers, and so corpus text, in the report", affects_result=False)
+    language: Language = option("en", help="of the verdict", affects_result=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TasksCommand(DecontaminationOptions, TaskConfig, CorpusConfig, OutputOptions):
     paths: tuple[str, ...] = location("files, folders, globs or URIs", positional=True)
     workers: int | None = option(None, help="most CPUs to use (default: all)", low=1, affects_result=False)
 
@@ -77,13 +107,20 @@ class TrainCommand(TrainingConfig, WorkerOptions, OutputOptions):
 
 @dataclass(frozen=True, kw_only=True)
 class EvaluateCommand(ScoringOptions, AdaptedModelOptions, WorkerOptions, OutputOptions):
-    data: str = location("dataset made by `anaume tasks`")
+    data: str | None = location("dataset made by `anaume tasks`", default=None)
     split: Split | None = option(None, help="rows to score (default: test if there is one, else validation)")
-    max_tokens: int = option(1024, help="longer examples are dropped and counted", low=2)
+    max_tokens: int = option(1024, help="longer rows of --data are dropped and counted", low=2)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.data and not self.benchmark:
+            raise UserError("give --benchmark NAME=PATH, --data (a dataset made by `anaume tasks`) or both")
 
 
 @dataclass(frozen=True, kw_only=True)
-class SweepCommand(TaskConfig, CorpusConfig, TrainingConfig, ScoringOptions, WorkerOptions, OutputOptions):
+class SweepCommand(
+    DecontaminationOptions, TaskConfig, CorpusConfig, TrainingConfig, ScoringOptions, WorkerOptions, OutputOptions
+):
     corpus: tuple[str, ...] = location("files, folders, globs or URIs to make the tasks from", default=())
     data: str | None = location("dataset made by `anaume tasks`, in place of --corpus", default=None)
     objective: Literal["sft"] = option("sft", help="what is learned")
@@ -93,7 +130,10 @@ class SweepCommand(TaskConfig, CorpusConfig, TrainingConfig, ScoringOptions, Wor
     )
     grid: dict[str, Any] = option({}, help="training options to cross with m: lr=1e-4,2e-4", affects_result=False)
     trials: tuple[dict[str, Any], ...] = option((), help="single trials: '{m: 0.3, lr: 1e-4}'", affects_result=False)
-    metric: Metric | None = option(None, help="picks the winner; without it none is named", affects_result=False)
+    seeds: tuple[int, ...] = option((), help="train every setting with each of these", low=0, affects_result=False)
+    metric: Metric | None = option(
+        None, help="picks the winner (default: accuracy with a benchmark, else none is named)", affects_result=False
+    )
     concurrent_trials: int | None = option(
         None, help="most trials at a time (default: as many as fit)", low=1, affects_result=False
     )
@@ -102,8 +142,11 @@ class SweepCommand(TaskConfig, CorpusConfig, TrainingConfig, ScoringOptions, Wor
         super().__post_init__()
         if bool(self.corpus) == bool(self.data):
             raise UserError("give either --corpus (text) or --data (a dataset made by `anaume tasks`)")
-        for each in (*fields(CorpusConfig), *fields(TaskConfig)) if self.data else ():
-            if each.name != "seed" and getattr(self, each.name) != each.default:
+        for each in (*fields(CorpusConfig), *fields(TaskConfig), *fields(DecontaminationOptions)) if self.data else ():
+            if (
+                each.name not in ("seed", *BenchmarkFileOptions.__annotations__)
+                and getattr(self, each.name) != each.default
+            ):
                 raise UserError(f"'{each.name}' shapes the tasks, which --data already holds; use --corpus with it")
 
 
@@ -111,6 +154,7 @@ class SweepCommand(TaskConfig, CorpusConfig, TrainingConfig, ScoringOptions, Wor
 class ReportCommand(Options):
     folder: str = location("a finished sweep or evaluation", positional=True)
     samples: bool | None = option(None, help="show tasks and answers (default: as the run did)")
+    language: Language | None = option(None, help="of the verdict (default: as the run did)")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -119,6 +163,7 @@ class ShowCommand(Seeded):
     limit: int = option(5, help="rows to print, as a seeded sample", low=1)
     split: Split | None = option(None, help="of a dataset (default: train)")
     task: Literal["blank", "continuation"] | None = option(None, help="only rows of this task")
+    benchmark: str | None = option(None, help="the answers to this benchmark, in place of the tasks")
 
 
 @dataclass(frozen=True, kw_only=True)

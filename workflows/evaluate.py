@@ -1,7 +1,7 @@
-"""`anaume evaluate`: score one model on the held-out tasks of a dataset."""
+"""`anaume evaluate`: score one model on benchmarks, or on the held-out tasks of a dataset."""
 
 from mdlm.backbones.lora import ADAPTER_FILES
-from workflows import cluster, flags, models, report
+from workflows import cluster, flags, models, papers, report
 from workflows.configs import EvaluateCommand
 from workflows.dataset import Dataset
 from workflows.exam import Exam
@@ -11,31 +11,35 @@ from workflows.terminal import say
 
 
 def run(config: EvaluateCommand) -> None:
-    dataset = Dataset(config.data)
-    split = config.split or ("test" if dataset.has("test") else "validation")
+    dataset = Dataset(config.data) if config.data else None
     adapter = models.find_adapter(config.adapter) if config.adapter else None
     base = models.find_base(config)
-    inputs = {"the dataset": dataset.fingerprint, "the model": base.revision}
+    inputs = {"the model": base.revision} | ({"the dataset": dataset.fingerprint} if dataset else {})
     if adapter:
         inputs["the adapter"] = " ".join((adapter / name).fingerprint() for name in ADAPTER_FILES)
     output = Output("evaluation", config, inputs)
-    output.refuse_inputs_inside([dataset.folder, *filter(None, [adapter])])
-    exam = Exam.choose(dataset, split, base, config.max_tokens, config.limit, config.seed)
+    output.refuse_inputs_inside(filter(None, [dataset.folder if dataset else None, adapter]))
+    split = (config.split or ("test" if dataset.has("test") else "validation")) if dataset else None
+    held_out = [papers.held_out(dataset, split, base, config)] if dataset and split else []
+    asked = papers.of_benchmarks(config, base, output)
+    exam = Exam(base.backbone, held_out + asked, output.folder)
 
     name = "adapter" if adapter else "base"
-    predictions = output.folder / "predictions" / name
     placement = None
-    if output.previous is None or exam.missing(predictions):
+    if output.previous is None or exam.missing(name):
         cluster.connect()
         placement = place(config)
-    output.begin()
+    output.begin(benchmarks=[paper.benchmark for paper in asked])
     if placement:
-        exam.sit(name, adapter, predictions, placement, say)
-    facts = exam.facts | {
+        exam.sit(name, adapter, placement, say)
+    facts = base.facts() | exam.facts()
+    facts |= {
+        "split": split,
         "trials": [{"name": name, "setting": {"arm": name}, "error": None}],
         "metric": None,
         "samples": config.samples,
+        "language": config.language,
         "warnings": [],
-        "command": flags.command_line("evaluate", config, {}),
+        "command": flags.command_line("evaluate", papers.naming_all(config, asked), {}),
     }
     output.finish(**facts, winner=report.write(output.folder, facts))

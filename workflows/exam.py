@@ -1,82 +1,64 @@
-"""The held-out rows on which models are scored: chosen once, so that all models meet the same ones."""
+"""A model sits all its papers in one Ray Data job, so that each worker loads it once."""
 
 import functools
-from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 import torch
 
-from datagen.errors import UserError
-from datagen.tasks.schema import TASKS
 from mdlm.backbones.loading import Backbone, Model
-from mdlm.causal.rendering import Renderer, Unencodable
-from mdlm.causal.scoring import score
+from mdlm.causal.rendering import Renderer
 from workflows import models
-from workflows.dataset import Dataset, shuffled_rows
+from workflows.papers import Paper, Row
 from workflows.parallel import run_parts
 from workflows.placement import Placement
 from workflows.progress import Say
 from workflows.storage import Location
 
-_ROWS_A_PART = 32
 
-Part = tuple[str, list[dict[str, Any]]]  # a file's name and its rows
+class _Part(NamedTuple):
+    file: Location
+    rows: list[Row]
+    score: Callable[[Model, Renderer, list[Row]], pa.Table]
 
 
 @dataclass(frozen=True)
 class Exam:
     backbone: Backbone
-    parts: list[Part]
-    facts: dict[str, Any]
+    papers: list[Paper]
+    folder: Location  # of the run
 
-    @classmethod
-    def choose(
-        cls, dataset: Dataset, split: str, base: models.Base, max_tokens: int, limit: int | None, seed: int
-    ) -> "Exam":
-        drops: Counter[str] = Counter()
-        counts = {}
-        chunks = []
-        for task in TASKS:
-            usable = []
-            for row in shuffled_rows(dataset.parts(split), seed, task):
-                try:
-                    tokens = len(base.renderer.example(row["prompt"], row["completion"]))
-                except Unencodable as error:
-                    drops[error.reason] += 1
-                    continue
-                if tokens > base.token_limit(max_tokens):
-                    drops["too_many_tokens"] += 1
-                    continue
-                usable.append((tokens, row))
-                if len(usable) == limit:
-                    break
-            counts[task] = len(usable)
-            rows = [row for _, row in sorted(usable, key=lambda each: each[0])]  # like lengths generate together
-            chunks += [rows[first : first + _ROWS_A_PART] for first in range(0, len(rows), _ROWS_A_PART)]
-        if not chunks:
-            mend = "raise --max-tokens, or make shorter passages with --max-chars"
-            raise UserError(f"no {split} row suits this model ({', '.join(drops)}); {mend}")
-        parts = [(f"part-{number:05d}.parquet", rows) for number, rows in enumerate(chunks)]
-        return cls(base.backbone, parts, base.facts() | {"split": split, "counts": counts, "drops": dict(drops)})
+    def facts(self) -> dict[str, Any]:
+        return {
+            "counts": {name: count for paper in self.papers for name, count in paper.counts.items()},
+            "drops": {paper.name: paper.drops for paper in self.papers if paper.drops},
+            "benchmarks": [paper.benchmark for paper in self.papers if paper.benchmark],
+        }
 
-    def missing(self, folder: Location) -> list[Part]:
-        done = folder.files()
-        return [part for part in self.parts if part[0] not in done]
+    def missing(self, trial: str) -> list[_Part]:
+        parts = []
+        for paper in self.papers:
+            folder = self.folder / f"predictions/{paper.name}/{trial}"
+            done = folder.files()
+            for number, rows in enumerate(paper.parts):
+                if (file := f"part-{number:05d}.parquet") not in done:
+                    parts.append(_Part(folder / file, rows, paper.score))
+        return parts
 
-    def sit(self, name: str, adapter: Location | None, folder: Location, placement: Placement, say: Say) -> None:
-        """Write the predictions that `folder` lacks. `name` goes into their `trial` column."""
-        scorer = _Scorer(name, self.backbone, adapter, folder, placement)
-        run_parts("scoring part", scorer, self.missing(folder), say, placement)
+    def sit(self, trial: str, adapter: Location | None, placement: Placement, say: Say) -> None:
+        """Write the predictions that the trial lacks."""
+        run_parts(
+            "scoring part", _Scorer(trial, self.backbone, adapter, placement), self.missing(trial), say, placement
+        )
 
 
 @dataclass
 class _Scorer:
-    name: str
+    trial: str
     backbone: Backbone
     adapter: Location | None
-    folder: Location
     placement: Placement
 
     @functools.cached_property
@@ -85,7 +67,6 @@ class _Scorer:
         device = torch.device("cuda" if self.placement.gpu else "cpu")
         return models.load(self.backbone, self.adapter, device), Renderer(self.backbone.tokenizer())
 
-    def __call__(self, part: Part) -> None:
-        file, rows = part
-        table = score(*self._loaded, rows)
-        (self.folder / file).write_table(table.add_column(0, "trial", pa.array([self.name] * len(table))))
+    def __call__(self, part: _Part) -> None:
+        table = part.score(*self._loaded, part.rows)
+        part.file.write_table(table.add_column(0, "trial", pa.array([self.trial] * len(table))))

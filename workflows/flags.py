@@ -17,7 +17,7 @@ from datagen.errors import UserError
 from datagen.options import Options, flag
 
 ConfigT = TypeVar("ConfigT", bound=Options)
-_PATH_LISTS = ("paths", "corpus")  # a comma in a path is no separator
+_PATH_LISTS = ("paths", "corpus", "benchmark", "decontaminate")  # a comma in a path is no separator
 _COMMA = re.compile("[,、，]")
 
 
@@ -108,7 +108,7 @@ def _shape(field: Field, value: Any) -> Any:
         return value
     items = value if isinstance(value, list | tuple) else [value]
     if field.name in _PATH_LISTS:
-        return items
+        return [f"{name}={path}" for name, path in value.items()] if isinstance(value, dict) else items
     if origin is dict and not isinstance(value, dict):
         if not all("=" in str(item) for item in items):
             raise UserError(f"{flag(field.name)} takes NAME=VALUE,VALUE, such as lr=1e-4,2e-4")

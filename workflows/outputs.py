@@ -18,11 +18,13 @@ from workflows.storage import Location
 
 FORMAT_VERSION = 1
 RUN, MANIFEST, WORK = "run.json", "manifest.json", "_work"
+HELD_OUT = "tasks"  # the folder of predictions for a dataset's own rows
+MEAN = "mean"  # stands where a benchmark's name would
 
 _PART = r"part-[\d-]+\.parquet"
 _DATASET = rf"(train|validation)/{_PART}"
 _ADAPTER = r"adapter_config\.json|adapter_model\.safetensors|steps\.json"
-_SCORES = rf"predictions/[^/]+/{_PART}|summary\.json|report\.html"
+_SCORES = rf"predictions/[^/]+/[^/]+/{_PART}|(summary|best)\.json|report\.html|benchmarks\.(csv|md)"
 _BOOKKEEPING = rf"run\.json|manifest\.json|{WORK}/.*"
 # The results of each kind of folder. With the bookkeeping, they are all that --overwrite may delete.
 _RESULTS = {
@@ -115,6 +117,11 @@ class Output:
             with contextlib.suppress(OSError):  # not empty
                 os.rmdir((self.folder / folder).path)
             folder = posixpath.dirname(folder)
+
+
+def paper_name(benchmark: str, shots: int) -> str:
+    """The folder of predictions for a benchmark."""
+    return f"{benchmark}-{shots}shot"
 
 
 def read_manifest(folder: Location, *kinds: str) -> dict[str, Any]:

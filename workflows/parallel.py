@@ -1,6 +1,7 @@
 """Parts of work on Ray Data. Each part writes its own file, which is what makes a run resumable."""
 
 import pickle
+import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -35,6 +36,7 @@ def run_parts(
     else:
         dataset = dataset.map(lambda row: call(row), compute=ray.data.TaskPoolStrategy(size=workers))
 
+    warnings.filterwarnings("ignore", "The maximum number of concurrent tasks")  # fewer workers were asked for
     counter = Counter(label, len(parts), say)
     for row in dataset.iter_rows():
         if row["mistake"]:

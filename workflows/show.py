@@ -6,30 +6,52 @@ from typing import Any
 from datagen.errors import UserError
 from workflows.configs import ShowCommand
 from workflows.dataset import Dataset, shuffled_rows
-from workflows.outputs import read_manifest
+from workflows.outputs import HELD_OUT, paper_name, read_manifest
 from workflows.storage import Location
 from workflows.terminal import show
 
 
 def run(config: ShowCommand) -> None:
     folder = Location.of(config.folder)
-    if read_manifest(folder, "tasks", "evaluation", "sweep")["kind"] == "tasks":
+    manifest = read_manifest(folder, "tasks", "evaluation", "sweep")
+    if manifest["kind"] == "tasks":
         dataset = Dataset(folder)
         parts = dataset.parts(config.split or ("train" if dataset.has("train") else "validation"))
     else:
-        parts = (folder / "predictions").parts()
-    # Predictions have a row for each model, and those of one task come together.
-    tasks = (
-        itertools.groupby(shuffled_rows(parts, config.seed, config.task), key=lambda row: row["id"]) if parts else ()
-    )
-    blocks = [_describe(list(rows)) for _, rows in itertools.islice(tasks, config.limit)]
+        parts = _predictions(folder, manifest, config.benchmark)
+    task = config.task if parts and "task" in parts[0].read_table().column_names else None
+    # Predictions have a row for each model, and those of one question come together.
+    rows = shuffled_rows(parts, config.seed, task) if parts else ()
+    tasks = itertools.groupby(rows, key=lambda row: (row["id"], row["prompt"]))
+    blocks = [_describe(list(group)) for _, group in itertools.islice(tasks, config.limit)]
     if not blocks:
         raise UserError(f"{folder} has no {config.task or 'such'} rows")
     show("\n\n".join(blocks))
 
 
+def _predictions(folder: Location, manifest: dict[str, Any], benchmark: str | None) -> list[Location]:
+    if not benchmark and (parts := (folder / "predictions" / HELD_OUT).parts()):
+        return parts
+    asked = [each for each in manifest["benchmarks"] if benchmark in (None, each["name"])]
+    if not asked:
+        held = ", ".join(sorted({each["name"] for each in manifest["benchmarks"]})) or "none"
+        raise UserError(f"{folder} has no answers to {benchmark}; its benchmarks are: {held}")
+    papers = (folder / "predictions" / paper_name(each["name"], each["shots"]) for each in asked)
+    return [part for paper in papers for part in paper.parts()]
+
+
+def _describe_question(rows: list[dict[str, Any]]) -> str:
+    first = rows[0]
+    truth = first["choices"][first["answer"]] if first["answer"] >= 0 else "(none of the choices)"
+    lines = [f"── {first['id']}  {first['benchmark']}, {first['shots']}-shot", first["prompt"].rstrip(), f"→ {truth}"]
+    picks = (f"  {row['trial']}: {'✓' if row['correct'] else '✗'} {row['choices'][row['picked']]}" for row in rows)
+    return "\n".join([*lines, *picks])
+
+
 def _describe(rows: list[dict[str, Any]]) -> str:
     first = rows[0]
+    if "choices" in first:
+        return _describe_question(rows)
     lines = [f"── {first['id']}  {first.get('source', '')}".rstrip(), first["prompt"], f"→ {first['completion']}"]
     for row in rows:
         if "trial" in row:

@@ -10,20 +10,20 @@ from typing import Any
 from ray import tune
 
 from datagen.errors import UserError, first_line
-from workflows import cluster, flags, models, progress, report, tasks, trials
+from workflows import cluster, decontamination, flags, models, papers, progress, report, tasks, trials
 from workflows.configs import SweepCommand, TasksCommand
 from workflows.corpus_files import find_corpus
 from workflows.dataset import Dataset
 from workflows.encoding import encode
 from workflows.exam import Exam
-from workflows.metrics import TASK_OF_METRIC
 from workflows.outputs import Output
 from workflows.placement import Placement, place
+from workflows.report.measures import ACCURACY, TASK_OF_METRIC
 from workflows.storage import Location
 from workflows.terminal import say
 from workflows.train import Training
 
-BASE = "base"
+BASE, SPLIT = "base", "validation"
 _QUIET_TUNE = {"TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1", "TUNE_DISABLE_SIGINT_HANDLER": "1", "RAY_AIR_NEW_OUTPUT": "0"}
 
 
@@ -33,39 +33,48 @@ def run(config: SweepCommand, command: str = "sweep", presets: Mapping[str, Any]
     given = Dataset(config.data) if config.data else None
     base = models.find_base(config)
     inputs = corpus.fingerprints() if corpus else {"the dataset": given.fingerprint if given else ""}
-    output = Output("sweep", config, inputs | {"the model": base.revision})
+    forbidden = decontamination.forbidden_runs(config)
+    output = Output("sweep", config, inputs | decontamination.fingerprints(forbidden) | {"the model": base.revision})
     output.refuse_inputs_inside([Location.of(path) for path in (*config.corpus, config.data) if path])
 
     # A sweep only grows: the trials of earlier runs stay in it, and in the command that repeats it.
     earlier = [trials.make_trial(config, each) for each in (output.previous or {}).get("trials", [])]
     if others := [trial for trial in earlier if trial.name not in {each.name for each in planned}]:
         planned = trials.in_order(planned + others)
-        config = replace(config, m=(), grid={}, trials=tuple(trial.changes for trial in planned))
+        config = replace(config, m=(), grid={}, seeds=(), trials=tuple(trial.changes for trial in planned))
+    asked = papers.of_benchmarks(config, base, output)
+    metric = config.metric or (ACCURACY if asked else None)
+    if metric == ACCURACY and not asked:
+        raise UserError("--metric accuracy needs a --benchmark; the held-out tasks have blank_accuracy")
 
     cluster.connect()
     placement = place(config)
-    output.begin(trials=[trial.changes for trial in planned])
+    output.begin(trials=[trial.changes for trial in planned], benchmarks=[paper.benchmark for paper in asked])
     if corpus:
         folder = _below(config.out, "tasks")
         settings = flags.convert(config, TasksCommand, paths=config.corpus, out=folder, workers=None, overwrite=False)
-        tasks.build(settings, corpus)
+        tasks.build(settings, corpus, forbidden)
     dataset = given or Dataset(output.folder / "tasks")
-    exam = Exam.choose(dataset, "validation", base, config.max_tokens, config.limit, config.seed)
-    if config.metric and not exam.facts["counts"][task := TASK_OF_METRIC[config.metric]]:
-        raise UserError(f"--metric {config.metric} needs held-out {task} rows, and there are none; add text")
+    held_out = [papers.held_out(dataset, SPLIT, base, config)] if dataset.has(SPLIT) or not asked else []
+    exam = Exam(base.backbone, held_out + asked, output.folder)
+    if metric in TASK_OF_METRIC and not exam.facts()["counts"].get(task := TASK_OF_METRIC[metric]):
+        raise UserError(f"--metric {metric} needs held-out {task} rows, and there are none; add text")
 
     trainings = _untrained(planned, config, dataset, base, output, placement)
     names = [BASE, *(trial.name for trial in planned)]
-    to_do = [name for name in names if name in trainings or exam.missing(output.folder / "predictions" / name)]
+    to_do = [name for name in names if name in trainings or exam.missing(name)]
     errors = _tune(to_do, trainings, exam, output, placement, config.concurrent_trials) if to_do else {}
 
     compared = zip(names, [{"arm": BASE}, *trials.settings_of(planned)], strict=True)
-    facts = exam.facts | {
+    facts = base.facts() | exam.facts()
+    facts |= {
+        "split": SPLIT,
         "trials": [{"name": name, "setting": setting, "error": errors.get(name)} for name, setting in compared],
-        "metric": config.metric,
+        "metric": metric,
         "samples": config.samples,
+        "language": config.language,
         "warnings": dataset.manifest["warnings"],
-        "command": flags.command_line(command, config, presets or {}),
+        "command": flags.command_line(command, papers.naming_all(config, asked), presets or {}),
     }
     winner = report.write(output.folder, facts)
     if all(trial.name in errors for trial in planned):
@@ -106,7 +115,7 @@ def _tune(
     os.environ.update(_QUIET_TUNE)
     scratch = output.work / "ray"
     with progress.relay() as say_from_afar:
-        shared = {"trainings": trainings, "exam": exam, "folder": output.folder, "placement": placement}
+        shared = {"trainings": trainings, "exam": exam, "placement": placement}
         trial = tune.with_parameters(_trial, say=say_from_afar, **shared)
         results = tune.Tuner(
             # A trial only waits for its workers. Holding a CPU as well would starve them on a small machine.
@@ -128,7 +137,6 @@ def _trial(
     choice: dict[str, str],
     trainings: dict[str, Training],
     exam: Exam,
-    folder: Location,
     placement: Placement,
     say: progress.Say,
 ) -> dict[str, str]:
@@ -141,8 +149,8 @@ def _trial(
         if name in trainings:
             trainings[name].output.begin()
             trainings[name].fit(say_as_trial)
-        adapter = None if name == BASE else folder / "adapters" / name
-        exam.sit(name, adapter, folder / "predictions" / name, placement, say_as_trial)
+        adapter = None if name == BASE else exam.folder / "adapters" / name
+        exam.sit(name, adapter, placement, say_as_trial)
     except UserError as error:
         say_as_trial(f"failed: {error}")
         return {"error": str(error)}

@@ -16,7 +16,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.dataset
+import ray
 
+from datagen.benchmarks.overlap import overlapping
 from datagen.corpus.duplicates import later_copies
 from datagen.corpus.passages import PASSAGE_SCHEMA, SPLITS, Passage, Tally, make_passages
 from datagen.corpus.readers import read_records
@@ -34,6 +36,7 @@ class Stages:
     config: TasksCommand
     dataset: Location
     work: Location
+    forbidden: ray.ObjectRef | None = None  # the benchmarks' runs of characters, which a node's workers share
 
     def unread(self, shards: list[list[CorpusFile]]) -> list[tuple[str, list[CorpusFile]]]:
         done = self._names("read")
@@ -78,6 +81,10 @@ class Stages:
         table = table.filter(~np.isin(np.arange(len(table)), copies))
         tally = Tally()
         tally.drops["duplicate_passage"] += len(copies)
+        if self.forbidden is not None:
+            shared = overlapping(table["text"].to_pylist(), ray.get(self.forbidden), self.config.overlap_chars)
+            tally.drops["benchmark_overlap"] += int(shared.sum())
+            table = table.filter(~shared)
         for split in SPLITS:
             passages = [Passage(**row) for row in table.filter(pc.field("split") == split).to_pylist()]
             if rows := make_tasks(passages, self.config, tally):  # `datasets` refuses an empty file

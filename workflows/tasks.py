@@ -3,10 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+import ray
+
 from datagen.corpus.passages import SPLITS, Tally
 from datagen.errors import UserError
 from datagen.tasks.schema import BLANK, CONTINUATION, TASKS
-from workflows import cluster, placement
+from workflows import cluster, decontamination, placement
 from workflows.configs import TasksCommand
 from workflows.corpus_files import Corpus, find_corpus
 from workflows.outputs import Output, read_manifest
@@ -20,18 +23,19 @@ _MENDS = {
     "sentence_fragment": "--unit paragraph joins broken lines, --keep-fragments keeps text without a full stop",
     "sentence_too_long": "raise --max-chars",
     "passage_too_short": "lower --min-chars",
+    "benchmark_overlap": "raise --overlap-chars",
     "nothing_to_blank": "a blank needs a Japanese noun of --min-blank-chars or more",
 }
 
 
 def run(config: TasksCommand) -> None:
-    build(config, find_corpus(config.paths))
+    build(config, find_corpus(config.paths), decontamination.forbidden_runs(config))
 
 
-def build(config: TasksCommand, corpus: Corpus) -> None:
-    output = Output("tasks", config, corpus.fingerprints())
+def build(config: TasksCommand, corpus: Corpus, forbidden: np.ndarray | None) -> None:
+    output = Output("tasks", config, corpus.fingerprints() | decontamination.fingerprints(forbidden))
     output.refuse_inputs_inside(file.location for file in corpus.files)
-    manifest = read_manifest(output.folder, "tasks") if output.finished else _make(config, corpus, output)
+    manifest = read_manifest(output.folder, "tasks") if output.finished else _make(config, corpus, forbidden, output)
     counts = manifest["counts"]
     rows = (f"{split} " + " + ".join(f"{counts[f'{split}_{task}']:,} {task}" for task in TASKS) for split in SPLITS)
     show(f"{output.folder}: {counts['passages']:,} passages; {'; '.join(rows)}")
@@ -41,12 +45,12 @@ def build(config: TasksCommand, corpus: Corpus) -> None:
         say(f"warning: {warning}")
 
 
-def _make(config: TasksCommand, corpus: Corpus, output: Output) -> dict[str, Any]:
+def _make(config: TasksCommand, corpus: Corpus, forbidden: np.ndarray | None, output: Output) -> dict[str, Any]:
     cluster.connect()
     if config.workers and config.workers > (cpus := placement.most_cpus()):
         raise UserError(f"--workers {config.workers} is more than this cluster can ever give ({cpus} CPUs); lower it")
     output.begin()
-    stages = Stages(config, output.folder, output.work)
+    stages = Stages(config, output.folder, output.work, None if forbidden is None else ray.put(forbidden))
     run_parts("reading shard", stages.read, stages.unread(corpus.shards()), say, config.workers)
     run_parts("finding duplicates, range", stages.find_duplicates, stages.unsearched(), say, config.workers)
     run_parts("making tasks, part", stages.make_tasks, stages.unmade(), say, config.workers)

@@ -38,7 +38,8 @@ def plan(config: SweepCommand) -> list[Trial]:
     if not all(axes):
         raise UserError("--grid names an option without values; write it as lr=1e-4,2e-4")
     settings = [dict(zip(grid, values, strict=True)) for values in itertools.product(*axes)] if grid else []
-    trials = (make_trial(config, setting) for setting in (*settings, *config.trials))
+    seeds = [{"seed": seed} for seed in config.seeds] or [{}]
+    trials = (make_trial(config, seed | setting) for setting in (*settings, *config.trials) for seed in seeds)
     return in_order(list({trial.name: trial for trial in trials}.values()))
 
 

@@ -5,7 +5,7 @@ import json
 import pytest
 import ray
 
-from tests import tiny
+from tests import questions, tiny
 from tests.workflows.helpers import anaume, sweep_flags
 from workflows import cluster
 
@@ -32,6 +32,11 @@ def dataset(corpus, tmp_path_factory):
     folder = tmp_path_factory.mktemp("dataset")
     anaume("tasks", corpus, "--out", folder, "--validation-share", 0.2)
     return folder
+
+
+@pytest.fixture(scope="session")
+def suite(tmp_path_factory):
+    return questions.write_suite(tmp_path_factory.mktemp("benchmarks"))
 
 
 @pytest.fixture(scope="session")

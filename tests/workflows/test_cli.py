@@ -41,6 +41,7 @@ def test_help_imports_nothing_heavy():
         ([*SWEEP, "--metric", "loss"], "'blank_loss'"),
         ([*SWEEP, "--data", "d"], "either --corpus"),
         ([*SWEEP, "--config", "absent"], "the recipes are: blanks-cpu, demo"),
+        (["evaluate", "--model", "m", "--out", "o"], "give --benchmark NAME=PATH, --data"),
         (["tasks", "a", "--out", "o", "--encoding", "sjiss"], "--encoding sjiss is unknown"),
         (["show", "s3://key:secret@bucket/o"], "credentials in the environment"),
     ],
@@ -52,6 +53,10 @@ def test_a_mistake_is_one_line(words, message, refusal):
 @pytest.mark.parametrize("m", [["0", "0.5", "1"], ["0,0.5,1"], ["[1, 0.50, 0]"], ["0,", "0.5", "--m", "1", "1.0"]])
 def test_a_list_as_people_type_it(m):
     assert planned("--m", *m) == ["m-0", "m-0.5", "m-1"]
+
+
+def test_every_setting_is_trained_with_every_seed():
+    assert planned("--m", "0", "1", "--seeds", "0,7") == ["m-0", "m-0_seed-7", "m-1", "m-1_seed-7"]
 
 
 def test_a_grid_crosses_and_a_list_does_not():
@@ -93,4 +98,5 @@ def test_the_printed_command_repeats_the_run(words):
 def test_every_recipe_is_listed_and_valid(capsys):
     anaume("recipes")
     names = [line.split()[0] for line in capsys.readouterr().out.splitlines()]
-    assert [planned("--config", name) for name in names] == [["m-0", "m-0.5", "m-1"]] * 2
+    counts = {name: len(planned("--config", name)) for name in names}
+    assert counts == {"blanks-cpu": 3, "demo": 3, "finance": 11, "medical": 11}

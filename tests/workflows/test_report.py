@@ -1,11 +1,18 @@
+import csv
+import io
+
 import numpy as np
 import pytest
 
-from workflows import metrics, terminal
-from workflows.report import page, verdict
-from workflows.report.results import Result
+from workflows import terminal
+from workflows.report import measures, page, tables
+from workflows.report.choice import choose
+from workflows.report.measures import ACCURACY, Measure
+from workflows.report.results import Run, by_setting, summary
+from workflows.report.verdict import Verdict
 
 MARKUP = "<i>注意</i>=2+2 の<script>規約</script>を改める。"
+TRUTHS = [0, 1, 2, 2] * 15
 
 
 def prediction(passage, loss, *correct, text="問"):
@@ -23,62 +30,107 @@ def prediction(passage, loss, *correct, text="問"):
     }
 
 
-def result(m, losses, text="問", **setting):
-    predictions = [prediction(str(at), loss, False, text=text) for at, loss in enumerate(losses)]
-    observations, _ = metrics.observe(predictions)
-    estimates = {name: metrics.estimate(values, not metrics.is_loss(name)) for name, values in observations.items()}
+def graded(picks, truths=TRUTHS, choices="ABCD"):
+    pairs = enumerate(zip(picks, truths, strict=True))
+    return [{"group": str(n), "choices": choices, "answer": t, "picked": p, "correct": p == t} for n, (p, t) in pairs]
+
+
+def right_on(count):
+    return graded([truth if at < count else 3 for at, truth in enumerate(TRUTHS)])
+
+
+def run(m, losses=(), text="問", answers=(), **setting):
+    held_out = [prediction(str(at), loss, False, text=text) for at, loss in enumerate(losses)]
+    answers = {Measure(ACCURACY, *paper): rows for paper, rows in dict(answers).items()}
     if m is None:
-        return Result("base", {"arm": "base"}, None, predictions, observations, estimates)
-    training = {"usage": {}, "drops": {}}
-    return Result(f"m-{m}", {"m": m} | setting, None, predictions, observations, estimates, {}, training, [2.0, 1.0])
+        return Run("base", {"arm": "base"}, None, held_out, answers)
+    return Run(f"m-{m}", {"m": m} | setting, None, held_out, answers, {"usage": {}, "drops": {}}, [2.0, 1.0])
+
+
+def verdict(runs, metric, language="en"):
+    results = by_setting(runs)
+    return Verdict(runs, results, choose(results, metric) if metric else None, language)
 
 
 def test_accuracy_counts_blanks_and_exact_match_counts_answers():
-    by_metric, by_length = metrics.observe([prediction("a", 1, True, True, False), prediction("b", 3, True)])
-    values = {name: metrics.estimate(each, is_share=False).value for name, each in by_metric.items()}
-    assert values == {"blank_loss": 2, "blank_accuracy": 0.75, "exact_match": 0.5, "format_validity": 1}
-    assert {length: metrics.estimate(each, True).value for length, each in by_length.items()} == {3: 1, 4: 1, 5: 0}
+    samples = measures.task_samples([[prediction("a", 1, True, True, False), prediction("b", 3, True)]])
+    overall = {each.metric: sample.mean for each, sample in samples.items() if not each.blank_length}
+    assert overall == {"blank_loss": 2, "blank_accuracy": 0.75, "exact_match": 0.5, "format_validity": 1}
+    assert {each.blank_length: s.mean for each, s in samples.items() if each.blank_length} == {3: 1, 4: 1, 5: 0}
 
 
-def test_more_draws_of_the_same_passages_do_not_narrow_an_interval():
-    once = {str(at): [float(at % 7)] for at in range(40)}
-    many = {passage: values * 10 for passage, values in once.items()}
-    assert metrics.estimate(many, False)[:3] == pytest.approx(metrics.estimate(once, False)[:3])
+def test_chance_majority_and_macro_f1_by_hand():
+    rows = graded([0, 0, 1, 1, 0], [0, 0, 0, 1, -1], choices="pn")
+    assert (measures.chance(rows), measures.majority(rows), measures.pick_shares([rows])) == (0.4, 0.6, [0.6, 0.4])
+    # F1 is 2·2/(3+3) for positive, 2·1/(2+1) for negative, and 0 for neutral.
+    assert measures.macro_f1([rows]).value == pytest.approx((2 / 3 + 2 / 3 + 0) / 3 * 1.5)
 
 
-def test_an_interval_is_as_wide_as_the_normal_one():
-    values = np.random.default_rng(0).normal(size=400)
-    _, low, high, _ = metrics.estimate({str(at): [value] for at, value in enumerate(values)}, False)
-    assert high - low == pytest.approx(2 * 1.96 * values.std() / 20, rel=0.08)
+def test_a_model_that_always_picks_one_choice_is_pointed_out():
+    runs = [run(None, answers={("fp2", 0): graded([2] * 60)}), run(1, answers={("fp2", 0): right_on(50)})]
+    [warning] = verdict(runs, ACCURACY).warnings()
+    assert warning.startswith("fp2, 0-shot: choice 3 (C) is picked 90% of the time or more by base.")
+    assert measures.collapsed_on(graded([1] * 20, [1] * 20)) is None
 
 
-def test_no_right_answer_in_ten_is_not_certainty():
-    assert metrics.estimate({str(at): [0] for at in range(10)}, True) == pytest.approx((0, 0, 0.2775, 10), abs=1e-4)
+def test_the_base_is_recommended_unless_training_shows_a_gain():
+    def best(count):
+        runs = [run(m, answers={("fp2", 0): right_on(n)}) for m, n in ((None, 30), (0, 2), (0.5, count))]
+        record = choose(by_setting(runs), ACCURACY).record("a model")
+        return record["adapter"], record["verdict"], record["picked"]["trial"], sorted(record["against"])
+
+    assert best(60) == ("adapters/m-0.5", "gain", "m-0.5", ["base", "m0"])
+    assert best(32) == (None, "no detectable difference", "m-0.5", ["base", "m0"])
+    assert best(8) == (None, "harm", "m-0.5", ["base", "m0"])
 
 
-def test_the_base_can_win_and_wins_ties():
-    results = [result(0, [3, 4, 5]), result(None, [1, 2, 3])]
-    assert verdict.winner(results, "blank_loss").is_base
-    assert verdict.winner(results, "blank_accuracy").is_base
-    assert verdict.winner(results, None) is None
+def test_a_lead_is_judged_on_paired_rows_in_either_language():
+    spread = np.arange(20.0) + 1
+    steady, lucky = ([run(None, spread), run(1, each - 0.1)] for each in (spread, spread[::-1]))
+    assert verdict(steady, "blank_loss").sentences()[0] == "Recommended by blank loss: m=1."
+    assert "the untuned base. Training made no detectable difference." in verdict(lucky, "blank_loss").sentences()[0]
+    assert verdict(steady, "blank_loss", "ja").sentences()[0] == "空欄の損失による推奨: m=1。"
+    assert "検出できる差はありません" in verdict(lucky, "blank_loss", "ja").sentences()[0]
+    assert "推奨はありません" in verdict(lucky, None, "ja").sentences()[0]
 
 
-def test_a_lead_is_judged_on_paired_rows():
-    spread = np.arange(20.0)
-    steady = verdict.sentences([result(None, spread), result(1, spread - 0.1)], "blank_loss")
-    lucky = verdict.sentences([result(None, spread), result(1, spread[::-1] - 0.1)], "blank_loss")
-    assert steady[1].endswith("a detectable difference.")
-    assert lucky[1].endswith("no detectable difference.")
+def test_one_item_is_too_few_to_judge():
+    assert "too few" in verdict([run(None, [2]), run(1, [1])], "blank_loss").sentences()[2]
+
+
+def test_seeds_are_averaged_and_domains_are_unweighted_means():
+    def answers(count):
+        sets = {"fp2": right_on(count), "cma_basics": right_on(60)[:4], "medqa": right_on(0)}
+        return {(name, shots): rows for name, rows in sets.items() for shots in (0, 2)}
+
+    results = by_setting([run(None, answers=answers(0)), *(run(1, answers=answers(n), seed=n) for n in (12, 36))])
+    entries = [each for each in summary(results) if each["setting"].get("m") == 1]
+    values = {(*each["setting"].values(), each["metric"]): each["value"] for each in entries}
+    assert values[1, "fp2", 2, "accuracy"] == pytest.approx(0.4)
+    assert values[1, "finance", 0, "accuracy"] == pytest.approx(0.7)
+    assert values[1, "finance", 0, "accuracy_vs_base"] == pytest.approx(0.2)
+    assert values[1, 36, "mean", "accuracy"] == pytest.approx(1.6 / 3)
+    assert [(each["setting"], each["metric"]) for each in entries if each["headline"]] == [
+        ({"m": 1, "benchmark": "mean"}, metric) for metric in ("accuracy", "accuracy_vs_base")
+    ]
+
+    rows = {(r["setting"], r["benchmark"], r["shots"]): r for r in csv.DictReader(io.StringIO(tables.as_csv(results)))}
+    fp2 = rows["m=1", "fp2", "0"]
+    assert [fp2[name] for name in ("value", "chance", "majority", "vs_base")] == ["0.4", "0.25", "0.5", "0.4"]
+    assert "| majority | 0.500 | 0.500 | 0.500 | 0.500 | 0.500 |" in tables.as_markdown([*tables.benchmarks(results)])
 
 
 def test_text_stays_text_in_the_page_and_its_plots():
-    results = [result(None, [1, 2], MARKUP), *(result(1, [1, 2], MARKUP, lora_targets=[t]) for t in ("<i>層$x$", "頭"))]
-    facts = {"model": {"name": MARKUP}, "counts": {"blank": 2, "continuation": 0}, "drops": {}, "split": "validation"}
-    html = page.render(results, None, [MARKUP], facts | {"warnings": [MARKUP], "samples": True, "command": MARKUP})
+    runs = [run(None, [1, 2], MARKUP), *(run(1, [1, 2], MARKUP, lora_targets=[t]) for t in ("<i>層$x$", "頭"))]
+    results = by_setting(runs)
+    facts = {"model": {"name": MARKUP}, "drops": {}, "split": "validation", "language": "en", "samples": True}
+    shown = {"verdict": [MARKUP], "warnings": [MARKUP], "held_out": tables.held_out(results), "scores": []}
+    html = page.render(runs, results, None, facts | {"warnings": [MARKUP], "command": MARKUP}, **shown)
     assert "<i>" not in html
     assert "<script>" not in html
     assert "&lt;i&gt;注意&lt;/i&gt;=2+2" in html
     assert "&lt;i&gt;層$x$</text>" in html
+    assert r"\<i\>" in tables.as_markdown(shown["held_out"])
 
 
 def test_text_stays_text_in_the_terminal(capsys):

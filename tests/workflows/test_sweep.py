@@ -29,7 +29,7 @@ def test_each_task_is_learned_best_by_the_m_that_trains_on_it(swept):
 def test_every_trial_has_the_same_budget_and_meets_the_same_held_out_rows(swept):
     for name, task in (("m-0", "continuation"), ("m-1", "blank")):
         assert read_json(swept / "adapters" / name / "manifest.json")["usage"][task]["examples"] == 48
-    predictions = pq.read_table(swept / "predictions").to_pylist()
+    predictions = pq.read_table(swept / "predictions/tasks").to_pylist()
     ids = [{row["id"] for row in predictions if row["trial"] == name} for name in ("base", "m-0", "m-1")]
     assert ids[0] == ids[1] == ids[2] < {row["id"] for row in rows(swept / "tasks") if row["split"] == "validation"}
     assert len(ids[0]) == 12
@@ -44,6 +44,7 @@ def test_the_summary_has_one_headline_for_each_setting_and_metric(swept):
 
 def test_without_a_metric_no_winner_is_named(swept):
     assert read_json(swept / "manifest.json")["winner"] is None
+    assert not (swept / "best.json").exists()
     assert re.search("<h1>(.*)</h1>", page(swept))[1].startswith("No winner")
 
 
@@ -52,7 +53,26 @@ def test_naming_a_metric_later_picks_the_winner_and_trains_nothing(copied, corpu
     anaume("sweep", *sweep_flags(corpus, model_folder), "--m", 0, 1, "--metric", "blank_loss", "--out", copied)
     assert times(copied, "[ap]*/**/*") == before
     assert read_json(copied / "manifest.json")["winner"] == "m-1"
-    assert "<h1>Winner by blank loss: m=1" in page(copied)
+    assert read_json(copied / "best.json")["adapter"] == "adapters/m-1"
+    assert "<h1>Recommended by blank loss: m=1" in page(copied)
+
+
+def test_benchmarks_are_scored_on_a_finished_sweep_without_retraining(copied, corpus, model_folder, suite):
+    before = times(copied, "adapters/*/*") | times(copied, "predictions/*/*/*")
+    words = ["sweep", *sweep_flags(corpus, model_folder), "--m", 0, 1, "--out", copied]
+    anaume(*words, "--benchmark", f"finance={suite}", "--shots", 0, 2, "--benchmark-limit", 10)
+    scored = times(copied, "adapters/*/*") | times(copied, "predictions/*/*/*")
+    assert before.items() < scored.items()
+    assert len(scored) - len(before) == 3 * 2 * 2  # models, benchmarks, numbers of shots
+    assert len(headlines(copied, "accuracy")) == len(headlines(copied, "macro_f1")) == 3
+    assert headlines(copied, "accuracy_vs_m0").keys() == {1}
+    assert read_json(copied / "best.json")["against"]["base"]["n"] in range(16, 25)  # about half of 40
+    assert "Δ accuracy from the base, 2-shot" in page(copied)
+    assert "## Accuracy, 2-shot" in (copied / "benchmarks.md").read_text("utf-8")
+
+    anaume(*words, "--benchmark-limit", 10, "--language", "ja")  # they stay in the sweep
+    assert times(copied, "adapters/*/*") | times(copied, "predictions/*/*/*") == scored
+    assert "<h1>正答率による推奨" in page(copied)
 
 
 def test_more_trials_extend_a_sweep_and_a_failed_one_is_shown(copied, corpus, model_folder):

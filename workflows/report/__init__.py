@@ -1,29 +1,51 @@
-"""summary.json and report.html from the predictions in a folder, and the `report` command."""
+"""The report's files from the predictions in a folder, and the `report` command."""
 
 from typing import Any
 
 from workflows.configs import ReportCommand
 from workflows.outputs import read_manifest
-from workflows.report import page, verdict
-from workflows.report.results import Result, read_results, summary, text_table
+from workflows.report import page, tables
+from workflows.report.choice import choose
+from workflows.report.results import by_setting, read_runs, summary
+from workflows.report.verdict import Verdict
 from workflows.storage import Location
-from workflows.terminal import show
-
-__all__ = ["run", "write"]
+from workflows.terminal import say, show
 
 
 def run(config: ReportCommand) -> None:
     folder = Location.of(config.folder)
-    facts = read_manifest(folder, "sweep", "evaluation")
-    write(folder, facts if config.samples is None else facts | {"samples": config.samples})
+    changes = {name: value for name in ("samples", "language") if (value := getattr(config, name)) is not None}
+    write(folder, read_manifest(folder, "sweep", "evaluation") | changes)
 
 
 def write(folder: Location, facts: dict[str, Any]) -> str | None:
-    """Write both files and print the outcome. Returns the winner's name, if there is one."""
-    results = read_results(folder, facts)
-    winner: Result | None = verdict.winner(results, facts["metric"])
-    sentences = verdict.sentences(results, facts["metric"])
+    """Write the files and print the outcome. Returns the recommended trial's name, if there is one."""
+    runs = read_runs(folder, facts)
+    results = by_setting(runs)
+    choice = choose(results, facts["metric"]) if facts["metric"] and results else None
+    verdict = Verdict(runs, results, choice, facts["language"])
+    sentences, warnings = verdict.sentences(), list(verdict.warnings())
+    held_out, scores = (tables.held_out(results), list(tables.benchmarks(results))) if results else ([], [])
+
     (folder / "summary.json").write_json(summary(results))
-    (folder / "report.html").write_bytes(page.render(results, winner, sentences, facts).encode())
-    show("\n".join(["", text_table(results), "", *sentences, f"Report: {folder / 'report.html'}"]))
-    return winner.name if winner else None
+    if choice:
+        (folder / "best.json").write_json(choice.record(facts["model"]["name"]))
+    else:
+        (folder / "best.json").delete()
+    if scores:
+        (folder / "benchmarks.md").write_bytes(tables.as_markdown(scores).encode())
+        (folder / "benchmarks.csv").write_bytes(tables.as_csv(results).encode("utf-8-sig"))  # Excel needs the BOM
+    else:
+        (folder / "benchmarks.md").delete()
+        (folder / "benchmarks.csv").delete()
+    shown = {"verdict": sentences, "warnings": warnings, "held_out": held_out, "scores": scores}
+    html = page.render(runs, results, choice.recommended if choice else None, facts, **shown)
+    (folder / "report.html").write_bytes(html.encode())
+
+    for table in (*held_out, *scores):
+        if not table.folded:
+            show(f"\n{tables.as_text(table)}")
+    for warning in warnings:
+        say(f"warning: {warning}")
+    show("\n".join(["", *sentences, f"Report: {folder / 'report.html'}"]))
+    return choice.recommended.runs[0].name if choice else None

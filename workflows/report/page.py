@@ -1,5 +1,6 @@
 """One HTML file that needs no network and runs no script."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import jinja2
@@ -7,12 +8,12 @@ import jinja2
 from datagen import keyed
 from datagen.tasks.schema import BLANK, CONTINUATION
 from workflows.report import plots
-from workflows.report.results import Result, measured
+from workflows.report.results import Result, Run
 
 _SAMPLES = {BLANK: 5, CONTINUATION: 2}
 
 
-def render(results: list[Result], winner: Result | None, verdict: list[str], facts: dict[str, Any]) -> str:
+def render(runs: list[Run], results: list[Result], winner: Result | None, facts: dict[str, Any], **shown: Any) -> str:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("workflows.report", ""),
         autoescape=True,
@@ -20,29 +21,25 @@ def render(results: list[Result], winner: Result | None, verdict: list[str], fac
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    scored = [result for result in results if not result.error]
-    trained = [result for result in results if result.training]
-    metrics = measured(results)
+    is_sweep = any("m" in result.setting for result in results)
     return environment.get_template("report.html.jinja").render(
         facts=facts,
-        verdict=verdict,
-        winner=winner,
+        winner=winner.label if winner else None,
         results=results,
-        scored=scored,
-        trained=trained,
-        metrics=metrics,
-        lengths=list(scored[0].by_length) if scored else [],
-        metric_plots=[plots.metric_plot(results, each) for each in metrics] if any(r.training for r in scored) else [],
-        loss_curves=plots.loss_curves(results) if trained else "",
-        samples=_samples(scored) if facts["samples"] and scored else [],
+        trials=[run for run in runs if run.training or run.error],
+        gain_plots=plots.gain_plots(results) if is_sweep else [],
+        metric_plots=plots.metric_plots(results) if is_sweep else [],
+        loss_curves=plots.loss_curves(runs) if any(run.losses for run in runs) else "",
+        samples=_samples(results) if facts["samples"] and results else [],
+        **shown,
     )
 
 
-def _samples(results: list[Result]) -> list[list[dict[str, Any]]]:
-    """For a few rows, picked without regard to the answers, each model's prediction."""
-    rows = results[0].predictions
+def _samples(results: list[Result]) -> list[list[Mapping[str, Any]]]:
+    """For a few rows, picked without regard to the answers, each setting's prediction."""
+    rows = results[0].runs[0].held_out
     shuffled = sorted(range(len(rows)), key=lambda at: keyed.digest("report", rows[at]["id"]))
     picked = [
         at for task, most in _SAMPLES.items() for at in [at for at in shuffled if rows[at]["task"] == task][:most]
     ]
-    return [[result.predictions[at] for result in results] for at in picked]
+    return [[result.runs[0].held_out[at] for result in results] for at in picked]

@@ -1,0 +1,146 @@
+"""Hand-worked values, and seeded simulations in which the truth is known."""
+
+import numpy as np
+import pytest
+from scipy import special, stats
+
+from workflows.report import intervals
+from workflows.report.choice import GAIN, choose
+from workflows.report.intervals import Sample
+from workflows.report.measures import ACCURACY, Measure
+from workflows.report.results import Result, Run
+
+REPEATS = 2000
+ABOUT_95 = pytest.approx(0.955, abs=0.025)
+
+
+def sample(values, rows_a_group=1, name="", is_share=True):
+    values = np.atleast_2d(values)
+    return Sample.of(values, [f"{name}{at // rows_a_group}" for at in range(values.shape[1])], is_share)
+
+
+def coverage(truth, make):
+    rng = np.random.default_rng(0)
+    share = np.mean([low <= truth <= high for _, low, high, _ in (make(rng) for _ in range(REPEATS))])
+    print(f"coverage {share:.3f}")
+    return share
+
+
+def answers(rng, difficulty, accuracy):
+    """Models find the same items hard; `difficulty` is standard normal. The expected share is exactly `accuracy`."""
+    return 0.8 * difficulty + 0.6 * rng.normal(size=difficulty.shape) < special.ndtri(accuracy)
+
+
+@pytest.mark.parametrize(("right", "n"), [(0, 10), (26, 57), (38, 38)])
+def test_accuracy_has_wilsons_interval(right, n):
+    expected = stats.binomtest(right, n).proportion_ci(method="wilson")
+    assert intervals.estimate(sample(np.arange(n) < right)) == pytest.approx((right / n, *expected, n), abs=1e-9)
+
+
+def test_a_loss_has_students_interval():
+    values = np.random.default_rng(0).gamma(4, size=12)
+    expected = stats.ttest_1samp(values, 0).confidence_interval()
+    assert intervals.estimate(sample(values, is_share=False))[1:3] == pytest.approx(tuple(expected))
+
+
+@pytest.mark.parametrize("is_share", [True, False])
+def test_more_draws_of_the_same_passages_do_not_narrow_an_interval(is_share):
+    values = np.arange(40) % 3 == 0
+    once, many = sample(values, is_share=is_share), sample(values.repeat(10), 10, is_share=is_share)
+    assert intervals.estimate(many)[:3] == pytest.approx(intervals.estimate(once)[:3])
+
+
+def test_a_mean_weighs_benchmarks_equally():
+    assert intervals.pooled([sample([1, 0]), sample([1] * 98, name="b")]).mean == 0.75
+
+
+def test_six_more_right_answers_in_57_are_a_gain_only_if_few_others_changed():
+    base = np.arange(57) < 20
+    steady, churning = np.arange(57) < 26, (np.arange(57) >= 8) & (np.arange(57) < 34)
+    assert intervals.difference(sample(steady), sample(base)).low > 0
+    gap = intervals.difference(sample(churning), sample(base))
+    margin = stats.t.ppf(0.975, 56) * np.sqrt(14 + 8 + 1 - 6**2 / 57) / 57
+    assert gap == pytest.approx((6 / 57, 6 / 57 - margin, 6 / 57 + margin, 57))
+    assert gap.low < 0
+
+
+def test_halves_are_even_and_keep_a_group_on_one_side_in_every_benchmark():
+    first, second = intervals.halves([sample(np.zeros(40), 2), sample(np.zeros(30))])
+    assert [len(each.groups) for each in (*first, *second)] == [20, 15, 20, 15]
+    assert not {*first[0].groups, *first[1].groups} & {*second[0].groups, *second[1].groups}
+
+
+@pytest.mark.parametrize(("n", "accuracy"), [(38, 0.3), (57, 0.45), (57, 0.92), (475, 0.25)])
+def test_an_accuracys_interval_covers_the_truth(n, accuracy):
+    assert coverage(accuracy, lambda rng: intervals.estimate(sample(rng.random(n) < accuracy))) == ABOUT_95
+
+
+def test_it_does_so_when_items_come_in_groups():
+    def make(rng):
+        return intervals.estimate(sample(answers(rng, rng.normal(size=60).repeat(8), 0.7), 8))
+
+    assert coverage(0.7, make) == ABOUT_95
+
+
+def test_a_domain_means_interval_covers_the_truth():
+    sets = {38: 0.34, 475: 0.25, 57: 0.35, 398: 0.17, 600: 0.91}
+
+    def make(rng):
+        return intervals.estimate(intervals.pooled([sample(rng.random(n) < p, name=f"{n}-") for n, p in sets.items()]))
+
+    assert coverage(np.mean(list(sets.values())), make) == ABOUT_95
+
+
+@pytest.mark.parametrize(("n", "gain"), [(38, 0), (57, 0.1), (475, 0.03)])
+def test_a_paired_interval_covers_the_truth(n, gain):
+    def make(rng):
+        difficulty = rng.normal(size=n)
+        return intervals.difference(*(sample(answers(rng, difficulty, p)) for p in (0.4 + gain, 0.4)))
+
+    assert coverage(gain, make) == ABOUT_95
+
+
+@pytest.mark.parametrize(("seeds", "spread"), [(3, 0), (3, 0.03), (5, 0.06)])
+def test_it_does_so_when_training_seeds_differ(seeds, spread):
+    def make(rng):
+        difficulty = rng.normal(size=400)
+        trained = [answers(rng, difficulty, p) for p in rng.normal(0.45, spread, seeds)]
+        return intervals.difference(sample(trained), sample(answers(rng, difficulty, 0.4)))
+
+    assert coverage(0.05, make) == ABOUT_95
+
+
+def simulated_sweep(rng, sizes, accuracies):
+    """The first accuracy is the base's."""
+    difficulties = {Measure(ACCURACY, f"set{n}", 0): rng.normal(size=n) for n in sizes}
+    results = []
+    for at, accuracy in enumerate(accuracies):
+        setting = {"m": (at - 1) / 10} if at else {"arm": "base"}
+        rows = {
+            paper: [
+                {"group": f"{paper.benchmark}-{n}", "correct": c} for n, c in enumerate(answers(rng, each, accuracy))
+            ]
+            for paper, each in difficulties.items()
+        }
+        results.append(Result(setting, [Run(str(at), setting, None, answers=rows)]))
+    return results
+
+
+@pytest.mark.parametrize("sizes", [[57], [38, 57, 200]])
+def test_eleven_equally_good_models_are_seldom_called_a_gain(sizes):
+    rng = np.random.default_rng(0)
+    gains = naive = 0
+    for _ in range(400):
+        base, *trained = results = simulated_sweep(rng, sizes, [0.4] * 12)
+        choice = choose(results, ACCURACY)
+        assert (choice.recommended is not base) == (choice.reading("base") == GAIN)
+        gains += choice.recommended is not base
+        naive += any(each.against(base, list(base.means)[-1]).low > 0 for each in trained)
+    print(f"called a gain: {gains / 400:.3f}; picking and judging on the same items: {naive / 400:.3f}")
+    assert gains / 400 <= 0.05 < naive / 400
+
+
+def test_a_real_gain_is_found():
+    rng = np.random.default_rng(0)
+    choices = [choose(simulated_sweep(rng, [1000], [0.4] * 5 + [0.5] + [0.4] * 6), ACCURACY) for _ in range(30)]
+    assert sum(each.recommended.setting == {"m": 0.4} for each in choices) >= 27

@@ -1,0 +1,64 @@
+"""Which model to use. The best of many always looks good on the rows that chose it, so other rows judge it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from workflows.report import intervals
+from workflows.report.intervals import Estimate, Sample
+from workflows.report.measures import ACCURACY, Measure, is_loss
+from workflows.report.results import Result, references
+
+GAIN, HARM, NO_DIFFERENCE = "gain", "harm", "no detectable difference"
+
+
+@dataclass(frozen=True)
+class Choice:
+    metric: str
+    picked: Result | None  # the best trained setting on the first half of the rows
+    gaps: dict[str, Estimate]  # from it to "base" and "m0", on the second half
+    recommended: Result
+
+    def reading(self, reference: str) -> str:
+        return reading(self.gaps.get(reference), self.metric)
+
+    def record(self, model: str) -> dict[str, Any]:
+        """best.json"""
+
+        def described(result: Result) -> dict[str, Any]:
+            trial = result.runs[0].name  # the first seed, not the luckiest
+            adapter = None if result.is_base else f"adapters/{trial}"
+            return {"trial": trial, "setting": result.setting, "adapter": adapter}
+
+        return described(self.recommended) | {
+            "model": model,
+            "metric": self.metric,
+            "verdict": self.reading("base"),
+            "picked": described(self.picked) if self.picked else None,
+            "against": {name: gap._asdict() for name, gap in self.gaps.items()},
+        }
+
+
+def choose(results: list[Result], metric: str) -> Choice:
+    base = next((each for each in results if each.is_base), None)
+    trained = [each for each in results if each is not base]
+    if not trained:
+        return Choice(metric, None, {}, results[0])
+    sign = -1 if is_loss(metric) else 1
+    picked = max(trained, key=lambda each: sign * intervals.pooled(_halves(each, metric)[0]).mean)
+    gaps = {}
+    if mine := _halves(picked, metric)[1]:
+        for name, other in references(picked, results).items():
+            gaps[name] = intervals.difference(intervals.pooled(mine), intervals.pooled(_halves(other, metric)[1]))
+    # An adapter is a cost to keep, so it has to show its worth.
+    return Choice(metric, picked, gaps, base if base and reading(gaps.get("base"), metric) != GAIN else picked)
+
+
+def reading(gap: Estimate | None, metric: str) -> str:
+    if gap is None or gap.low is None or gap.high is None or gap.low <= 0 <= gap.high:
+        return NO_DIFFERENCE
+    return GAIN if (gap.value < 0) == is_loss(metric) else HARM
+
+
+def _halves(result: Result, metric: str) -> tuple[list[Sample], list[Sample]]:
+    parts = list(result.runs[0].answers) if metric == ACCURACY else [Measure(metric)]
+    return intervals.halves([result.samples[each] for each in parts])

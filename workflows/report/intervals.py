@@ -1,0 +1,127 @@
+"""Means and paired differences with 95% intervals.
+
+The unit of chance is the group (a passage, a question, a company's report), never the row: rows of one group move
+together. Where a setting was trained with several seeds, the spread between them is added.
+"""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import stdtrit
+
+from datagen import keyed
+
+
+class Estimate(NamedTuple):
+    value: float
+    low: float | None  # one group gives no interval
+    high: float | None
+    n: int
+
+
+@dataclass(frozen=True)
+class Sample:
+    values: np.ndarray  # [seeds, rows]
+    groups: np.ndarray  # [rows]
+    weights: np.ndarray  # [rows]; they add up to 1
+    is_share: bool  # values are 0 or 1
+
+    @classmethod
+    def of(cls, values: Sequence[Sequence[float]], groups: Sequence[str], is_share: bool) -> "Sample":
+        return cls(np.array(values, float), np.array(groups), np.ones(len(groups)) / len(groups), is_share)
+
+    @property
+    def mean(self) -> float:
+        return round(float(self.values.mean(0) @ self.weights), 12)  # so that equal scores tie
+
+
+def pooled(samples: Sequence[Sample]) -> Sample:
+    """The unweighted mean: a set of 38 questions counts as much as one of 7,723."""
+    values, groups, weights = (
+        np.concatenate([getattr(each, name) for each in samples], -1) for name in ("values", "groups", "weights")
+    )
+    return Sample(values, groups, weights / len(samples), samples[0].is_share)
+
+
+def halves(samples: Sequence[Sample]) -> tuple[list[Sample], list[Sample]]:
+    """Each sample in two, by its groups alone. A group that is in several falls on the same side in all."""
+    side: dict[str, bool] = {}
+    for sample in samples:
+        groups = sorted(set(sample.groups), key=lambda group: keyed.digest("half", group))
+        lead = sum(1 if side[group] else -1 for group in groups if group in side)
+        for group in groups:
+            if group not in side:
+                side[group] = lead <= 0
+                lead += 1 if side[group] else -1
+    first = [np.array([side[group] for group in sample.groups]) for sample in samples]
+    return _kept(samples, first), _kept(samples, (~each for each in first))
+
+
+def estimate(sample: Sample) -> Estimate:
+    value, n = sample.mean, len(sample.groups)
+    variance, groups = _row_variance(sample.values.mean(0), sample)
+    seeds = _seed_variance(sample)
+    if not sample.is_share:
+        low, high = _student(value, [(variance * groups / max(groups - 1, 1), groups - 1), seeds])
+        return Estimate(value, low, high, n)
+    # Wilson's interval, at the number of independent rows that would vary as much.
+    rows = 1 / float(sample.weights @ sample.weights)
+    size = min(value * (1 - value) / (variance + seeds[0]), rows) if variance > 1e-20 else min(groups, rows)
+    square = _critical([(variance, math.inf), seeds]) ** 2 / size
+    centre, margin = value + square / 2, math.sqrt(square * (value * (1 - value) + square / 4))
+    low, high = (round((centre + sign * margin) / (1 + square), 12) for sign in (-1, 1))
+    return Estimate(value, min(abs(low), value), max(high, value), n)
+
+
+def difference(one: Sample, other: Sample) -> Estimate:
+    """`one` minus `other`, which answered the same rows."""
+    variance, groups = _row_variance(one.values.mean(0) - other.values.mean(0), one)
+    if one.is_share:
+        # One imagined disagreement, after Agresti and Min, so that a few lucky answers are not called a gain.
+        variance += float(one.weights.max()) ** 2
+    else:
+        variance *= groups / max(groups - 1, 1)
+    value = round(one.mean - other.mean, 12)
+    low, high = _student(value, [(variance, groups - 1), _seed_variance(one), _seed_variance(other)])
+    return Estimate(value, low, high, len(one.groups))
+
+
+def _kept(samples: Sequence[Sample], masks: Iterable[np.ndarray]) -> list[Sample]:
+    return [
+        replace(each, values=each.values[:, mask], groups=each.groups[mask], weights=weights / weights.sum())
+        for each, mask in zip(samples, masks, strict=True)
+        if len(weights := each.weights[mask])
+    ]
+
+
+def _row_variance(values: np.ndarray, sample: Sample) -> tuple[float, int]:
+    """The cluster-robust variance of the mean, and the number of groups."""
+    _, group = np.unique(sample.groups, return_inverse=True)
+    sums = np.bincount(group, sample.weights * (values - values @ sample.weights))
+    return float(sums @ sums), len(sums)
+
+
+def _seed_variance(sample: Sample) -> tuple[float, float]:
+    """What the seeds add, less the part of their spread that the rows' variance already holds."""
+    seeds = len(sample.values)
+    if seeds == 1:
+        return 0.0, math.inf
+    noise = sum(_row_variance(each, sample)[0] for each in sample.values - sample.values.mean(0)) / (seeds - 1)
+    return max(float(np.var(sample.values @ sample.weights, ddof=1)) - noise, 0.0) / seeds, seeds - 1
+
+
+def _student(value: float, parts: list[tuple[float, float]]) -> tuple[float, float] | tuple[None, None]:
+    """`parts` are variances, each with its degrees of freedom."""
+    if any(freedom < 1 for _, freedom in parts):
+        return None, None
+    margin = _critical(parts) * math.sqrt(sum(variance for variance, _ in parts))
+    return value - margin, value + margin
+
+
+def _critical(parts: list[tuple[float, float]]) -> float:
+    """Student's t at Satterthwaite's degrees of freedom."""
+    spread = sum(variance**2 / freedom for variance, freedom in parts)
+    return float(stdtrit(sum(variance for variance, _ in parts) ** 2 / spread if spread else math.inf, 0.975))

@@ -1,0 +1,141 @@
+"""The report's tables, made once and written as HTML, Markdown, CSV and plain text."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from workflows.report import choice, measures
+from workflows.report.intervals import Estimate
+from workflows.report.measures import ACCURACY, Measure
+from workflows.report.results import Result, references
+
+_REFERENCES = {"base": "the base", "m0": "m=0"}
+_CSV_COLUMNS = [
+    *("setting", "benchmark", "shots", "metric", "value", "low", "high", "n", "chance", "majority"),
+    *(f"vs_{name}{end}" for name in _REFERENCES for end in ("", "_low", "_high")),
+    "pick_shares",
+]
+
+
+class Cell(NamedTuple):
+    text: str
+    detail: str = ""
+    marked: bool = False  # a difference whose interval leaves out zero
+
+
+class Table(NamedTuple):
+    title: str
+    columns: list[Cell]
+    rows: dict[str, list[Cell]]
+    folded: bool = False
+
+
+def held_out(results: list[Result]) -> list[Table]:
+    first = results[0].estimates
+    overall = [each for each in first if not each.setting]
+    lengths = [each for each in first if each.blank_length]
+    tables = [
+        Table(
+            "Held-out tasks", [Cell(each.metric, f"n={first[each].n:,}") for each in overall], _rows(results, overall)
+        ),
+        Table(
+            "Blank accuracy by characters in the word",
+            [Cell(str(each.blank_length), f"n={first[each].n:,}") for each in lengths],
+            _rows(results, lengths),
+            folded=True,
+        ),
+    ]
+    return [table for table in tables if table.columns]
+
+
+def benchmarks(results: list[Result]) -> Iterator[Table]:
+    first = results[0]
+    for shots in dict.fromkeys(each.shots for each in first.runs[0].answers):
+        shown = [each for each in first.estimates if each.shots == shots]
+        accuracies = [each for each in shown if each.metric == ACCURACY]
+        papers = [each for each in accuracies if each in first.runs[0].answers]
+        heads = {each: Cell(_heading(first, each), f"n={first.estimates[each].n:,}") for each in shown}
+        levels = {
+            name: [Cell(f"{_levels(first, each)[name]:.3f}" if each in accuracies else "") for each in shown]
+            for name in ("chance", "majority")
+        }
+        yield Table(f"Accuracy, {shots}-shot", list(heads.values()), levels | _rows(results, shown))
+        for name, spoken in _REFERENCES.items():
+            pairs = [(result, other) for result in results if (other := references(result, results).get(name))]
+            if rows := {one.label: [_gap(one.against(other, each)) for each in accuracies] for one, other in pairs}:
+                title = f"Difference from {spoken}, {shots}-shot (* its interval leaves out zero)"
+                yield Table(title, [heads[each] for each in accuracies], rows, folded=True)
+        picks = {result.label: [Cell(_picks(result, each)) for each in papers] for result in results}
+        title = f"How often each choice was picked, in percent, {shots}-shot"
+        yield Table(title, [heads[each] for each in papers], picks, folded=True)
+
+
+def as_markdown(tables: list[Table]) -> str:
+    def line(label: str, cells: list[Cell]) -> str:
+        texts = (f"{cell.text} ({cell.detail})" if cell.detail else cell.text for cell in cells)
+        return "| " + " | ".join(re.sub(r"[|<>*\[\]\\`]", r"\\\g<0>", each) for each in (label, *texts)) + " |"
+
+    blocks = []
+    for table in tables:
+        lines = [line("", table.columns), "|---" + "|--:" * len(table.columns) + "|"]
+        blocks += [f"## {table.title}", "\n".join(lines + [line(*row) for row in table.rows.items()])]
+    return "\n\n".join(blocks) + "\n"
+
+
+def as_text(table: Table) -> str:
+    rows = [[label, *(cell.text for cell in cells)] for label, cells in {"": table.columns, **table.rows}.items()]
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    lines = ("  ".join([label.ljust(first), *map(str.rjust, cells, widths)]).rstrip() for label, *cells in rows)
+    return "\n".join([table.title, *lines])
+
+
+def as_csv(results: list[Result]) -> str:
+    """A row for each setting, benchmark and number of shots. No cell of text can begin as a formula does."""
+    text = io.StringIO()
+    writer = csv.DictWriter(text, _CSV_COLUMNS)
+    writer.writeheader()
+    for result in results:
+        for measure in (each for each in result.estimates if each.benchmark):
+            row: dict[str, Any] = {"setting": result.label, "metric": measure.metric, **measure.setting}
+            row |= result.estimates[measure]._asdict()
+            if measure in result.means:
+                row |= _levels(result, measure)
+                for name, other in references(result, results).items():
+                    columns = (f"vs_{name}{end}" for end in ("", "_low", "_high"))
+                    row |= zip(columns, result.against(other, measure), strict=False)
+            if measure in result.runs[0].answers:
+                row["pick_shares"] = " ".join(f"{each:.3f}" for each in measures.pick_shares(result.answers(measure)))
+            writer.writerow({name: round(each, 6) if isinstance(each, float) else each for name, each in row.items()})
+    return text.getvalue()
+
+
+def _rows(results: list[Result], shown: list[Measure]) -> dict[str, list[Cell]]:
+    return {result.label: [_cell(result.estimates[each]) for each in shown] for result in results}
+
+
+def _cell(estimate: Estimate) -> Cell:
+    return Cell(f"{estimate.value:.3f}", "" if estimate.low is None else f"{estimate.low:.3f}–{estimate.high:.3f}")
+
+
+def _gap(gap: Estimate) -> Cell:
+    marked = choice.reading(gap, ACCURACY) != choice.NO_DIFFERENCE
+    interval = "" if gap.low is None else f"{gap.low:+.3f} to {gap.high:+.3f}"
+    return Cell(f"{'*' * marked}{gap.value:+.3f}", interval, marked)
+
+
+def _heading(result: Result, measure: Measure) -> str:
+    if measure.metric != ACCURACY:
+        return f"{measure.benchmark} macro-F1"
+    count = len(result.means[measure])
+    return str(measure.benchmark) if count == 1 else f"{measure.benchmark} ({count} sets)"
+
+
+def _levels(result: Result, measure: Measure) -> dict[str, float]:
+    papers = [result.runs[0].answers[each] for each in result.means[measure]]
+    return {level.__name__: sum(map(level, papers)) / len(papers) for level in (measures.chance, measures.majority)}
+
+
+def _picks(result: Result, paper: Measure) -> str:
+    return " / ".join(f"{100 * each:.0f}" for each in measures.pick_shares(result.answers(paper)))

@@ -16,11 +16,13 @@ _MARK = re.compile(f"[{_STOPS}]+|[{re.escape(_OPENING + _CLOSING)}]")
 _INSIDE_A_WORD = re.compile(rf"(?<=[{_LATIN}])[．.!?]\s?[{_LATIN}]|\.[A-Za-z]")
 _LIST_NUMBER = re.compile(r"\s?[0-9０-９]{1,2}[．.]")
 _ENDS_WITH_STOP = re.compile(f"[{_STOPS}]{_CLOSER}*$|[」』]$")
+_ASIDES = "(?:（(?:[^（）]|（[^（）]*）)*）)*"
 _BEGINS_MID_SENTENCE = re.compile(
-    f"[、，]|{_CLOSER}|(?:（[^（）]*）)?"
-    "(?:を|(?:[のにはがとでへ]|から|まで)(?![ぁ-んー])|に(?:お[いけ]|よ[りるっつ]|つ[いき])|及び|並びに|又は|若しくは)"
+    f"{_CLOSER}|{_ASIDES}(?:[、，を]|(?:[のにはがとでへ]|から|まで)(?![ぁ-んー])"
+    "|に(?:お[いけ]|よ[りるっつ]|つ[いき])|及び|並びに|又は|若しくは)"
 )
-_CONTINUES_A_LINE = re.compile(f"[ぁ-んー、，{_STOPS}]|{_BEGINS_MID_SENTENCE.pattern}")
+_OPENS_A_SENTENCE = "[こそあど][のれこうちん]|[おご]|また|なお|ただし|しかし|さらに|まず|もし|いつ|いず|すべて|あな|わた"
+_CONTINUES_A_LINE = re.compile(f"(?!{_OPENS_A_SENTENCE})[ぁ-んー{_STOPS}]")
 _WRAPPED_LINE_CHARS = 30  # a shorter line without a stop is taken for a heading or an item
 
 

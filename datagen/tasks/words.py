@@ -19,9 +19,10 @@ import unidic_lite
 
 from datagen.tasks.characters import characters
 
-PREFIX, NOUN, SUFFIX, NUMERAL, COUNTER, OTHER = b"pnsdc."
+PREFIX, NOUN, SUFFIX, NUMERAL, COUNTER, ADVERBIAL, OTHER = b"pnsdca."
 _KIND_BY_PART_OF_SPEECH = {
     "名詞,数詞": NUMERAL,
+    "名詞,普通名詞,副詞可能": ADVERBIAL,
     "名詞,普通名詞": NOUN,
     "名詞,固有名詞": NOUN,
     "形状詞,一般": NOUN,  # 可能 in 可能性
@@ -35,7 +36,10 @@ _COMPOUND = re.compile(rb"(?<![pnsd])p*n(?:[pns]*[ns])?")
 _SKIPPED_BY_MECAB = re.compile("[\x00-\x20\xd0]")
 _RARE_KANJI = re.compile("[\U00020000-\U0003ffff]")  # such as 𠮷, which UniDic takes for a symbol
 # UniDic can read these as nouns, which would glue them to the term beside them.
-_NO_PART_OF_A_TERM = re.compile("当該|並びに|それぞれ|第[一二三四五六七八九十百千]+[条項号]")
+_NO_PART_OF_A_TERM = re.compile(
+    "当該|並びに|ならびに|それぞれ|同じ|その[後他]|の際|限り|(?<=歳)[代台時]"
+    "|第[一二三四五六七八九十百千]+[条項号]中?|同[条項号]中"
+)
 _BYTES_OF_A_KANJI = 3
 
 
@@ -76,14 +80,19 @@ def _kinds(texts: list[str]) -> bytes:
 
     # 第二十一条 is a number with its prefix and counter: no context can tell the order of its characters.
     numeral = kinds == NUMERAL
-    counter_like = (kinds == SUFFIX) | ((kinds == NOUN) & (sizes == _BYTES_OF_A_KANJI))
+    counter_like = (kinds == SUFFIX) | (((kinds == NOUN) | (kinds == ADVERBIAL)) & (sizes == _BYTES_OF_A_KANJI))
     kinds[np.roll(numeral, 1) & counter_like] = COUNTER
 
     joined = "".join(texts)
+    code_points = np.frombuffer(joined.encode("utf-32-le"), dtype=np.uint32)
     starts_a_character = np.frombuffer(joined.encode(), dtype=np.uint8) & 0xC0 != 0x80
+    # In hiragana, a noun that can be an adverb joins clauses (ため, うち). In kanji it is part of terms (検査結果).
+    first = code_points[np.cumsum(starts_a_character)[np.cumsum(sizes) - sizes] - 1]
+    adverbial = kinds == ADVERBIAL
+    kinds[adverbial] = np.where((first[adverbial] >= ord("ぁ")) & (first[adverbial] <= ord("ん")), OTHER, NOUN)
+
     kinds = np.repeat(kinds, sizes)[starts_a_character]
     # UniDic calls some symbols nouns, such as the － of ＰＤ－Ｌ１.
-    code_points = np.frombuffer(joined.encode("utf-32-le"), dtype=np.uint32)
     kinds[~_is_letter()[np.minimum(code_points, 0xFFFF)] & (kinds != NUMERAL)] = OTHER
     return kinds.tobytes()
 
@@ -102,7 +111,8 @@ def _kind_by_context_id() -> np.ndarray:
     kinds = np.full(len(lines), OTHER, dtype=np.uint8)
     for line in lines:
         number, features = line.split(" ", 1)
-        kinds[int(number)] = _KIND_BY_PART_OF_SPEECH.get(",".join(features.split(",")[:2]), OTHER)
+        fitting = (kind for name, kind in _KIND_BY_PART_OF_SPEECH.items() if features.startswith(f"{name},"))
+        kinds[int(number)] = next(fitting, OTHER)
     return kinds
 
 

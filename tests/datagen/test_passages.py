@@ -62,6 +62,18 @@ def test_a_broken_line_is_joined_and_a_heading_is_not():
     ]
 
 
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["現病歴", "これまで大きな病気はない。"],
+        ["アレルギー：なし", "その後は順調である。"],
+        ["東西銀行", "お客様各位", "このたび規定を改めます。"],
+    ],
+)
+def test_a_heading_is_not_joined_to_a_sentence_that_opens_in_hiragana(lines):
+    assert split_sentences("\n".join(lines)) == lines
+
+
 @given(st.text(st.sampled_from("あの漢、。．.（）「」(1A \n")))
 def test_splitting_loses_no_character(text):
     assert "".join("".join(split_sentences(clean(text))).split()) == "".join(text.split())
@@ -81,6 +93,7 @@ def test_passages_are_whole_sentences_and_hide_no_gap():
         ("短い。", "passage_too_short"),
         ("第二章　業務及び子会社の範囲", "sentence_fragment"),
         ("の規定により内閣総理大臣に届け出る。", "sentence_fragment"),
+        ("（書類（写しを含む）の交付）、第九条の規定を準用する。", "sentence_fragment"),
     ],
 )
 def test_every_drop_has_its_reason(text, reason):

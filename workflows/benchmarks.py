@@ -1,7 +1,6 @@
 """From `NAME=PATH` to a benchmark's items."""
 
 import os
-import posixpath
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -55,13 +54,17 @@ def load(name: str, path: str, config: BenchmarkFileOptions) -> Benchmark:
     files, training = [root], []
     if root.is_folder():
         folder = _own_folder(root, name, kind) or root
-        names = [each for each in folder.files() if suffix(each) in kind.suffixes and not _UNSEEN.search(each)]
         # Else a folder of several benchmarks, without this one, would be read as if it were this one.
         if folder is root and any(_own_folder(root, other, KNOWN[other]) for other in KNOWN):
             raise UserError(f"{path} holds other benchmarks, and no folder named {kind.folder or name}")
-        tests = _of_split(names, "test")
-        training = [folder / each for each in _of_split(names, "train")] if tests else []
-        files = [folder / each for each in tests or names]
+        names = _readable(folder, kind)
+        shots = _of_split(names, "train")
+        tests = _of_split(names, "test") or [each for each in names if each not in shots]
+        if shots and not tests:
+            raise UserError(f"{path} has only training files for {name}; to score one all the same, name the file")
+        if others := [each for each in names if each not in {*tests, *shots}]:
+            say(f"warning: {name}: only the test files are scored, and not {', '.join(others[:5])}")
+        files, training = [folder / each for each in tests], [folder / each for each in shots]
     if not files or suffix(files[0].name) not in kind.suffixes:
         raise UserError(f"{path} has no file of a type that {name} is read from ({', '.join(kind.suffixes)})")
     reading = _read(name, kind, files)
@@ -78,25 +81,33 @@ def _members(domain: str, path: str) -> list[str]:
     root = _locate(path, DOMAINS[domain])
     present = [name for name in DOMAINS[domain] if _own_folder(root, name, KNOWN[name])]
     if not present:
-        raise UserError(f"{path} has no folder named after a {domain} benchmark ({', '.join(DOMAINS[domain])})")
+        raise UserError(
+            f"{path} has no folder of files named after a {domain} benchmark ({', '.join(DOMAINS[domain])})"
+        )
     if absent := [name for name in DOMAINS[domain] if name not in present]:
         say(f"warning: {path} lacks {', '.join(absent)}; the {domain} mean is over the other {len(present)}")
     return present
 
 
 def _own_folder(root: Location, name: str, kind: Kind) -> Location | None:
-    return next((root / each for each in (kind.folder, name) if each and (root / each).is_folder()), None)
+    folders = (root / each for each in (kind.folder, name) if each)
+    return next((folder for folder in folders if folder.is_folder() and _readable(folder, kind)), None)
+
+
+def _readable(folder: Location, kind: Kind) -> list[str]:
+    return [name for name in folder.files() if suffix(name) in kind.suffixes and not _UNSEEN.search(name)]
 
 
 def _of_split(names: list[str], split: str) -> list[str]:
-    return [name for name in names if re.match(rf"{split}[.-]", posixpath.basename(name))]
+    """Such as test.jsonl, Test-1.csv, anatomy_test.csv and test/anatomy.csv."""
+    return [name for name in names if re.search(rf"(^|[/_-]){split}\d*[/_.-]", name, re.IGNORECASE)]
 
 
 def _is_hub_id(path: str) -> bool:
     match = _HUB_ID.fullmatch(path)
     if not match or path.startswith("hf://"):
         return bool(match)
-    # A mistyped path of the user's is not sent to the hub.
+    # What begins with a folder that exists, or ends as a file's name does, is a mistyped path.
     return not os.path.exists(match[1]) and not suffix(path)[1:].isalpha()
 
 

@@ -3,15 +3,19 @@
 import numpy as np
 
 from datagen import keyed
-from datagen.benchmarks.overlap import runs_of
+from datagen.benchmarks.overlap import runs_of, too_short
 from workflows import benchmarks
 from workflows.configs import DecontaminationOptions
+from workflows.terminal import say
 
 
 def forbidden_runs(config: DecontaminationOptions) -> np.ndarray | None:
     if not config.decontaminate:
         return None
     named = [benchmarks.load(name, path, config) for name, path in benchmarks.parse(config.decontaminate).items()]
+    for each in named:
+        if short := sum(too_short(item, config.overlap_chars) for item in each.reading.items):
+            say(f"warning: {short:,} items of {each.name} are under --overlap-chars, so copies of them may be kept")
     return runs_of((item for each in named for item in each.reading.items), config.overlap_chars)
 
 

@@ -1,19 +1,20 @@
 """The benchmarks that are known by name."""
 
 import functools
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from datagen.benchmarks import finance, layouts, medical, own, tables
-from datagen.benchmarks.items import File, Flaw, Item
+from datagen.benchmarks.items import File, Flaw, Item, Unread
 from datagen.errors import UserError
 
 
 @dataclass(frozen=True)
 class Kind:
     domain: str  # empty for a user's own
-    read: Callable[[File], Iterable[Item | Flaw]]
+    read: Callable[[File], Iterable[Item | Flaw | Unread]]
     suffixes: tuple[str, ...]
     layout: layouts.Layout
     folder: str = ""  # its name among the published folders, where that differs
@@ -36,6 +37,7 @@ DOMAINS = {domain: [name for name in KNOWN if KNOWN[name].domain == domain] for 
 _MENDS = {
     "empty_question": "the question is empty",
     "missing_choice": "a choice is missing",
+    "broken_text": "a cell holds a spreadsheet's error, such as #REF!, or half a character",
     "too_many_choices": "there are more than 26 choices",
     "several_answers": "several answers are marked right, and only one can be",
     "answer_out_of_range": "the answer names none of the choices (--answers says how answers are written)",
@@ -67,6 +69,9 @@ def read(name: str, kind: Kind, files: Sequence[File]) -> Reading:
     skipped = Counter(flaw.reason for flaw in flaws)
     firsts = {flaw.reason: flaw.place for flaw in reversed(flaws)}
     warnings = [f"{name}: skipped {count:,} {reason} (first: {firsts[reason]})" for reason, count in skipped.items()]
+    warnings += [f"{name}: not read, for want of a header: {row.place}" for row in rows if isinstance(row, Unread)]
+    if kind.folder.endswith("_jp") and not any(re.search("[ぁ-龠]", item.question) for item in items):
+        warnings.append(f"{name}: these questions are not in Japanese; JMedBench has that set in {kind.folder}")
     most = max(len(item.options) for item in items)
     if not kind.domain and (fewer := sum(len(item.options) < most for item in items)):
         warnings.append(f"{name}: {fewer:,} of {len(items):,} questions have fewer than {most} choices")

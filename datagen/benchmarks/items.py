@@ -11,6 +11,9 @@ from datagen import keyed
 
 LETTERS = string.ascii_uppercase
 NOT_OFFERED = -1  # the answer of an item whose truth is no option, so that every model gets it wrong
+_SPACE_OR_STOP = re.compile(r"[\s、。?!]|[,.](?!\d)")  # not all symbols: ○ and × are answers
+_HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
+_SPREADSHEET_ERROR = re.compile(r"#(REF!|N/A|VALUE!|NAME\?|DIV/0!|NUM!|NULL!)")
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 
 
@@ -37,13 +40,19 @@ class Item:
         if self.document:
             return self.document
         said = "\x00".join([self.question, self.context, self.options[self.answer]])
-        return keyed.digest("".join(unicodedata.normalize("NFKC", said).split()))
+        return keyed.digest(_SPACE_OR_STOP.sub("", unicodedata.normalize("NFKC", said)))
 
 
 class Flaw(NamedTuple):
     """A row that cannot be scored."""
 
     reason: str
+    place: str
+
+
+class Unread(NamedTuple):
+    """Rows that are full enough to be questions, but stand under no header."""
+
     place: str
 
 
@@ -54,6 +63,9 @@ def checked(place: str, question: object, options: list[object], answer: object,
         return Flaw("missing_choice", place)
     if len(options) > len(LETTERS):
         return Flaw("too_many_choices", place)
+    texts = [str(each) for each in (question, context, *options)]
+    if any(_HALF_A_CHARACTER.search(each) or _SPREADSHEET_ERROR.fullmatch(each) for each in texts):
+        return Flaw("broken_text", place)
     if isinstance(answer, list) and len(answer) == 1:
         answer = answer[0]
     if isinstance(answer, list) and answer:

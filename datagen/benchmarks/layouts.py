@@ -1,7 +1,8 @@
 """How an item is put to a model.
 
 Scores compare with published ones only under the same prompts. So these are, to the character, the layouts of
-pfnet-research/japanese-lm-fin-harness (finance) and nii-nlp/med-eval (medicine).
+pfnet-research/japanese-lm-fin-harness (finance) and nii-nlp/med-eval (medicine), except that the first
+offers a sixth choice, "nan", in the cpa_audit items that have five.
 """
 
 import re

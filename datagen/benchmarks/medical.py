@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from datagen.benchmarks import own, tables
-from datagen.benchmarks.items import File, Flaw, Item, checked
+from datagen.benchmarks.items import File, Flaw, Item, Unread, checked
 
 
-def read_medical(file: File) -> Iterator[Item | Flaw]:
+def read_medical(file: File) -> Iterator[Item | Flaw | Unread]:
     if tables.suffix(file.name) in tables.SHEETS:
         yield from own.read_own(file)
     elif not file.name.endswith(("_metadata.jsonl", "_translate.jsonl")):  # IgakuQA keeps these beside its questions
@@ -23,6 +23,8 @@ def read_pubmedqa(file: File) -> Iterator[Item | Flaw]:
 
 
 def _jmedbench(place: str, row: dict[str, Any], context: str = "") -> Item | Flaw:
+    if not isinstance(row["options"], list):
+        raise TypeError("its options are not a list")
     if row.get("n_options", len(row["options"])) != len(row["options"]):
         return Flaw("missing_choice", place)
     return checked(place, row["question"], row["options"], row["answer_idx"], context)

@@ -1,17 +1,24 @@
 """Which passages share a long run of characters with a benchmark."""
 
+import itertools
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from datagen.benchmarks.items import Item, letters_only
+from datagen.benchmarks.items import LETTERS, Item, letters_only
 
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+_LABELS = ("", LETTERS, "123456789", "アイウエオカキクケコ")
 
 
 def runs_of(items: Iterable[Item], length: int) -> np.ndarray:
-    """The hash of every run of `length` characters in an item, sorted."""
-    return np.unique(_hashes(["".join([item.question, item.context, *item.options]) for item in items], length)[0])
+    """The hash of every run of `length` characters in an item, however it is printed, sorted."""
+    return np.unique(_hashes([text for item in items for text in _as_printed(item)], length)[0])
+
+
+def too_short(item: Item, length: int) -> bool:
+    """Whether a plain copy of it would pass unnoticed."""
+    return len(letters_only(_as_printed(item)[0])) < length
 
 
 def overlapping(texts: Sequence[str], runs: np.ndarray, length: int) -> np.ndarray:
@@ -21,6 +28,14 @@ def overlapping(texts: Sequence[str], runs: np.ndarray, length: int) -> np.ndarr
         hashes, owners = _hashes(texts, length)
         found[owners[runs[np.searchsorted(runs, hashes) % len(runs)] == hashes]] = True
     return found
+
+
+def _as_printed(item: Item) -> list[str]:
+    if item.document:  # its question and options are not part of the published text
+        return [item.context]
+    stem = item.question + item.context
+    lists = (zip(itertools.chain(labels, itertools.repeat("")), item.options, strict=False) for labels in _LABELS)
+    return [*(stem + "".join(map("".join, each)) for each in lists), stem + item.options[item.answer]]
 
 
 def _hashes(texts: Sequence[str], length: int) -> tuple[np.ndarray, np.ndarray]:

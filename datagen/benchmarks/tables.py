@@ -17,7 +17,13 @@ from datagen.benchmarks.items import File
 from datagen.errors import UserError, first_line
 
 SHEETS, JSON_LINES = (".csv", ".tsv", ".xlsx"), (".jsonl", ".ndjson")
-_FEWEST_CELLS = 4  # a question, two options and an answer
+FEWEST_CELLS = 4  # a question, two options and an answer
+_JAPANESE_DATES = {*range(27, 37), *range(50, 59)}  # Excel's numbers for formats that openpyxl does not know
+_ADDS_TEXT = re.compile(r'"[^"]+"|\\[^ ()]|[¥$](?!-)|\?/')
+
+
+class Formatted(str):
+    """A cell's stored value, where the screen shows something else: 3 for 3年, or a date for 1/2."""
 
 
 class Row(NamedTuple):
@@ -81,7 +87,7 @@ def laid_out_as(layout: str, place: str) -> Iterator[None]:
 
 def _object(text: str, place: str) -> dict[str, Any]:
     try:
-        value = json.loads(text, strict=False)
+        value = json.loads(text, strict=False, parse_constant=lambda _: None)  # NaN is pandas' empty cell
     except json.JSONDecodeError as error:
         raise UserError(f"{place} is not JSON ({error.msg})") from None
     if not isinstance(value, dict):
@@ -107,7 +113,7 @@ def _delimited(file: File, encoding: str) -> list[list[str]]:
 
     grid: list[list[str]] = []
     try:
-        separator = max("\t;,", key=lambda each: sum(len(row) >= _FEWEST_CELLS for row in reader(each)))
+        separator = max("\t;,", key=lambda each: sum(len(row) >= FEWEST_CELLS for row in reader(each)))
         for row in reader(separator, strict=True):  # else an unclosed quote swallows the rows below it
             grid.append([as_text(cell) for cell in row])
     except csv.Error as error:
@@ -135,6 +141,13 @@ def _workbook(file: File) -> dict[str, list[list[str]]]:
 
 
 def _cell(cell: Any) -> str:
-    if isinstance(cell.value, int | float) and cell.number_format.endswith("%"):  # Excel stores 50% as 0.5
+    if cell.value is None or isinstance(cell.value, str):
+        return as_text(cell.value)
+    shown = cell.number_format.partition(";")[0]
+    if shown.endswith("%"):  # Excel stores 50% as 0.5
         return f"{cell.value * 100:.12g}%"
-    return as_text(cell.value)
+    if cell.is_date:
+        differs = "y" not in shown.lower()
+    else:
+        differs = bool(_ADDS_TEXT.search(shown)) or cell.style_array.numFmtId in _JAPANESE_DATES
+    return Formatted(as_text(cell.value)) if differs else as_text(cell.value)

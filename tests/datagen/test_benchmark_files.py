@@ -1,3 +1,4 @@
+import datetime
 import unicodedata
 
 import pytest
@@ -14,6 +15,11 @@ def read(name, file, content, **options):
     return catalog.read(name, catalog.kind_of(name, **options), [File(file, content)])
 
 
+def labelled_backwards(row):
+    choices = [{"label": label, "text": text} for label, text in zip("CBA", row[3:0:-1], strict=True)]
+    return {"question": row[0], "choices": choices, "answer": row[4]}
+
+
 def answered(*answers, header=HEADER):
     return [header, *([*row[:4], answer] for row, answer in zip(ROWS, answers, strict=True))]
 
@@ -27,6 +33,10 @@ def answered(*answers, header=HEADER):
         ("q.csv", unicodedata.normalize("NFD", as_csv([HEADER, *ROWS]).decode()).encode()),
         ("q.csv", as_csv([["確認テスト", "", ""], [], HEADER, ROWS[0], [""] * 5, HEADER, *ROWS[1:], []])),
         ("q.csv", as_csv(ROWS)),
+        ("q.csv", as_csv([["確認テスト", "4月"], *ROWS])),
+        ("q.csv", as_csv([["label", *HEADER[:4], "正解"], *(["A", *row] for row in ROWS)])),
+        ("q.jsonl", as_json_lines(map(labelled_backwards, ROWS))),
+        ("q.jsonl", as_json_lines({"question": r[0], "choices": r[1:4], "answer": n} for n, r in enumerate(ROWS, 1))),
         ("q.csv", as_csv([["", *row, ""] for row in [HEADER, *ROWS]])),
         ("q.csv", as_csv(answered("a", " Ｂ ", "(C)", header=[" Question", "Choice A", "choice_b", "ｃ", "ANSWER "]))),
         ("q.csv", as_csv(answered(1, "２", 3.0, header=["問題", "選択肢1", "選択肢2", "選択肢3", "正解"]))),
@@ -53,16 +63,34 @@ def test_another_encoding_is_named_not_guessed():
         read("mine", "q.csv", content)
 
 
-def test_numbers_that_could_count_from_0_or_1_are_not_guessed():
-    content = as_csv(answered(1, 2, 1))
+@pytest.mark.parametrize("column", ["answer", "label"])
+def test_numbers_that_could_count_from_0_or_1_are_not_guessed(column):
+    content = as_csv(answered(1, 2, 1, header=[*HEADER[:4], column]))
     with pytest.raises(UserError, match="two ways; pass --answers from-0 or from-1"):
         read("mine", "q.csv", content)
     assert [item.answer for item in read("mine", "q.csv", content, answers="from-1").items] == [0, 1, 0]
 
 
-def test_a_spreadsheets_numbers_read_as_they_are_shown():
-    content = as_xlsx([HEADER, ["税率は。", 0.075, 12.0, 0.1, "A"]], {"B2": "0.0%"})
+def test_a_spreadsheets_percentages_and_whole_numbers_read_as_they_are_shown():
+    rows = [[*HEADER, "作成日"], ["税率は。", 0.075, 12.0, 0.1, "A", datetime.date(2024, 1, 2)]]
+    content = as_xlsx(rows, {"B2": "0.0%", "C2": "0_);\\(0\\)", "F2": "m/d"})
     assert read("mine", "q.xlsx", content).items[0].options == ("7.5%", "12", "0.1")
+
+
+@pytest.mark.parametrize(("value", "shown"), [(3, '0"年"'), (0.5, "# ?/?"), (datetime.date(2024, 1, 2), "m/d")])
+def test_a_choice_that_is_shown_as_something_else_is_refused(value, shown):
+    with pytest.raises(UserError, match=r"row 2 stores .* but shows it in a format"):
+        read("mine", "q.xlsx", as_xlsx([HEADER, ["期間は。", value, "甲", "乙", "A"]], {"B2": shown}))
+
+
+def test_full_rows_under_no_header_are_pointed_out():
+    reading = read("mine", "q.csv", as_csv([ROWS[0], HEADER, *ROWS[1:]]))
+    assert reading == catalog.Reading(ITEMS[1:], {}, ["mine: not read, for want of a header: q.csv, row 1"])
+
+
+def test_the_english_original_of_a_medical_set_is_pointed_out():
+    [warning] = read("medqa", "test.jsonl", as_json_lines([jmedbench("Why?", ["yes", "no"], 0)])).warnings
+    assert warning.endswith("JMedBench has that set in medqa_jp")
 
 
 @pytest.mark.parametrize(
@@ -71,6 +99,8 @@ def test_a_spreadsheets_numbers_read_as_they_are_shown():
         (["問", "甲", "乙", "丙", "D"], "row 5: the answer names none"),
         (["問", "甲", "乙", "丙", ""], "row 5: the answer names none"),
         (["問", "甲", "乙", "", "C"], "row 5: the answer names none"),
+        (["問", "甲", "乙", "丙", "n/a"], "row 5: the answer names none"),
+        (["問", "甲", "乙", "#REF!", "A"], "row 5: a cell holds a spreadsheet's error"),
         (["問", "甲", "", "丙", "A"], "row 5: a choice is missing"),
         (["問", "甲", "乙", "丙", "A, C"], "row 5: several answers"),
         ([" ", "甲", "乙", "丙", "A"], "row 5: the question is empty"),
@@ -89,9 +119,15 @@ def test_a_flaw_in_ones_own_file_is_refused_with_its_row(row, message):
         ("q.csv", as_csv([["text", "x", "y", "z", "truth"], *ROWS]), "it needs 'question'"),
         ("q.csv", as_csv([HEADER]) + b'"open,a,b,c,A\nq,a,b,c,A\n', "not valid CSV from row 2"),
         ("q.csv", as_csv([[*HEADER, "a"], *ROWS]), "two columns named 'a'"),
+        ("q.csv", as_csv([["問題", "問題文", *HEADER[1:]], [1, *ROWS[0]]]), "both '問題' and '問題文'"),
+        ("q.csv", as_csv([[*HEADER, 1, 2], [*ROWS[0], "AB", "BC"]]), "choices from 'a' and from '1'"),
+        ("q.csv", as_csv([[1, *ROWS[0]]]), "row 1 begins with a number"),
+        ("q.jsonl", b'{"question": "q", "choices": ["a", NaN, "c"], "answer": "A"}', "a choice is missing"),
+        ("q.jsonl", b'{"question": {"stem": "q"}, "choices": ["a", "b"], "answer": 0}', "a JSON dict where"),
+        ("q.jsonl", b'{"question": "q\\ud83d", "choices": ["a", "b"], "answer": 0}', "half a character"),
         ("q.xlsx", b"question,A", "not a whole xlsx"),
         ("q.jsonl", b'{"text": "a"}', "line 1 has the fields text"),
-        ("q.jsonl", as_json_lines([{"question": "問", "choices": ["甲", "乙"], "answer": 2}]), "line 1: the answer"),
+        ("q.jsonl", as_json_lines([{"question": "問", "choices": ["甲", "乙"], "answer": 3}]), "line 1: the answer"),
         ("q.jsonl", as_json_lines([{"question": "問", "choices": ["甲", "乙"], "answer": [0, 1]}]), "several answers"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -36,7 +36,7 @@ def test_a_shot_stands_between_the_instruction_and_the_question():
 
 
 def test_no_item_is_shown_its_own_answer_even_by_a_copy():
-    copies = [Item(f"問 {n}番", (f"正{n}番", "別"), 0) for n in range(30)]
+    copies = [Item(f"問 {n}番", (f"正{n}番。", "別"), 0) for n in range(30)]
     for question in ask(ITEMS, ITEMS + copies, layouts.MEDICAL, 40, 0):
         assert question["prompt"].count("質問：") == 41
         assert f"答え：{question['choices'][1]}" not in question["prompt"]
@@ -73,14 +73,23 @@ def test_a_template_of_ones_own():
 
 @given(st.lists(st.text("あい𠮷", max_size=14), max_size=4), st.lists(st.text("あい𠮷", max_size=14), max_size=6))
 def test_overlap_is_what_a_plain_search_finds(questions, texts):
-    runs = overlap.runs_of([Item(each, (), 0) for each in questions], 4)
+    runs = overlap.runs_of([Item("", (), 0, each, "a report") for each in questions], 4)
     plain = [any(text[at : at + 4] in each for at in range(len(text) - 3) for each in questions) for text in texts]
     assert overlap.overlapping(texts, runs, 4).tolist() == plain
 
 
 def test_overlap_ignores_width_spacing_and_punctuation():
-    runs = overlap.runs_of([Item("ＧＤＰは，前年より １割増えた．", (), 0)], 12)
+    runs = overlap.runs_of([Item("ＧＤＰは，前年より １割増えた．", ("○", "×"), 0)], 12)
     assert overlap.overlapping(["なおGDPは、前年より1割増えた。", "GDPは前年より2割増えた。"], runs, 12).tolist() == [
         True,
         False,
     ]
+
+
+@pytest.mark.parametrize(
+    "ending", ["A. 爪 B. 橈骨動脈", "ａ 爪 ｂ 橈骨動脈", "①爪 ②橈骨動脈", "ア 爪 イ 橈骨動脈", "橈骨動脈"]
+)
+def test_a_short_question_is_found_with_labelled_choices_or_with_its_answer(ending):
+    item = Item("脈を測る部位は。", ("爪", "橈骨動脈"), 1)
+    assert overlap.overlapping([item.question + ending], overlap.runs_of([item], 11), 11).all()
+    assert (overlap.too_short(item, 12), overlap.too_short(item, 13)) == (False, True)

@@ -49,6 +49,23 @@ def test_shots_come_from_the_training_split_where_there_is_one(suite):
     assert [item.question for item in loaded(f"medqa={suite}")["medqa"].shot_pool()] == ["例題0", "例題1", "例題2"]
 
 
+@pytest.mark.parametrize("layout", ["{}.csv", "{}/anatomy.csv", "anatomy_{}.csv", "{}-00000.csv"])
+def test_only_the_test_split_of_a_folder_is_scored(layout, tmp_path, capsys):
+    for split, row in zip(("Test", "TRAIN", "dev"), questions.ROWS, strict=True):
+        (tmp_path / layout.format(split)).parent.mkdir(exist_ok=True)
+        (tmp_path / layout.format(split)).write_bytes(questions.as_csv([row]))
+    mine = loaded(f"mine={tmp_path}")["mine"]
+    assert [[item.answer for item in each] for each in (mine.reading.items, mine.shot_pool())] == [[0], [1]]
+    assert f"and not {layout.format('dev')}" in capsys.readouterr().err
+
+
+def test_a_folder_without_data_is_no_member_of_a_domain(suite, tmp_path):
+    shutil.copytree(suite / "cma_basics", tmp_path / "cma_basics")
+    (tmp_path / "chabsa").mkdir()
+    (tmp_path / "chabsa/README.md").touch()
+    assert sizes(f"finance={tmp_path}") == {"cma_basics": 12}
+
+
 def test_a_hub_id_is_read_from_the_hubs_cache(suite, tmp_path, monkeypatch):
     repository = tmp_path / "datasets--owner--bench"
     shutil.copytree(suite, repository / "snapshots" / ("0" * 40))
@@ -69,7 +86,7 @@ def test_a_hub_id_is_read_from_the_hubs_cache(suite, tmp_path, monkeypatch):
         ("fp2={suite}", "holds other benchmarks, and no folder named fp2"),
         ("fp2=private/exam.json", "there is no benchmark file or folder"),
         ("mine={suite}/cma_basics/data.json", "no file of a type that mine is read from"),
-        ("medical={suite}/chabsa", "has no folder named after a medical benchmark"),
+        ("medical={suite}/chabsa", "has no folder of files named after a medical benchmark"),
     ],
 )
 def test_a_wrong_name_or_path_is_one_line(spec, message, suite, model_folder, tmp_path, refusal):

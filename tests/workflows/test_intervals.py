@@ -100,14 +100,22 @@ def test_a_paired_interval_covers_the_truth(n, gain):
     assert coverage(gain, make) == ABOUT_95
 
 
-@pytest.mark.parametrize(("seeds", "spread"), [(3, 0), (3, 0.03), (5, 0.06)])
-def test_it_does_so_when_training_seeds_differ(seeds, spread):
+def over_seeds(seeds, spread, n):
     def make(rng):
-        difficulty = rng.normal(size=400)
+        difficulty = rng.normal(size=n)
         trained = [answers(rng, difficulty, p) for p in rng.normal(0.45, spread, seeds)]
         return intervals.difference(sample(trained), sample(answers(rng, difficulty, 0.4)))
 
-    assert coverage(0.05, make) == ABOUT_95
+    return coverage(0.05, make)
+
+
+@pytest.mark.parametrize(("seeds", "spread", "n"), [(3, 0, 400), (3, 0.03, 400), (5, 0.06, 400), (3, 0.03, 4183)])
+def test_it_does_so_when_training_seeds_differ(seeds, spread, n):
+    assert over_seeds(seeds, spread, n) == ABOUT_95
+
+
+def test_two_seeds_on_a_large_set_fall_short_by_no_more_than_the_docs_say():
+    assert 0.89 < over_seeds(2, 0.03, 4183) < 0.95
 
 
 def simulated_sweep(rng, sizes, accuracies):

@@ -84,6 +84,11 @@ def test_the_base_is_recommended_unless_training_shows_a_gain():
     assert best(8) == (None, "harm", "m-0.5", ["base", "m0"])
 
 
+def test_without_the_base_nothing_is_said_of_a_gain():
+    record = choose(by_setting([run(1, answers={("fp2", 0): right_on(60)})]), ACCURACY).record("a model")
+    assert (record["trial"], record["verdict"]) == ("m-1", "not compared")
+
+
 def test_a_lead_is_judged_on_paired_rows_in_either_language():
     spread = np.arange(20.0) + 1
     steady, lucky = ([run(None, spread), run(1, each - 0.1)] for each in (spread, spread[::-1]))

@@ -7,6 +7,7 @@ lora_alpha: 16
 lr: 0.0002
 batch_size: 32
 max_tokens: 1024
+metric: accuracy
 shots: [0, 2]
 benchmark_limit: 0  # every question
 limit: 500  # held-out rows of each task

@@ -29,7 +29,7 @@ def write(folder: Location, facts: dict[str, Any]) -> str | None:
 
     (folder / "summary.json").write_json(summary(results))
     if choice:
-        (folder / "best.json").write_json(choice.record(facts["model"]["name"]))
+        (folder / "best.json").write_json(choice.record(facts["model"]["name"], warnings))
     else:
         (folder / "best.json").delete()
     if scores:

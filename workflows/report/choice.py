@@ -1,5 +1,6 @@
 """Which model to use. The best of many always looks good on the rows that chose it, so other rows judge it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +10,7 @@ from workflows.report.measures import ACCURACY, Measure, is_loss
 from workflows.report.results import Result, references
 
 GAIN, HARM, NO_DIFFERENCE = "gain", "harm", "no detectable difference"
+NOT_COMPARED = "not compared"
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,7 @@ class Choice:
     def reading(self, reference: str) -> str:
         return reading(self.gaps.get(reference), self.metric)
 
-    def record(self, model: str) -> dict[str, Any]:
+    def record(self, model: str, warnings: Sequence[str] = ()) -> dict[str, Any]:
         """best.json"""
 
         def described(result: Result) -> dict[str, Any]:
@@ -32,7 +34,9 @@ class Choice:
         return described(self.recommended) | {
             "model": model,
             "metric": self.metric,
-            "verdict": self.reading("base"),
+            "verdict": self.reading("base") if "base" in self.gaps else NOT_COMPARED,
+            "seeds": len(self.recommended.runs),
+            "warnings": list(warnings),
             "picked": described(self.picked) if self.picked else None,
             "against": {name: gap._asdict() for name, gap in self.gaps.items()},
         }

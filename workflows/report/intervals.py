@@ -122,6 +122,11 @@ def _student(value: float, parts: list[tuple[float, float]]) -> tuple[float, flo
 
 
 def _critical(parts: list[tuple[float, float]]) -> float:
-    """Student's t at Satterthwaite's degrees of freedom."""
-    spread = sum(variance**2 / freedom for variance, freedom in parts)
-    return float(stdtrit(sum(variance for variance, _ in parts) ** 2 / spread if spread else math.inf, 0.975))
+    """Banerjee's: each variance gets Student's t at its own degrees of freedom.
+
+    Satterthwaite's is far too small when two or three seeds happen to agree.
+    """
+    total = sum(variance for variance, _ in parts)
+    if not total:
+        return float(stdtrit(math.inf, 0.975))
+    return math.sqrt(sum(stdtrit(freedom, 0.975) ** 2 * variance for variance, freedom in parts) / total)

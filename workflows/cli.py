@@ -13,6 +13,7 @@ from workflows import configs, flags, recipes
 from workflows.terminal import say
 
 _QUIET_HUB = {"HF_HUB_DISABLE_TELEMETRY": "1", "TRANSFORMERS_VERBOSITY": "error", "HF_HUB_VERBOSITY": "error"}
+_GIVES_WAY_TO = {"examples": "epochs", "epochs": "examples"}  # two ways to say one thing
 
 
 class Command(NamedTuple):
@@ -50,7 +51,9 @@ def parse(arguments: Sequence[str]) -> tuple[str, Any]:
         flags.add_flags(subparser, config, presets.get(name, {}))
     given = vars(parser.parse_args(arguments))
     name, file = given.pop("command"), given.pop("config")
-    values = presets.get(name, {}) | (recipes.read_config(file) if file else {}) | given
+    values: dict[str, Any] = {}
+    for layer in (presets.get(name, {}), recipes.read_config(file) if file else {}, given):
+        values = {key: value for key, value in values.items() if _GIVES_WAY_TO.get(key) not in layer} | layer
     return name, flags.build(COMMANDS[name].config, values)
 
 

@@ -126,7 +126,11 @@ class SweepCommand(
     objective: Literal["sft"] = option("sft", help="what is learned")
     # The trials may grow from run to run, so they are no part of the folder's identity.
     m: tuple[float, ...] = option(
-        (), help="shares of blank tasks to try (default: 0 0.5 1)", low=0, high=1, affects_result=False
+        (),
+        help="shares of blank tasks to try (default: the folder's, else 0 0.5 1, or 0.5 with --grid or --trials)",
+        low=0,
+        high=1,
+        affects_result=False,
     )
     grid: dict[str, Any] = option({}, help="training options to cross with m: lr=1e-4,2e-4", affects_result=False)
     trials: tuple[dict[str, Any], ...] = option((), help="single trials: '{m: 0.3, lr: 1e-4}'", affects_result=False)

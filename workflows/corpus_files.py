@@ -74,12 +74,15 @@ def _expand(path: str) -> Iterator[tuple[str, int, Location]]:
         if not wildcard:
             raise UserError(f"there is no file or folder {path}")
         root, pattern = location.at(location.path[: wildcard.start() - 1] or "/"), location.path[wildcard.start() :]
+    if re.search(r"[^/]\*\*|\*\*[^/]", pattern):
+        raise UserError(f"in {path}, ** must stand alone between slashes, as in **/*.txt")
     # A pattern that names a folder takes all that is in it.
     matches = re.compile(f"{glob_translate(pattern)}|{glob_translate(pattern + '/**')}").match
-    files = {name: info for name, info in root.files().items() if matches(name)}
+    every = root.files()
+    files = {name: info for name, info in every.items() if matches(name)}
     if not files and root is not location:
         raise UserError(f"no file matches {path}")
-    ours = tuple(posixpath.dirname(name) + "/" for name in files if name.endswith(f"/{RUN}") and _is_ours(root / name))
+    ours = tuple(posixpath.dirname(name) + "/" for name in every if name.endswith(f"/{RUN}") and _is_ours(root / name))
     for name, info in files.items():
         if not name.startswith(ours) and not re.search(r"(^|/)(\.|__MACOSX/)", name):
             yield name, info.size, root / name

@@ -112,8 +112,10 @@ def _shape(field: Field, value: Any) -> Any:
     if origin is dict and not isinstance(value, dict):
         if not all("=" in str(item) for item in items):
             raise UserError(f"{flag(field.name)} takes NAME=VALUE,VALUE, such as lr=1e-4,2e-4")
-        pairs = (str(item).split("=", 1) for item in items)
-        return {name: read_yaml(f"[{values}]", f"{flag(field.name)} {name}") for name, values in pairs}
+        grid: dict[str, list[Any]] = {}
+        for name, values in (str(item).split("=", 1) for item in items):
+            grid.setdefault(name, []).extend(read_yaml(f"[{values}]", f"{flag(field.name)} {name}"))
+        return grid
     if origin is dict:
         return value
     if get_origin(get_args(field.type)[0]) is dict:

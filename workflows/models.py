@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from transformers.utils import logging
+from transformers.utils import CONFIG_NAME, cached_file, logging
 
 from datagen import keyed
 from datagen.errors import UserError
@@ -48,7 +48,9 @@ class Base:
 def find_base(config: ModelOptions) -> Base:
     name = config.model
     if not name and isinstance(config, AdaptedModelOptions) and config.adapter:
-        name = (find_adapter(config.adapter) / ADAPTER_FILES[0]).read_json()["base_model_name_or_path"]
+        name = (find_adapter(config.adapter) / ADAPTER_FILES[0]).read_json().get("base_model_name_or_path")
+        if not name:
+            raise UserError(f"--adapter {config.adapter} does not name its base; give --model")
     folder = Path(os.path.abspath(os.path.expanduser(name)))  # workers may start in another folder
     if (folder / ADAPTER_FILES[0]).is_file():
         raise UserError(f"--model {name} is an adapter; name its base with --model and itself with --adapter")
@@ -56,7 +58,8 @@ def find_base(config: ModelOptions) -> Base:
         raise UserError(f"--model {name} has no .safetensors weights; pickled ones (.bin, .pt) are never loaded")
     backbone = Backbone(str(folder) if folder.is_dir() else name, config.trust_remote_code)
     settings = backbone.config()
-    revision = _fingerprint(folder) if folder.is_dir() else f"{name}@{getattr(settings, '_commit_hash', None)}"
+    # The hub's cache names a snapshot's folder after its commit.
+    revision = _fingerprint(folder) if folder.is_dir() else f"{name}@{Path(cached_file(name, CONFIG_NAME)).parent.name}"
     return Base(backbone, revision, context_length(settings), Renderer(backbone.tokenizer()))
 
 

@@ -5,7 +5,7 @@ import json
 import os
 import posixpath
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sized
 from dataclasses import asdict, fields
 from importlib import metadata
 from typing import Any
@@ -78,6 +78,7 @@ class Output:
             if name != RUN:
                 (self.folder / name).delete()
                 self._prune(posixpath.dirname(name))
+        self._stale = []
         (self.folder / RUN).write_json(self._header() | {"config": asdict(self.config), "inputs": self.inputs} | more)
 
     def finish(self, **facts: Any) -> dict[str, Any]:
@@ -91,6 +92,13 @@ class Output:
         for each in inputs:
             if self.folder.holds(each):
                 raise UserError(f"--out {self.folder} holds the input {each}; name another folder")
+
+    def require_shared(self, unseen_parts: Sized) -> None:
+        if len(unseen_parts):
+            raise UserError(
+                f"{len(unseen_parts)} part(s) that workers wrote to {self.folder} cannot be seen here; "
+                "--out must be on storage that every node shares"
+            )
 
     def _header(self) -> dict[str, Any]:
         return {"made_by": "anaume", "format_version": FORMAT_VERSION, "kind": self.kind}

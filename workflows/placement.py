@@ -9,6 +9,7 @@ from ray._private import state
 
 from datagen.errors import UserError
 from workflows.configs import WorkerOptions
+from workflows.terminal import say
 
 Nodes = Sequence[tuple[Mapping[str, float], int]]  # the resources of a node, and how many such nodes there can be
 
@@ -25,7 +26,13 @@ class Placement:
 
 
 def place(config: WorkerOptions) -> Placement:
-    return choose(config, _possible_nodes(), [(free, 1) for free in state.available_resources_per_node().values()])
+    free = [(resources, 1) for resources in state.available_resources_per_node().values()]
+    placement = choose(config, _possible_nodes(), free)
+    if _room(free, placement.cpus, placement.gpu) < placement.workers:
+        say(
+            f"waiting until {placement} is free; what this job's own --entrypoint-num-cpus or -gpus holds never will be"
+        )
+    return placement
 
 
 def most_cpus() -> int:

@@ -74,7 +74,13 @@ class Location:
     def files(self, recursive: bool = True) -> dict[str, fs.FileInfo]:
         """The files below this folder, in order of their relative names; none if there is no such folder."""
         found = self.filesystem.get_file_info(fs.FileSelector(self.path, recursive=recursive, allow_not_found=True))
-        named = {info.path.removeprefix(self.path).lstrip("/"): info for info in found if info.is_file}
+        try:
+            named = {info.path.removeprefix(self.path).lstrip("/"): info for info in found if info.is_file}
+        except UnicodeDecodeError as error:
+            raise UserError(
+                f"the name {error.object.decode(errors='backslashreplace')} is not UTF-8; "
+                "rename it (convmv -f cp932 -t utf-8), or unpack its zip with unzip -O cp932"
+            ) from None
         return dict(sorted(named.items()))
 
     def parts(self) -> list["Location"]:

@@ -16,7 +16,7 @@ from workflows.corpus_files import find_corpus
 from workflows.dataset import Dataset
 from workflows.encoding import encode
 from workflows.exam import Exam
-from workflows.outputs import Output
+from workflows.outputs import MANIFEST, Output
 from workflows.placement import Placement, place
 from workflows.report.measures import ACCURACY, TASK_OF_METRIC
 from workflows.storage import Location
@@ -28,7 +28,7 @@ _QUIET_TUNE = {"TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1", "TUNE_DISABLE_SIGINT_H
 
 
 def run(config: SweepCommand, command: str = "sweep", presets: Mapping[str, Any] | None = None) -> None:
-    planned = trials.plan(config)
+    trials.plan(config)  # refuses a bad one before anything slow
     corpus = find_corpus(config.corpus) if config.corpus else None
     given = Dataset(config.data) if config.data else None
     base = models.find_base(config)
@@ -37,11 +37,7 @@ def run(config: SweepCommand, command: str = "sweep", presets: Mapping[str, Any]
     output = Output("sweep", config, inputs | decontamination.fingerprints(forbidden) | {"the model": base.revision})
     output.refuse_inputs_inside([Location.of(path) for path in (*config.corpus, config.data) if path])
 
-    # A sweep only grows: the trials of earlier runs stay in it, and in the command that repeats it.
-    earlier = [trials.make_trial(config, each) for each in (output.previous or {}).get("trials", [])]
-    if others := [trial for trial in earlier if trial.name not in {each.name for each in planned}]:
-        planned = trials.in_order(planned + others)
-        config = replace(config, m=(), grid={}, seeds=(), trials=tuple(trial.changes for trial in planned))
+    config, planned = _with_earlier_trials(config, output)
     asked = papers.of_benchmarks(config, base, output)
     metric = config.metric or (ACCURACY if asked else None)
     if metric == ACCURACY and not asked:
@@ -49,7 +45,8 @@ def run(config: SweepCommand, command: str = "sweep", presets: Mapping[str, Any]
 
     cluster.connect()
     placement = place(config)
-    output.begin(trials=[trial.changes for trial in planned], benchmarks=[paper.benchmark for paper in asked])
+    if output.previous is None:
+        output.begin()
     if corpus:
         folder = _below(config.out, "tasks")
         settings = flags.convert(config, TasksCommand, paths=config.corpus, out=folder, workers=None, overwrite=False)
@@ -61,6 +58,8 @@ def run(config: SweepCommand, command: str = "sweep", presets: Mapping[str, Any]
         raise UserError(f"--metric {metric} needs held-out {task} rows, and there are none; add text")
 
     trainings = _untrained(planned, config, dataset, base, output, placement)
+    # Only now, so that a refused command leaves a finished sweep as it was.
+    output.begin(trials=[trial.changes for trial in planned], benchmarks=[paper.benchmark for paper in asked])
     names = [BASE, *(trial.name for trial in planned)]
     to_do = [name for name in names if name in trainings or exam.missing(name)]
     errors = _tune(to_do, trainings, exam, output, placement, config.concurrent_trials) if to_do else {}
@@ -80,6 +79,24 @@ def run(config: SweepCommand, command: str = "sweep", presets: Mapping[str, Any]
     if all(trial.name in errors for trial in planned):
         raise UserError(f"every trial failed: {errors[planned[0].name]}")
     output.finish(**facts, winner=winner)
+
+
+def _with_earlier_trials(config: SweepCommand, output: Output) -> tuple[SweepCommand, list[trials.Trial]]:
+    """Trained trials stay in a sweep, and in the command that repeats it. A command that names none means them all."""
+    earlier = (output.previous or {}).get("trials", [])
+    if not (config.m or config.grid or config.trials):
+        config = replace(config, trials=tuple(earlier))
+    planned = trials.plan(config)
+    names = {trial.name for trial in planned}
+    others = [
+        trial
+        for trial in (trials.make_trial(config, each) for each in earlier)
+        if trial.name not in names and (output.folder / f"adapters/{trial.name}/{MANIFEST}").is_file()
+    ]
+    if others:
+        planned = trials.in_order(planned + others)
+        config = replace(config, m=(), grid={}, seeds=(), trials=tuple(trial.changes for trial in planned))
+    return config, planned
 
 
 def _untrained(

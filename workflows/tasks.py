@@ -1,6 +1,6 @@
 """`anaume tasks`: a corpus in, a dataset of blank and continuation tasks out."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -51,9 +51,14 @@ def _make(config: TasksCommand, corpus: Corpus, forbidden: np.ndarray | None, ou
         raise UserError(f"--workers {config.workers} is more than this cluster can ever give ({cpus} CPUs); lower it")
     output.begin()
     stages = Stages(config, output.folder, output.work, None if forbidden is None else ray.put(forbidden))
-    run_parts("reading shard", stages.read, stages.unread(corpus.shards()), say, config.workers)
-    run_parts("finding duplicates, range", stages.find_duplicates, stages.unsearched(), say, config.workers)
-    run_parts("making tasks, part", stages.make_tasks, stages.unmade(), say, config.workers)
+    steps: list[tuple[str, Callable[[Any], None], Callable[[], list[Any]]]] = [
+        ("reading shard", stages.read, lambda: stages.unread(corpus.shards())),
+        ("finding duplicates, range", stages.find_duplicates, stages.unsearched),
+        ("making tasks, part", stages.make_tasks, stages.unmade),
+    ]
+    for label, work, missing in steps:
+        run_parts(label, work, missing(), say, config.workers)
+        output.require_shared(missing())
 
     tally = stages.tally()
     rows = {f"{split}_{task}": tally.counts[f"{split}_{task}"] for split in SPLITS for task in TASKS}

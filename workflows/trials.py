@@ -30,7 +30,9 @@ class Trial:
 
 def plan(config: SweepCommand) -> list[Trial]:
     grid = flags.with_field_names(config.grid)
-    if config.m and "m" not in grid:
+    if config.m and "m" in grid:
+        raise UserError("m is given twice, by --m or the config and in --grid; give it with --m")
+    if config.m:
         grid["m"] = config.m
     if not grid and not config.trials:
         grid["m"] = _DEFAULT_M
@@ -38,8 +40,9 @@ def plan(config: SweepCommand) -> list[Trial]:
     if not all(axes):
         raise UserError("--grid names an option without values; write it as lr=1e-4,2e-4")
     settings = [dict(zip(grid, values, strict=True)) for values in itertools.product(*axes)] if grid else []
+    settings += [{"m": m} | setting for setting in config.trials for m in config.m or [TrainCommand.m]]
     seeds = [{"seed": seed} for seed in config.seeds] or [{}]
-    trials = (make_trial(config, seed | setting) for setting in (*settings, *config.trials) for seed in seeds)
+    trials = (make_trial(config, seed | setting) for setting in settings for seed in seeds)
     return in_order(list({trial.name: trial for trial in trials}.values()))
 
 

@@ -57,7 +57,7 @@ def _read_json_lines(stream: BinaryIO, name: str, config: CorpusConfig) -> Itera
             continue
         place = f"{name}, line {number}"
         try:
-            row = json.loads(line, strict=False)
+            row = json.loads(line, strict=False, parse_constant=lambda _: None)  # NaN is pandas' empty cell
         except json.JSONDecodeError as error:
             raise UserError(f"{place} is not JSON ({error.msg}); JSON Lines has one whole object a line") from None
         if not isinstance(row, dict):

@@ -21,7 +21,9 @@ _BEGINS_MID_SENTENCE = re.compile(
     f"{_CLOSER}|{_ASIDES}(?:[、，を]|(?:[のにはがとでへ]|から|まで)(?![ぁ-んー])"
     "|に(?:お[いけ]|よ[りるっつ]|つ[いき])|及び|並びに|又は|若しくは)"
 )
-_OPENS_A_SENTENCE = "[こそあど][のれこうちん]|[おご]|また|なお|ただし|しかし|さらに|まず|もし|いつ|いず|すべて|あな|わた"
+_OPENS_A_SENTENCE = (
+    "[こそあど][のれこうちん]|[おご]|また|なお|ただし|しかし|さらに|まず|もし|いつ|いず|すべて|あな|わた"
+)
 _CONTINUES_A_LINE = re.compile(f"(?!{_OPENS_A_SENTENCE})[ぁ-んー{_STOPS}]")
 _WRAPPED_LINE_CHARS = 30  # a shorter line without a stop is taken for a heading or an item
 

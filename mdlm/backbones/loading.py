@@ -43,13 +43,19 @@ class Backbone:
         # For a hub model without safetensors, transformers would ask an online service to convert it.
         os.environ["DISABLE_SAFETENSORS_CONVERSION"] = "1"
         with self._explained():
-            model = AutoModelForCausalLM.from_pretrained(
+            model, loaded = AutoModelForCausalLM.from_pretrained(
                 self.name,
                 config=self.config(),
                 dtype=torch.bfloat16 if uses_bf16(device) else torch.float32,
                 use_safetensors=True,
                 trust_remote_code=self.trust_remote_code,
                 device_map=device,
+                output_loading_info=True,
+            )
+        if missing := sorted(loaded["missing_keys"]):  # transformers fills them with random numbers
+            raise UserError(
+                f"--model {self.name} lacks {len(missing)} of its weights, such as {missing[0]}; "
+                "save the whole causal model with save_pretrained"
             )
         return model.eval()
 

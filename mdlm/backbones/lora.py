@@ -4,6 +4,7 @@ from pathlib import Path
 
 import peft
 import torch
+from safetensors import SafetensorError
 from transformers.pytorch_utils import Conv1D
 
 from datagen.errors import UserError, first_line
@@ -42,6 +43,8 @@ def load_adapter(model: Model, folder: Path) -> Model:
             warnings.filterwarnings("ignore", _EXPECTED_WARNINGS)
             warnings.filterwarnings("error", ".*Found (missing|unexpected) adapter keys")
             return peft.PeftModel.from_pretrained(model, str(folder), torch_device=str(model.device)).eval()
+    except SafetensorError as error:
+        raise UserError(f"--adapter has a damaged {ADAPTER_FILES[1]}; copy it again ({first_line(error)})") from None
     except (RuntimeError, ValueError, UserWarning) as error:
         raise UserError(
             f"--adapter does not fit --model; name the base it was trained on ({first_line(error)})"

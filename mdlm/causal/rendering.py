@@ -109,7 +109,9 @@ class Renderer:
         before, _, after = tokenizer.apply_chat_template(chat[:1], add_generation_prompt=True, **settings).partition(
             _PROMPT
         )
-        return before, after, tokenizer.apply_chat_template(chat, **settings).rpartition(_REPLY)[2]
+        between, _, closing = tokenizer.apply_chat_template(chat, **settings).partition(_PROMPT)[2].rpartition(_REPLY)
+        # Some templates open a finished reply with more than their generation prompt, such as a channel's name.
+        return before, between if between.startswith(after) else after, closing
 
     def _encode(self, text: str, as_text: bool = False) -> list[int]:
         return self.tokenizer.encode(text, add_special_tokens=False, split_special_tokens=as_text, verbose=False)

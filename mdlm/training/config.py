@@ -8,7 +8,7 @@ from datagen.options import Seeded, option
 @dataclass(frozen=True, kw_only=True)
 class TrainingConfig(Seeded):
     examples: int | None = option(None, help="examples to train on, in place of --epochs", low=1)
-    epochs: float = option(1.0, help="examples to train on for each training passage", low=0.000001)
+    epochs: float | None = option(None, help="examples for each training passage (default: 1)", low=0.000001)
     batch_size: int = option(32, help="examples in a step, over all workers", low=1)
     lr: float = option(2e-4, help="peak learning rate of AdamW; it decays along a cosine", low=0)
     warmup: float = option(0.03, help="share of the steps in which the rate rises", low=0, high=1)
@@ -28,9 +28,11 @@ class TrainingConfig(Seeded):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.examples and self.epochs:
+            raise UserError("'examples' and 'epochs' both set the length of training; keep one")
         if not self.lora_targets:
             raise UserError("--lora-targets needs at least one layer")
 
     def steps(self, passages: int) -> int:
         """Whole steps, rounded up. They do not depend on m, so every m gets the same budget."""
-        return math.ceil((self.examples or self.epochs * passages) / self.batch_size)
+        return math.ceil((self.examples or (self.epochs or 1) * passages) / self.batch_size)

@@ -47,6 +47,10 @@ def test_json_lines_with_a_bom_empty_lines_and_other_letter_case():
     assert read(content, "a.jsonl") == [(ONE, "0"), (TWO, None), ("", None)]
 
 
+def test_an_empty_cell_of_pandas_is_an_empty_record():
+    assert read('{"id": NaN, "text": NaN}', "a.jsonl") == [("", None)]
+
+
 def test_parquet_with_named_fields():
     content = parquet(patient=[7, None], 本文=[ONE, TWO])
     assert read(content, "a.parquet", text_field="本文", id_field="patient") == [(ONE, "7"), (TWO, None)]

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 
 import peft
@@ -56,6 +57,20 @@ def test_an_adapter_of_another_model_is_refused(other, tmp_path):
     save_adapter(trained("llama"), tmp_path)
     with pytest.raises(UserError, match="does not fit"):
         load_adapter(tiny.model(**other), tmp_path)
+
+
+def test_a_truncated_adapter_is_refused(tmp_path):
+    save_adapter(trained("llama"), tmp_path)
+    os.truncate(tmp_path / "adapter_model.safetensors", 1000)
+    with pytest.raises(UserError, match="damaged"):
+        load_adapter(tiny.model(), tmp_path)
+
+
+def test_missing_weights_are_refused_rather_than_drawn_at_random(tmp_path):
+    tiny.model().save_pretrained(tmp_path)
+    tiny.model(num_hidden_layers=3).config.save_pretrained(tmp_path)
+    with pytest.raises(UserError, match="lacks 9 of its weights"):
+        Backbone(str(tmp_path)).model(CPU)
 
 
 def test_a_masked_model_is_refused(tmp_path):

@@ -21,6 +21,13 @@ def test_the_prompt_is_what_transformers_makes_of_the_chat():
     assert Renderer(tokenizer).prompt_ids(PROMPT) == expected["input_ids"]
 
 
+def test_an_example_has_all_that_the_template_puts_before_a_reply():
+    tokenizer = tiny.tokenizer()
+    tokenizer.chat_template = tiny.CHAT.replace("{{ m.content }}", "{{ 'final:' * (m.role != 'user') + m.content }}")
+    text = tokenizer.decode(Renderer(tokenizer).example(PROMPT, COMPLETION).input_ids)
+    assert text.endswith(f"assistant\nfinal:{COMPLETION}<|im_end|>")
+
+
 def test_no_token_straddles_the_boundary():
     tokenizer = tiny.tokenizer(chat=False)
     tokenizer.add_tokens(["\n空欄"])

@@ -37,6 +37,9 @@ def test_help_imports_nothing_heavy():
         ([*SWEEP, "--m", "0", "-0.1"], "--m must be between 0 and 1, not -0.1"),
         ([*SWEEP, "--grid", "m=0,2"], "--m must be between 0 and 1, not 2"),
         ([*SWEEP, "--grid", "draws=1,2"], "'draws' cannot be swept"),
+        ([*SWEEP, "--m", "1", "--grid", "m=0"], "m is given twice"),
+        ([*SWEEP, "--config", "demo", "--grid", "epochs=1,3"], "both set the length of training"),
+        (["tasks", "tests/**.txt", "--out", "o"], "** must stand alone"),
         ([*SWEEP, "--grid", "lr"], "NAME=VALUE"),
         ([*SWEEP, "--metric", "loss"], "'blank_loss'"),
         ([*SWEEP, "--data", "d"], "either --corpus"),
@@ -62,6 +65,8 @@ def test_every_setting_is_trained_with_every_seed():
 def test_a_grid_crosses_and_a_list_does_not():
     assert planned("--m", "0", "1", "--grid", "lr=1e-3,2e-4") == ["m-0", "m-0_lr-0.001", "m-1", "m-1_lr-0.001"]
     assert planned("--trials", "{m: 0.2, lora-rank: 4}", "{seed: 1}") == ["m-0.2_lora_rank-4", "m-0.5_seed-1"]
+    assert planned("--grid", "lr=1e-3", "lr=2e-4") == ["m-0.5", "m-0.5_lr-0.001"]
+    assert planned("--m", "0.3", "--trials", "{lr: 0.001}") == ["m-0.3", "m-0.3_lr-0.001"]
     assert planned("--grid", "lora_targets=[qkv,o_proj],head") == [
         "m-0.5_lora_targets-head",
         "m-0.5_lora_targets-qkv+o_proj",
@@ -73,6 +78,11 @@ def test_flags_go_on_top_of_a_config_file(encoding, tmp_path):
     (tmp_path / "c.yaml").write_bytes("batch-size: 4\r\nLR: 1e-3\r\nm: 0.3 # 比率\r\n".encode(encoding))
     _, config = cli.parse([*SWEEP, "--batch-size", "8", "--config", str(tmp_path / "c.yaml")])
     assert (config.batch_size, config.lr, config.m) == (8, 0.001, (0.3,))
+
+
+def test_epochs_replace_the_examples_of_a_recipe():
+    _, config = cli.parse([*SWEEP, "--config", "blanks-cpu", "--epochs", "3"])
+    assert config.steps(passages=100) == 3 * 100 / config.batch_size
 
 
 def test_an_unknown_key_is_refused_with_a_guess(tmp_path, refusal):

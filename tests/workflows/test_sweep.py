@@ -59,7 +59,7 @@ def test_naming_a_metric_later_picks_the_winner_and_trains_nothing(copied, corpu
 
 def test_benchmarks_are_scored_on_a_finished_sweep_without_retraining(copied, corpus, model_folder, suite):
     before = times(copied, "adapters/*/*") | times(copied, "predictions/*/*/*")
-    words = ["sweep", *sweep_flags(corpus, model_folder), "--m", 0, 1, "--out", copied]
+    words = ["sweep", *sweep_flags(corpus, model_folder), "--out", copied]  # without --m
     anaume(*words, "--benchmark", f"finance={suite}", "--shots", 0, 2, "--benchmark-limit", 10)
     scored = times(copied, "adapters/*/*") | times(copied, "predictions/*/*/*")
     assert before.items() < scored.items()
@@ -86,6 +86,9 @@ def test_more_trials_extend_a_sweep_and_a_failed_one_is_shown(copied, corpus, mo
     command = shlex.split(re.search("<pre[^>]*>(.*)</pre>", page(copied))[1])
     assert [trial.name for trial in trials.plan(cli.parse(command[1:])[1])] == ["m-0", "m-0.5", "m-0.5_lr-1e+30", "m-1"]
 
+    anaume("sweep", *sweep_flags(corpus, model_folder), "--m", 0, "--out", copied)  # the trained stay, the failed goes
+    assert [each["name"] for each in read_json(copied / "manifest.json")["trials"]] == ["base", "m-0", "m-0.5", "m-1"]
+
 
 def test_any_other_change_is_refused(copied, corpus, model_folder, refusal):
     assert "--lora-rank was 16, now 4" in refusal(
@@ -94,11 +97,17 @@ def test_any_other_change_is_refused(copied, corpus, model_folder, refusal):
     assert (copied / "manifest.json").exists()
 
 
-def test_a_corpus_without_continuations_is_refused_before_any_training(model_folder, tmp_path, refusal):
+def test_an_m_that_the_corpus_cannot_give_is_refused_and_leaves_the_folder_usable(model_folder, tmp_path, refusal):
     (tmp_path / "a.txt").write_text("".join(tiny.TEXTS).replace("。", "。\n"), "utf-8")
-    message = refusal("sweep", *sweep_flags(tmp_path / "a.txt", model_folder), "--out", tmp_path / "out")
-    assert "m=0 needs continuation rows" in message
-    assert not (tmp_path / "out/adapters").exists()
+    out = tmp_path / "out"
+    words = ["sweep", *sweep_flags(tmp_path / "a.txt", model_folder), "--examples", 4, "--out", out]
+    assert "m=0 needs continuation rows" in refusal(*words)
+    assert not (out / "adapters").exists()
+
+    anaume(*words, "--m", 1)
+    before = times(out, "*.json")
+    assert "m=0.5 needs continuation rows" in refusal(*words, "--m", 0.5)
+    assert times(out, "*.json") == before
 
 
 def test_the_report_needs_no_network_and_can_leave_all_text_out(copied):

@@ -1,4 +1,6 @@
+import os
 import shutil
+import sys
 from pathlib import Path
 
 import pyarrow as pa
@@ -104,6 +106,23 @@ def test_a_change_is_refused_and_overwrite_spares_the_users_files(mixed, refusal
     anaume("tasks", mixed, "--out", out, "--seed", 1, "--overwrite")
     assert {row["source"] for row in rows(out)} == {"a.txt", "b.JSONL"}
     assert (out / "train/_notes.txt").read_text() == "mine"
+
+
+def test_a_glob_passes_over_earlier_outputs(mixed, dataset):
+    shutil.copytree(dataset, mixed / "old")
+    assert [file.source for file in corpus_files.find_corpus([f"{mixed}/**/*.parquet"]).files] == ["sub/c.parquet"]
+
+
+def test_parts_written_where_the_driver_cannot_see_them_are_missed(mixed, tmp_path, monkeypatch, refusal):
+    monkeypatch.setattr(tasks, "run_parts", lambda label, work, parts, *more: [work(each) for each in parts[1:]])
+    assert "storage that every node shares" in refusal("tasks", mixed, "--out", tmp_path / "out")
+    assert not (tmp_path / "out/manifest.json").exists()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such name")
+def test_a_file_name_in_another_encoding_is_named(mixed, tmp_path, refusal):
+    (mixed / os.fsdecode("約款.txt".encode("cp932"))).touch()
+    assert "\\x8a\\xbc.txt is not UTF-8" in refusal("tasks", mixed, "--out", tmp_path / "out")
 
 
 def test_a_folder_of_the_users_is_never_overwritten(corpus, tmp_path, refusal):

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import MISSING, dataclass, field, fields
-from typing import Any
+from typing import Any, Literal, get_args, get_origin
 
 from datagen.errors import UserError
 
@@ -32,11 +32,16 @@ class Options:
     def __post_init__(self) -> None:
         for each in fields(self):
             value = getattr(self, each.name)
+            if get_origin(each.type) is tuple and isinstance(value, str):
+                raise UserError(f"{each.name} takes a list, such as [{value!r}]")
             low, high = each.metadata["range"]
-            for number in value if isinstance(value, tuple) else (value,):
-                if isinstance(number, int | float) and not (low <= number <= high and abs(number) < math.inf):
+            kind = get_args(each.type)[0] if get_origin(each.type) is tuple else each.type
+            for item in value if isinstance(value, tuple | list) else (value,):
+                if get_origin(kind) is Literal and item not in get_args(kind):  # for callers from Python
+                    raise UserError(f"{flag(each.name)} takes {', '.join(get_args(kind))}, not {item!r}")
+                if isinstance(item, int | float) and not (low <= item <= high and abs(item) < math.inf):
                     allowed = f"between {low:g} and {high:g}" if high < math.inf else f"a number from {low:g} up"
-                    raise UserError(f"{flag(each.name)} must be {allowed}, not {number:g}")
+                    raise UserError(f"{flag(each.name)} must be {allowed}, not {item:g}")
 
     def _require_order(self, smaller: str, larger: str) -> None:
         low, high = getattr(self, smaller), getattr(self, larger)

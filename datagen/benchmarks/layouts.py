@@ -9,11 +9,8 @@ import re
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from datagen import templates
 from datagen.benchmarks.items import LETTERS, Item
-from datagen.errors import UserError
-
-_FIELD = re.compile(r"\{(\w*)\}")
-_FIELDS = ("question", "context", "choices")
 
 
 @dataclass(frozen=True)
@@ -28,7 +25,7 @@ class Layout:
         listed = (f"{letter}{self.after_letter}{text}" for letter, text in zip(LETTERS, item.options, strict=False))
         values = {"question": item.question, "context": item.context, "choices": "\n".join(listed)}
         template = self.template if item.context else re.sub(r"(?m)^\{context\}\n", "", self.template)
-        return _FIELD.sub(lambda field: values[field[1]], template)
+        return templates.fill(template, values)
 
     def choices(self, item: Item) -> list[str]:
         """The continuations whose likelihoods are compared."""
@@ -38,12 +35,11 @@ class Layout:
     def with_template(self, template: str | None) -> "Layout":
         if template is None:
             return self
-        fields = _FIELD.findall(template)
-        if "question" not in fields or not set(fields) <= set(_FIELDS):
-            raise UserError("--question-template needs {question}, and may also hold {context} and {choices}")
-        if self.scored == "letter" and "choices" not in fields:
-            raise UserError("--question-template needs {choices}, since their letters are what is scored")
-        return replace(self, template=template.replace("\\n", "\n"), instruction="")
+        required = ["question", "choices"] if self.scored == "letter" else ["question"]
+        optional = [name for name in ("context", "choices") if name not in required]
+        return replace(
+            self, template=templates.checked(template, "--question-template", required, optional), instruction=""
+        )
 
 
 LETTERED = Layout(

@@ -8,6 +8,7 @@ from datagen.benchmarks import tables
 from datagen.benchmarks.items import LETTERS, File, Flaw, Item, Unread, checked
 from datagen.benchmarks.tables import Row, field_name, tidy
 from datagen.errors import UserError
+from datagen.spreadsheets import Formatted
 
 _QUESTION = ("question", "問題", "問題文", "質問", "設問")
 _CONTEXT = ("context", "文脈", "本文")
@@ -33,7 +34,7 @@ class _Entry(NamedTuple):
 def read_own(file: File, encoding: str = "utf-8", style: str | None = None) -> Iterator[Item | Flaw | Unread]:
     """`style` is how answers are written; without it, the one way that fits every row of the file."""
     if tables.suffix(file.name) in tables.SHEETS:
-        records = []
+        records: list[tuple[str, dict[str, Any]]] = []
         for rows in tables.sheets(file, encoding):
             header, body = _header_and_body(rows)
             records += _records(header, body)
@@ -121,7 +122,7 @@ def _only(record: dict[str, Any], names: Sequence[str], place: str) -> str:
 def _text(value: object, place: str) -> str:
     if isinstance(value, list | dict):
         raise UserError(f"{place} has a JSON {type(value).__name__} where a question or a choice needs text")
-    if isinstance(value, tables.Formatted):
+    if isinstance(value, Formatted):
         raise UserError(f"{place} stores {value} but shows it in a format; type it as text, or save the sheet as CSV")
     return tidy(value)
 

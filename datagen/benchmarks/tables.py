@@ -2,28 +2,20 @@
 
 import contextlib
 import csv
-import datetime
 import io
 import json
 import re
 import unicodedata
-import warnings
-import zipfile
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
 from datagen.benchmarks.items import File
 from datagen.errors import UserError, first_line
+from datagen.spreadsheets import as_text, workbook_rows
 
 SHEETS, JSON_LINES = (".csv", ".tsv", ".xlsx"), (".jsonl", ".ndjson")
 FEWEST_CELLS = 4  # a question, two options and an answer
-_JAPANESE_DATES = {*range(27, 37), *range(50, 59)}  # Excel's numbers for formats that openpyxl does not know
-_ADDS_TEXT = re.compile(r'"[^"]+"|\\[^ ()]|[¥$](?!-)|\?/')
-
-
-class Formatted(str):
-    """A cell's stored value, where the screen shows something else: 3 for 3年, or a date for 1/2."""
 
 
 class Row(NamedTuple):
@@ -41,16 +33,6 @@ def field_name(text: str) -> str:
 
 def tidy(value: object) -> str:
     return unicodedata.normalize("NFC", as_text(value)).strip()
-
-
-def as_text(value: object) -> str:
-    """A value as it reads on the screen."""
-    if isinstance(value, float):
-        value = f"{value:.15g}"
-    elif isinstance(value, datetime.datetime):
-        value = str(value).removesuffix(" 00:00:00")
-    text = "" if value is None else re.sub("(_x000D_|\r)\n?", "\n", str(value))  # _x000D_ is xlsx for CR
-    return text if text.strip() else ""
 
 
 def sheets(file: File, encoding: str = "utf-8") -> list[list[Row]]:
@@ -124,30 +106,7 @@ def _delimited(file: File, encoding: str) -> list[list[str]]:
 
 
 def _workbook(file: File) -> dict[str, list[list[str]]]:
-    import openpyxl  # slow, and most runs never need it
-
-    try:
-        with warnings.catch_warnings(action="ignore"):  # about styles and extensions that it does not keep
-            book = openpyxl.load_workbook(io.BytesIO(file.content), read_only=True, data_only=True)
-            for sheet in book.worksheets:
-                sheet.reset_dimensions()  # some programs state them wrongly
-            return {
-                f"{file.name}, sheet {sheet.title}": [[_cell(cell) for cell in row] for row in sheet.rows]
-                for sheet in book.worksheets
-                if sheet.sheet_state == "visible"
-            }
-    except (zipfile.BadZipFile, KeyError, SyntaxError) as error:
-        raise UserError(f"{file.name} is not a whole xlsx workbook without a password ({first_line(error)})") from None
-
-
-def _cell(cell: Any) -> str:
-    if cell.value is None or isinstance(cell.value, str):
-        return as_text(cell.value)
-    shown = cell.number_format.partition(";")[0]
-    if shown.endswith("%"):  # Excel stores 50% as 0.5
-        return f"{cell.value * 100:.12g}%"
-    if cell.is_date:
-        differs = "y" not in shown.lower()
-    else:
-        differs = bool(_ADDS_TEXT.search(shown)) or cell.style_array.numFmtId in _JAPANESE_DATES
-    return Formatted(as_text(cell.value)) if differs else as_text(cell.value)
+    grids: dict[str, list[list[str]]] = {}
+    for sheet, _, cells in workbook_rows(io.BytesIO(file.content), file.name):
+        grids.setdefault(sheet, []).append(cells)
+    return grids

@@ -1,5 +1,6 @@
 """A sentence splitter that knows brackets: 39% of the full stops in statutes stand inside them."""
 
+import itertools
 import re
 from collections.abc import Iterator
 
@@ -44,10 +45,11 @@ def begins_mid_sentence(sentence: str) -> bool:
 def _rejoin(lines: list[str]) -> Iterator[str]:
     """Undo line breaks that fall inside a sentence."""
     pieces = [lines[0]]
-    for line in lines[1:]:
+    for line, following in itertools.pairwise([*lines[1:], ""]):
         previous = pieces[-1]
+        opening = line + following[:4] if line.endswith("）") else line  # an aside may have a line to itself
         goes_on = previous[-1] in "、，" or len(previous) >= _WRAPPED_LINE_CHARS or _CONTINUES_A_LINE.match(line)
-        if not (begins_mid_sentence(line) or (goes_on and not is_finished(previous))):
+        if not (begins_mid_sentence(opening) or (goes_on and not is_finished(previous))):
             yield "".join(pieces)
             pieces = []
         elif previous[-1].isascii() and line[0].isascii():

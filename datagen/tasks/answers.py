@@ -4,12 +4,17 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-_ENTRY = re.compile(r"空欄([0-9]+)=([^\s|=]+)")
+_WORD = re.compile(r"[^\s|=]+")
+_ENTRY = re.compile(f"空欄([0-9]+)=({_WORD.pattern})")
 
 
 class Grade(NamedTuple):
     valid: bool
     correct: list[bool]  # one for each blank
+
+
+def fits_the_format(word: str) -> bool:
+    return bool(_WORD.fullmatch(word))
 
 
 def format_answer(words: Sequence[str]) -> str:

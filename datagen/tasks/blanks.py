@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TypedDict
 
 from datagen import keyed
-from datagen.tasks import prompts
+from datagen.tasks.answers import fits_the_format
 from datagen.tasks.characters import characters
 from datagen.tasks.config import TaskConfig
 from datagen.tasks.words import Word
@@ -29,9 +29,10 @@ def blankable(text: str, words: list[Word], config: TaskConfig) -> list[Word]:
         word
         for word in words
         if config.min_blank_chars <= word.length <= longest
-        and _KANJI_OR_KATAKANA.search(answer := text[word.start : word.end])
+        and fits_the_format(answer := text[word.start : word.end])
+        and (word.is_term or _KANJI_OR_KATAKANA.search(answer))
         and text.find(answer) == text.rfind(answer)
-        and answer not in prompts.FIXED_WORDING
+        and answer not in config.fixed_wording
         and len(set(characters(answer))) > 1
         and "_" not in text[max(word.start - 1, 0) : word.end + 1]  # it would run into the marker
     ]
@@ -53,7 +54,7 @@ def draw_layouts(text: str, words: list[Word], key: str, config: TaskConfig) -> 
 def _choose(words: list[Word], budget: int, rng: random.Random, config: TaskConfig) -> tuple[Word, ...]:
     wanted = rng.randint(config.min_blanks, config.max_blanks)
     chosen: list[Word] = []
-    for word in rng.sample(words, len(words)):
+    for word in sorted(rng.sample(words, len(words)), key=lambda word: not word.is_term):
         if word.length <= budget and all(_gap(word, other) >= config.blank_distance for other in chosen):
             chosen.append(word)
             budget -= word.length

@@ -5,26 +5,34 @@ from typing import Any
 
 import pyarrow as pa
 
-from datagen.corpus.passages import Passage, Tally
+from datagen.corpus.passages import Passage
+from datagen.tally import Tally, size
 from datagen.tasks import prompts
 from datagen.tasks.answers import format_answer
 from datagen.tasks.blanks import Blank, blankable, draw_layouts
 from datagen.tasks.config import TaskConfig
 from datagen.tasks.continuations import cut_continuation
 from datagen.tasks.schema import BLANK, CONTINUATION, TASK_SCHEMA
+from datagen.tasks.vocabulary import Vocabulary
 from datagen.tasks.words import Word, find_words
 
 _PASSAGES_A_BATCH = 256
 
 
-def make_tasks(passages: Sequence[Passage], config: TaskConfig, tally: Tally) -> pa.Table:
+def make_tasks(
+    passages: Sequence[Passage], config: TaskConfig, tally: Tally, vocabulary: Vocabulary = Vocabulary()
+) -> pa.Table:
     tables = [TASK_SCHEMA.empty_table()]
     for first in range(0, len(passages), _PASSAGES_A_BATCH):
         batch = passages[first : first + _PASSAGES_A_BATCH]
         rows = []
-        for passage, words in zip(batch, find_words([each.text for each in batch]), strict=True):
+        found = find_words([each.text for each in batch], config.parts_of_speech, vocabulary)
+        for passage, words in zip(batch, found, strict=True):
             made = [*_blank_rows(passage, words, config, tally), *_continuation_rows(passage, config, tally)]
-            tally.counts["passages"] += 1
+            if not made:
+                tally.drop("no_task", passage.text)
+                continue
+            tally.counts.update(passages=1, characters_kept=size(passage.text))
             tally.counts.update(f"{passage.split}_{row['task']}" for row in made)
             rows += made
         tables.append(pa.Table.from_pylist(rows, schema=TASK_SCHEMA))
@@ -34,28 +42,28 @@ def make_tasks(passages: Sequence[Passage], config: TaskConfig, tally: Tally) ->
 def _blank_rows(passage: Passage, words: list[Word], config: TaskConfig, tally: Tally) -> Iterator[dict[str, Any]]:
     text = passage.text
     if prompts.looks_like_a_marker(text):
-        tally.drops["looks_like_a_marker"] += 1
+        tally.note("looks_like_a_marker", text)
         return
     words = blankable(text, words, config)
     layouts = list(draw_layouts(text, words, passage.passage_id, config)) if words else []
     if not layouts:
-        tally.drops["nothing_to_blank"] += 1
+        tally.note("nothing_to_blank", text)
     elif len(layouts) < config.draws:
-        tally.drops["no_fresh_layout"] += config.draws - len(layouts)
+        tally.note("no_fresh_layout", text, config.draws - len(layouts))
     for draw, blanks in enumerate(layouts):
         starts, ends = [0, *(each["end"] for each in blanks)], [*(each["start"] for each in blanks), len(text)]
         around = [text[start:end] for start, end in zip(starts, ends, strict=True)]
-        prompt = prompts.blank_prompt(around, [each["hint"] for each in blanks])
+        prompt = config.blank_prompt(around, [each["hint"] for each in blanks])
         yield _row(passage, BLANK, draw, prompt, format_answer([each["answer"] for each in blanks]), blanks)
 
 
 def _continuation_rows(passage: Passage, config: TaskConfig, tally: Tally) -> Iterator[dict[str, Any]]:
     cut = cut_continuation(passage, config)
     if cut is None:
-        tally.drops["no_continuation"] += 1
+        tally.note("no_continuation", passage.text)
         return
     opening, rest = cut
-    yield _row(passage, CONTINUATION, 0, prompts.continuation_prompt(opening, config.continuation_chars), rest, [])
+    yield _row(passage, CONTINUATION, 0, config.continuation_prompt(opening, config.continuation_chars), rest, [])
 
 
 def _row(passage: Passage, task: str, draw: int, prompt: str, completion: str, blanks: list[Blank]) -> dict[str, Any]:

@@ -1,37 +1,32 @@
-"""Noun compounds, found with fugashi.
+"""The words that may be blanked.
 
-MeCab prints two numbers a token. NumPy turns them into one letter a character, and a regular expression over those
-letters finds the compounds, so there is no Python object for each token.
+NumPy turns MeCab's tokens into one letter a character, and a regular expression over those letters finds the
+compounds, so there is no Python object for each token.
 """
 
 import functools
 import itertools
 import re
-import shlex
 import unicodedata
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
-import fugashi
 import numpy as np
-import unidic_lite
 
+from datagen.tasks import tagging
 from datagen.tasks.characters import characters
+from datagen.tasks.tagging import ADVERBIAL, COUNTER, NAME, NOUN, NUMERAL, OTHER, SUFFIX, Dictionary
+from datagen.tasks.vocabulary import Vocabulary
 
-PREFIX, NOUN, SUFFIX, NUMERAL, COUNTER, ADVERBIAL, OTHER = b"pnsdca."
-_KIND_BY_PART_OF_SPEECH = {
-    "名詞,数詞": NUMERAL,
-    "名詞,普通名詞,副詞可能": ADVERBIAL,
-    "名詞,普通名詞": NOUN,
-    "名詞,固有名詞": NOUN,
-    "形状詞,一般": NOUN,  # 可能 in 可能性
-    "接頭辞,*": PREFIX,
-    "接尾辞,名詞的": SUFFIX,
-    "接尾辞,形状詞的": SUFFIX,
-}
 # UniDic cuts 保険契約者 in three; this joins it again. A run that follows a bare numeral is the tail of a word.
-_COMPOUND = re.compile(rb"(?<![pnsd])p*n(?:[pns]*[ns])?")
+_COMPOUND = rb"(?<![pnosd])p*[no](?:[pnos]*[nos])?"
+_RUNS = {
+    "noun": _COMPOUND,
+    "proper_noun": rb"(?=[pns]*o)" + _COMPOUND,
+    "verb": rb"v+",
+    "adjective": rb"j+",
+    "adverb": rb"b+",
+}
 # MeCab drops these spaces and stops at NUL. With full-width spaces in their place, the tokens cover the text.
 _SKIPPED_BY_MECAB = re.compile("[\x00-\x20\xd0]")
 _RARE_KANJI = re.compile("[\U00020000-\U0003ffff]")  # such as 𠮷, which UniDic takes for a symbol
@@ -48,23 +43,38 @@ class Word(NamedTuple):
     end: int
     position: int  # user-perceived characters
     length: int
+    is_term: bool = False
 
 
-def find_words(texts: Sequence[str]) -> list[list[Word]]:
-    """The compounds of each text, without punctuation, symbols or numbers. Fastest on hundreds of texts at once."""
+def find_words(
+    texts: Sequence[str], parts_of_speech: Sequence[str] = ("noun",), vocabulary: Vocabulary = Vocabulary()
+) -> list[list[Word]]:
+    """The words of each text, without punctuation, symbols or numbers. Fastest on hundreds of texts at once."""
     if not texts:
         return []
+    runs = re.compile(b"|".join(_RUNS[each] for each in parts_of_speech))
     segmented = [characters(text) for text in texts]
     bases = [each if isinstance(each, str) else "".join(character[0] for character in each) for each in segmented]
-    kinds = _kinds([_for_mecab(base) for base in bases])
+    kinds = _kinds([_for_mecab(base) for base in bases], vocabulary.dictionary)
     found = []
     origin = 0
-    for each in segmented:
+    for text, each in zip(texts, segmented, strict=True):
         offsets = range(len(each) + 1) if isinstance(each, str) else [0, *itertools.accumulate(map(len, each))]
-        spans = (match.span() for match in _COMPOUND.finditer(kinds[origin : origin + len(each)]))
-        found.append([Word(offsets[first], offsets[last], first, last - first) for first, last in spans])
+        spans = [match.span() for match in runs.finditer(kinds[origin : origin + len(each)])]
+        whole = [span for span in vocabulary.find_terms(text) if span[0] in offsets and span[1] in offsets]
+        terms = [(offsets.index(start), offsets.index(end)) for start, end in whole]
+        spans = terms + [span for span in spans if span not in terms] if terms else spans
+        found.append([Word(offsets[a], offsets[b], a, b - a, (a, b) in terms) for a, b in spans])
         origin += len(each) + 1
     return found
+
+
+def part_of_speech(text: str, end: int, dictionary: Dictionary) -> str:
+    """Of the token that ends a word, such as 名詞,普通名詞,一般."""
+    text = _for_mecab(text)
+    tokens = tagging.tokens(text, dictionary)
+    edges = itertools.accumulate(size for _, size in tokens)
+    return next(name for (name, _), edge in zip(tokens, edges, strict=True) if edge >= len(text[:end].encode()))
 
 
 def _for_mecab(text: str) -> str:
@@ -73,47 +83,26 @@ def _for_mecab(text: str) -> str:
     return _RARE_KANJI.sub("吉", _SKIPPED_BY_MECAB.sub("\u3000", text)) + "\u3000"
 
 
-def _kinds(texts: list[str]) -> bytes:
+def _kinds(texts: list[str], dictionary: Dictionary) -> bytes:
     """One letter for each character of the joined texts."""
-    tokens = np.fromstring(" ".join(map(_tagger().parse, texts)), dtype=np.int32, sep=" ").reshape(-1, 2)
-    kinds, sizes = _kind_by_context_id()[tokens[:, 0]], tokens[:, 1]
+    kinds, sizes = tagging.kinds_and_sizes(texts, dictionary)
 
     # 第二十一条 is a number with its prefix and counter: no context can tell the order of its characters.
-    numeral = kinds == NUMERAL
-    counter_like = (kinds == SUFFIX) | (((kinds == NOUN) | (kinds == ADVERBIAL)) & (sizes == _BYTES_OF_A_KANJI))
-    kinds[np.roll(numeral, 1) & counter_like] = COUNTER
+    counter_like = (kinds == SUFFIX) | (np.isin(kinds, (NOUN, NAME, ADVERBIAL)) & (sizes == _BYTES_OF_A_KANJI))
+    kinds[np.roll(kinds == NUMERAL, 1) & counter_like] = COUNTER
 
     joined = "".join(texts)
     code_points = np.frombuffer(joined.encode("utf-32-le"), dtype=np.uint32)
     starts_a_character = np.frombuffer(joined.encode(), dtype=np.uint8) & 0xC0 != 0x80
     # In hiragana, a noun that can be an adverb joins clauses (ため, うち). In kanji it is part of terms (検査結果).
-    first = code_points[np.cumsum(starts_a_character)[np.cumsum(sizes) - sizes] - 1]
     adverbial = kinds == ADVERBIAL
-    kinds[adverbial] = np.where((first[adverbial] >= ord("ぁ")) & (first[adverbial] <= ord("ん")), OTHER, NOUN)
+    first = code_points[np.cumsum(starts_a_character)[(np.cumsum(sizes) - sizes)[adverbial]] - 1]
+    kinds[adverbial] = np.where((first >= ord("ぁ")) & (first <= ord("ん")), OTHER, NOUN)
 
     kinds = np.repeat(kinds, sizes)[starts_a_character]
     # UniDic calls some symbols nouns, such as the － of ＰＤ－Ｌ１.
     kinds[~_is_letter()[np.minimum(code_points, 0xFFFF)] & (kinds != NUMERAL)] = OTHER
     return kinds.tobytes()
-
-
-@functools.cache
-def _tagger() -> fugashi.GenericTagger:
-    folder = Path(unidic_lite.DICDIR)
-    token = "%phl %pl "  # context id, length in bytes
-    arguments = ["-r", str(folder / "mecabrc"), "-d", str(folder), "-O", "", "-F", token, "-U", token, "-E", ""]
-    return fugashi.GenericTagger(shlex.join(arguments))
-
-
-@functools.cache
-def _kind_by_context_id() -> np.ndarray:
-    lines = Path(unidic_lite.DICDIR, "left-id.def").read_text(encoding="utf-8").splitlines()
-    kinds = np.full(len(lines), OTHER, dtype=np.uint8)
-    for line in lines:
-        number, features = line.split(" ", 1)
-        fitting = (kind for name, kind in _KIND_BY_PART_OF_SPEECH.items() if features.startswith(f"{name},"))
-        kinds[int(number)] = next(fitting, OTHER)
-    return kinds
 
 
 @functools.cache

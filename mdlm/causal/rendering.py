@@ -3,12 +3,14 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from datagen.errors import UserError
 from mdlm.backbones.loading import Tokenizer
 
 _PROMPT, _REPLY = "ANAUME0PROMPT", "ANAUME0REPLY"
 _JOINT_CHARS = 32  # of a prompt's end: enough to decide how the text after it is tokenized
+_PLAIN_TURNS = "{% for m in messages %}{{ m.content + (eos_token if m.role == 'assistant' else '\\n') }}{% endfor %}"
 _CONTROL_SHAPE = re.compile(r"<.+>|\[.+\]")
 
 
@@ -84,6 +86,10 @@ class Renderer:
         for ids in endings:
             self._check_labels(ids)
         return [Example([*prompt_ids, *ids], len(prompt_ids)) for ids in endings]
+
+    def chat_template(self) -> Any:
+        """The model's own, or else one that frames a prompt as this class does."""
+        return self.tokenizer.chat_template or ("{{ bos_token }}" if self._bos else "") + _PLAIN_TURNS
 
     def decode(self, ids: Sequence[int]) -> str:
         return self.tokenizer.decode(ids, clean_up_tokenization_spaces=False)

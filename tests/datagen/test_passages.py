@@ -7,10 +7,12 @@ from hypothesis import strategies as st
 
 from datagen.corpus.cleaning import clean
 from datagen.corpus.config import CorpusConfig
-from datagen.corpus.duplicates import later_copies
-from datagen.corpus.passages import Tally, make_passages
+from datagen.corpus.duplicates import later_copies, near_keys
+from datagen.corpus.passages import make_passages
 from datagen.corpus.readers import Record
 from datagen.corpus.sentences import split_sentences
+from datagen.tally import Tally, size
+from tests.tiny import TEXTS
 
 
 def passages(text, identifier=None, **options):
@@ -62,6 +64,12 @@ def test_a_broken_line_is_joined_and_a_heading_is_not():
     ]
 
 
+def test_an_aside_on_a_line_of_its_own_is_joined_to_both_sides():
+    assert split_sentences("法第二条\n（準用を含む。）\nに定める者とする。") == [
+        "法第二条（準用を含む。）に定める者とする。"
+    ]
+
+
 @pytest.mark.parametrize(
     "lines",
     [
@@ -91,7 +99,8 @@ def test_passages_are_whole_sentences_and_hide_no_gap():
     [
         ("\u200b ", "empty_record"),
         ("短い。", "passage_too_short"),
-        ("第二章　業務及び子会社の範囲", "sentence_fragment"),
+        ("第二章　業務及び子会社の範囲", "heading"),
+        ("あ" * 41, "sentence_fragment"),
         ("の規定により内閣総理大臣に届け出る。", "sentence_fragment"),
         ("（書類（写しを含む）の交付）、第九条の規定を準用する。", "sentence_fragment"),
     ],
@@ -121,4 +130,56 @@ def test_without_an_id_a_passage_has_its_side_whatever_record_holds_it():
 
 
 def test_the_first_copy_of_a_passage_is_the_one_kept():
-    assert later_copies(pa.table({"passage_id": list("babcab"), "row": range(6)}))["row"].to_pylist() == [2, 4, 5]
+    assert later_copies(pa.table({"key": list("babcab"), "row": range(6)}))["row"].to_pylist() == [2, 4, 5]
+
+
+@pytest.mark.parametrize(
+    ("line", "reason"),
+    [
+        ("目　次", "contents"),
+        ("第三節　預金者の保護のために必要な措置及びその他の業務に関する特例（第五条―第九条の二）", "contents"),
+        ("3.2 検査の手順 ………… 14", "contents"),
+        ("はじめに . . . . . iv", "contents"),
+        ("第三節　預金者の保護のために必要な措置及びその他の業務に関する特例並びに経過措置の適用", "heading"),
+        ("（施行期日）", "heading"),
+        ("Copyright © 2020 東西銀行. All Rights Reserved.", "boilerplate"),
+        ("本資料の無断転載を禁じます。", "boilerplate"),
+        ("This notice applies to all accounts.", "not_japanese"),
+        ("本行根据有关法律法规的规定向客户提供存款贷款以及其他各类金融服务。", "not_japanese"),
+    ],
+)
+def test_what_is_not_prose_is_dropped_unless_it_is_kept(line, reason):
+    before, after = "預金保険の対象を定める。", "銀行は届出をしなければならない。"
+    made, drops = passages(f"{before}\n{line}\n{after}")
+    assert ([each.text for each in made], drops) == ([before, after], {reason: 1})
+    [whole], _ = passages(f"{before}\n{line}\n{after}", keep=(reason, "heading", "not_japanese"))
+    assert line in whole.text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "第二章の規定は、この場合には適用しない。",
+        "ＣＲＰ 3.2 mg/dL，amylase 120 IU/L と上昇していた．",
+        "無断転載は著作権の侵害に当たることがある。",
+        "それは……３日前のことだった。",
+    ],
+)
+def test_prose_that_looks_a_little_like_those_stays(text):
+    assert [each.text for each in passages(text)[0]] == [text]
+
+
+@given(
+    st.lists(st.one_of(st.sampled_from([*TEXTS[:3], "\n", "目次\n", "\n見出し\n", "か\u3099"]), st.text(max_size=9)))
+)
+def test_every_character_is_kept_or_dropped_for_a_reason(pieces):
+    text, tally = "".join(pieces), Tally()
+    kept = sum(size(each.text) for each in make_passages(Record(text), "", CorpusConfig(max_chars=60), tally))
+    assert kept + tally.characters.total() == sum(not each.isspace() for each in text) == tally.counts["characters"]
+
+
+def test_near_copies_share_a_key_and_other_passages_do_not():
+    long = ["".join(TEXTS[at : at + 3]) for at in range(0, 180, 3)]
+    keys, edited = (list(map(set, near_keys(texts, 0.8))) for texts in (long, [t[:50] + "〓" + t[51:] for t in long]))
+    assert sum(bool(one & other) for one, other in zip(keys, edited, strict=True)) >= 58
+    assert len(set().union(*keys)) == sum(map(len, keys))

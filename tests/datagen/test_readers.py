@@ -1,5 +1,7 @@
+import gzip
 import io
 import json
+import unicodedata
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -7,15 +9,25 @@ import pytest
 
 from datagen.corpus.cleaning import clean
 from datagen.corpus.config import CorpusConfig
-from datagen.corpus.readers import read_records
+from datagen.corpus.readers import read_records, source
 from datagen.errors import UserError
+from datagen.tally import Tally, size
+from tests.questions import as_csv, as_json_lines, as_xlsx
 
 ONE, TWO = "預金保険の対象を定める。", "届出を要する。"
 
 
-def read(content, name="a.txt", **options):
+def read(content, name="a.txt", tally=None, **options):
     stream = io.BytesIO(content.encode() if isinstance(content, str) else content)
-    return [(clean(text), identifier) for text, identifier in read_records(stream, name, CorpusConfig(**options))]
+    records = read_records(stream, name, CorpusConfig(**options), tally or Tally())
+    return [(clean(text), identifier) for text, identifier in records]
+
+
+def arrow(**columns):
+    stream, table = io.BytesIO(), pa.table(columns)
+    with pa.ipc.new_stream(stream, table.schema) as writer:
+        writer.write_table(table)
+    return stream.getvalue()
 
 
 def parquet(**columns):
@@ -66,9 +78,168 @@ def test_parquet_with_named_fields():
         ("a.jsonl", '{"text": "a"}\n{"text": ', {}, "line 2 is not JSON"),
         ("a.jsonl", '["a"]', {}, "not a JSON object"),
         ("a.jsonl", '{"text": ["a"]}', {}, "holds list, not text"),
+        ("a.csv", "題\ntitle;body\na;b", {}, "--text-field from: title, body"),
+        ("a.xlsx", as_xlsx([["title", "body"]]), {}, "--text-field from: title, body"),
+        ("a.json", '{"data": []}', {}, "item 1 has no field 'text'.*from: data"),
+        ("a.csv", "text,Text,text\na,b,c", {}, "could mean text or text"),
+        ("a.csv", 'id,text\n1,"a\nb"\n2,c,d', {}, "line 4 has more cells"),
+        ("a.csv", 'id,text\n1,"a\n2,b', {"skip_malformed": True}, "not valid CSV from line 2 on"),
+        ("a.json", '["a", "b" "c"]', {"skip_malformed": True}, "not JSON from item 3 on"),
+        ("a.json", '["a", ', {}, "not JSON from item 2 on"),
+        ("a.txt.gz", gzip.compress(ONE.encode() * 99)[:-20], {}, "cannot read a.txt.gz as gzip"),
+        ("a.xlsx", "text", {}, "not a whole xlsx"),
+        ("a.arrow", "text", {}, "not a whole Arrow"),
         ("a.parquet", parquet(text=["a"])[:-9], {}, "not a whole Parquet file"),
     ],
+    ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_bad_file_is_refused_with_the_cause(name, content, options, message):
     with pytest.raises(UserError, match=message):
         read(content, name, **options)
+
+
+AWKWARD = '"ガス"料金は, 原則として;\n翌月に払う。'
+RECORDS = [(ONE, "7"), (AWKWARD, "8"), (TWO, None)]
+ROWS = [["id", "text", "date"], *([identifier, text, "4/1"] for text, identifier in RECORDS)]
+OBJECTS = [{"text": text, "id": identifier and int(identifier)} for text, identifier in RECORDS]
+UNTIDY = [
+    ["議事録, 2024年"],
+    [],
+    [" ID", "Ｔｅｘｔ ", "date"],
+    ROWS[1],
+    ["", "", ""],
+    [" ID", "Ｔｅｘｔ ", "date"],
+    *ROWS[2:],
+]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", as_csv(ROWS)),
+        ("a.CSV", b"\xef\xbb\xbf" + as_csv(UNTIDY, ";", "\r\n")),
+        ("a.csv", b"sep=,\r\n" + unicodedata.normalize("NFD", as_csv(ROWS).decode()).encode()),
+        ("a.tsv", as_csv([["", *row, ""] for row in ROWS], "\t").replace(b"\n", b"\r")),
+        ("a.csv.gz", gzip.compress(as_csv(ROWS[:2])) + gzip.compress(as_csv(ROWS[2:]))),
+        ("a.xlsx", as_xlsx(UNTIDY)),
+        ("a.xlsx", as_xlsx([ROWS[0], [7.0, ONE], [8, AWKWARD.replace("\n", "_x000D_\n")], ROWS[3]])),
+        ("a.json", json.dumps(OBJECTS)),
+        ("a.json", "\ufeff\r\n" + json.dumps(OBJECTS, ensure_ascii=False, indent=2).replace("\n", "\r\n")),
+        ("a.json", as_json_lines(OBJECTS)),
+        ("a.jsonl.zst", pa.compress(as_json_lines(OBJECTS), "zstd", asbytes=True)),
+        ("a.parquet", parquet(id=[7.0, 8.0, None], text=[ONE, AWKWARD, TWO])),
+        ("data-00000-of-00001.arrow", arrow(id=[7, 8, None], text=[ONE, AWKWARD, TWO])),
+    ],
+    ids=lambda value: value if isinstance(value, str) and len(value) < 30 else "",
+)
+def test_every_format_as_people_save_it_gives_the_same_records(name, content):
+    assert read(content, name) == RECORDS
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+def test_a_table_of_one_column_has_no_separator(separator):
+    texts = ["甲, 乙と定める。", "甲; 乙と定める。", AWKWARD]
+    assert read(as_csv([["text"], *zip(texts)], separator), "a.csv") == [(text, None) for text in texts]
+
+
+@pytest.mark.parametrize("encoding", ["cp932", "euc-jp", "utf-16"])
+def test_the_encoding_holds_for_every_format_of_text(encoding):
+    assert read(as_csv(ROWS).decode().encode(encoding), "a.csv", encoding=encoding) == RECORDS
+    assert read(json.dumps(OBJECTS, ensure_ascii=False).encode(encoding), "a.json", encoding=encoding) == RECORDS
+    assert read(gzip.compress(ONE.encode(encoding)), "a.md.gz", encoding=encoding) == [(ONE, None)]
+
+
+def test_a_sheet_without_the_text_field_is_counted():
+    tally = Tally()
+    read(as_xlsx(ROWS), "a.xlsx", tally)
+    assert tally.samples == {"sheet_without_the_text_field": ["a.xlsx, sheet README"]}
+
+
+def test_malformed_records_can_be_skipped_and_are_counted():
+    tally = Tally()
+    content = f'{{"text": \n[1]\n{{"text": 1}}\n{{"body": "a"}}\n{{"text": "{ONE}"}}'
+    assert read(content, "a.jsonl", tally, skip_malformed=True) == [(ONE, None)]
+    assert read(f"id,text\n1,a,b\n2,{TWO}", "a.csv", tally, skip_malformed=True) == [(TWO, "2")]
+    assert tally.drops == {"malformed_record": 5}
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "unit", "what"),
+    [
+        ("a.txt", "あ" * 101, "line", "a line"),
+        ("a.txt", "あいう\n" * 30, "paragraph", "a paragraph"),
+        ("a.json", json.dumps(["あ" * 101]), "line", "a record"),
+        ("a.parquet", parquet(text=["あ" * 101]), "line", "a record"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and len(value) < 30 else "",
+)
+def test_past_the_limit_the_file_is_named(name, content, unit, what, monkeypatch):
+    monkeypatch.setattr(source, "MOST_CHARS", 100)
+    with pytest.raises(UserError, match=f"{name} has {what} of over 100 characters"):
+        read(content, name, unit=unit)
+
+
+def test_an_icorpus_file_is_one_record_with_an_id():
+    rows = [{"sentence_id": at, "chars": list(text), "entities": []} for at, text in enumerate([ONE, TWO])]
+    [(text, identifier)] = read(json.dumps(rows), "case.json")
+    assert text == f"{ONE}\n{TWO}"
+    assert identifier
+
+
+MARKDOWN = """---
+title: 規程
+---
+# 総則
+
+**「預金」**は[規程](https://example.com/a)の
+`第2条`に*定める*。![図](a.png)
+
+- 届出を要する。
+
+```python
+print("出力する。")
+```
+
+| 名称 | 説明 |
+|---|---|
+| 甲 | 表の文である。 |
+
+附則
+----
+> A &amp; B 社に<b>適用</b>する。
+"""
+AOZORA = """題名
+作者
+
+-------------------------------------------------------
+【テキスト中に現れる記号について】
+《》：ルビ
+（例）港《みなと》
+-------------------------------------------------------
+［＃３字下げ］古い｜港町《みなとまち》の※［＃「木＋眉」、第3水準1-85-86］《のき》に灯がともる。［＃「※［＃「火」、U+706B］」に傍点］
+本の《おしらせ》と※［＃小書きの字、183-7］と※［＃「虫」、第4水準2-88-74］を読む。
+
+底本：「架空の本」
+入力：なし
+このファイルは、インターネットの図書館、青空文庫で作られました。
+"""
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    ("name", "content", "texts"),
+    [
+        ("a.md", MARKDOWN, ["総則\n「預金」は規程の\n第2条に定める。\n届出を要する。", "附則\nA & B 社に適用する。"]),
+        ("a.txt", AOZORA, ["古い港町の楣に灯がともる。", "本の《おしらせ》と〓と譃を読む。"]),
+    ],
+    ids=["markdown", "aozora"],
+)
+def test_markup_goes_and_is_counted(name, content, texts, end):
+    tally = Tally()
+    assert [text for text, _ in read("\ufeff" + content.replace("\n", end), name, tally)] == texts
+    assert size("".join(texts)) + tally.characters.total() == size(content)
+
+
+def test_text_that_only_mentions_its_edition_loses_nothing_and_ruby_can_be_kept():
+    assert read(f"底本：初版\n{ONE}") == [("底本：初版", None), (ONE, None)]
+    assert read(AOZORA, unit="file", keep=("aozora",)) == [(clean(AOZORA), None)]

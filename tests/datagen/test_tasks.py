@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from datagen.corpus.config import CorpusConfig
-from datagen.corpus.passages import Tally, make_passages
+from datagen.corpus.passages import make_passages
 from datagen.corpus.readers import Record
+from datagen.tally import Tally
 from datagen.tasks.answers import grade
 from datagen.tasks.config import TaskConfig
 from datagen.tasks.rows import make_tasks
@@ -116,7 +117,7 @@ def test_a_row_depends_on_the_seed_and_not_on_its_neighbours():
 
 
 def test_a_continuation_is_the_next_whole_sentences_within_the_limit():
-    a, b, c, d = "甲" * 9 + "。", "乙" * 59 + "。", "丙" * 39 + "。", "丁" * 100 + "。"
+    a, b, c, d = "甲" * 9 + "。", "乙" * 58 + "だ。", "丙" * 38 + "だ。", "丁" * 99 + "だ。"
     rows = [tasks([a + b + c + d], "continuation", seed=seed)[0][0] for seed in range(12)]
     assert {(row["prompt"].split("本文: ")[1], row["completion"]) for row in rows} == {(a, b + c), (a + b, c)}
 

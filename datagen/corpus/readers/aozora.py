@@ -1,0 +1,75 @@
+"""Aozora Bunko's header, footer, ruby and editors' notes. Text without them passes unchanged."""
+
+import contextlib
+import itertools
+import re
+from collections.abc import Iterator
+
+from datagen.tally import Tally
+
+_HEADER_LINES, _FOOTER_LINES = 60, 500
+_LEGEND = re.compile("[【《]テキスト中に現れる記号について")
+_RULE = re.compile(r"-{10,}\s*")
+_FOOTER = re.compile("底本[：:]")
+_NOTE = re.compile("(※?)(［＃[^［］]*］)")
+_NOTES_WITHIN_NOTES = 3
+_RUBY = re.compile("｜([^｜《》]{1,100})(《[^《》]{1,200}》)|(?<=[^\\sぁ-ん、。「])()(《[ぁ-ヿ／＼″ 　]{1,200}》)")
+_JIS_X_0213 = re.compile(r"(?<![\d-])([12])-(\d\d?)-(\d\d?)(?![\d-])")
+_CODE_POINT = re.compile(r"U\+([0-9A-F]{4,5})")
+_UNKNOWN = "〓"  # the printers' sign for a missing character
+
+
+def body(lines: Iterator[str], tally: Tally) -> Iterator[str]:
+    for line in _without_footer(_without_header(lines, tally), tally):
+        yield _without_marks(line, tally) if "《" in line or "［＃" in line else line
+
+
+def _without_header(lines: Iterator[str], tally: Tally) -> Iterator[str]:
+    head = list(itertools.islice(lines, _HEADER_LINES))
+    legend = next((at for at, line in enumerate(head) if _LEGEND.match(line)), len(head))
+    end = next((at + 1 for at in range(legend, len(head)) if _RULE.fullmatch(head[at])), 0)
+    if end:
+        tally.pass_over("aozora_header_or_footer", "".join(head[:end]))
+    return itertools.chain(head[end:], lines)
+
+
+def _without_footer(lines: Iterator[str], tally: Tally) -> Iterator[str]:
+    """A footer runs from 底本： to the library's name. Several works may be joined in one file."""
+    held: list[str] = []
+    for line in lines:
+        if not held and not _FOOTER.match(line):
+            yield line
+            continue
+        held.append(line)
+        if "インターネットの図書館、青空文庫" in line:
+            tally.pass_over("aozora_header_or_footer", "".join(held))
+            held = []
+        elif len(held) > _FOOTER_LINES:
+            yield from held
+            held = []
+    yield from held
+
+
+def _without_marks(line: str, tally: Tally) -> str:
+    def note(match: re.Match[str]) -> str:
+        tally.pass_over("aozora_ruby_or_note", match[2])
+        return _character(match[2]) if match[1] else ""
+
+    def ruby(match: re.Match[str]) -> str:
+        tally.pass_over("aozora_ruby_or_note", f"｜{match[2]}" if match[1] else match[4])
+        return match[1] or ""
+
+    for _ in range(_NOTES_WITHIN_NOTES):
+        line = _NOTE.sub(note, line)
+    return _RUBY.sub(ruby, line)
+
+
+def _character(note: str) -> str:
+    """※ and a note stand for a character that Shift JIS lacks."""
+    if point := _CODE_POINT.search(note):
+        return chr(int(point[1], 16))
+    if place := _JIS_X_0213.search(note):
+        plane, row, cell = map(int, place.groups())
+        with contextlib.suppress(ValueError):  # no such place
+            return bytes([0x8F] * (plane - 1) + [0xA0 + row, 0xA0 + cell]).decode("euc_jis_2004")
+    return _UNKNOWN

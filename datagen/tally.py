@@ -1,0 +1,50 @@
+"""What was read, made and dropped. Every character that is read ends up kept, or dropped for one reason."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+from datagen import keyed
+
+_SAMPLES, _SAMPLE_CHARS = 3, 200
+
+
+def size(text: str) -> int:
+    """Characters other than white space, which cleaning and joining add and remove freely."""
+    return sum(map(len, text.split()))
+
+
+@dataclass
+class Tally:
+    counts: Counter[str] = field(default_factory=Counter)
+    drops: Counter[str] = field(default_factory=Counter)  # this and the next two are by reason
+    characters: Counter[str] = field(default_factory=Counter)
+    samples: dict[str, list[str]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, saved: dict[str, Any]) -> "Tally":
+        return cls(Counter(saved["counts"]), Counter(saved["drops"]), Counter(saved["characters"]), saved["samples"])
+
+    def note(self, reason: str, sample: str, count: int = 1) -> None:
+        """Count a drop that loses no text, such as one of a passage's two tasks."""
+        self.drops[reason] += count
+        samples = self.samples.setdefault(reason, [])
+        if len(samples) < _SAMPLES and sample.strip():
+            shown = sample[:_SAMPLE_CHARS].strip().encode(errors="replace").decode()  # JSON can hold half a character
+            samples += [shown] * (shown not in samples)
+
+    def drop(self, reason: str, text: str) -> None:
+        self.note(reason, text)
+        self.characters[reason] += size(text)
+
+    def pass_over(self, reason: str, text: str) -> None:
+        """Drop text that is in no record, and so has not been counted as read."""
+        self.counts["characters"] += size(text)
+        self.drop(reason, text)
+
+    def add(self, other: "Tally") -> None:
+        self.counts.update(other.counts)
+        self.drops.update(other.drops)
+        self.characters.update(other.characters)
+        for reason, samples in other.samples.items():
+            self.samples[reason] = sorted({*self.samples.get(reason, []), *samples}, key=keyed.digest)[:_SAMPLES]

@@ -9,7 +9,8 @@ from datagen.benchmarks import catalog
 from datagen.benchmarks.catalog import DOMAINS, KNOWN, Kind, Reading
 from datagen.benchmarks.items import File, Item
 from datagen.benchmarks.tables import suffix
-from datagen.errors import UserError, first_line
+from datagen.errors import UserError
+from workflows import hub
 from workflows.configs import BenchmarkFileOptions
 from workflows.outputs import MEAN
 from workflows.storage import Location
@@ -119,8 +120,6 @@ def _locate(path: str, names: Sequence[str]) -> Location:
 
 
 def _download(path: str, names: Sequence[str]) -> str:
-    import huggingface_hub  # slow, and most runs never need it
-
     kinds = {name: catalog.kind_of(name) for name in names}
     # JMedBench holds some forty sets, a folder each.
     patterns = [
@@ -128,11 +127,4 @@ def _download(path: str, names: Sequence[str]) -> str:
         for name, kind in kinds.items()
         for each in kind.suffixes
     ]
-    try:
-        name = path.removeprefix("hf://datasets/")
-        return huggingface_hub.snapshot_download(name, repo_type="dataset", allow_patterns=patterns)
-    except (OSError, ValueError) as error:
-        raise UserError(
-            f"{path} is no file or folder, nor a Hugging Face dataset that this machine can download "
-            f"({first_line(error)})"
-        ) from None
+    return hub.download_dataset(path, patterns)

@@ -28,6 +28,7 @@ COMMANDS = {
     "train": Command(configs.TrainCommand, "fine-tune a LoRA adapter on tasks"),
     "evaluate": Command(configs.EvaluateCommand, "score a model on benchmarks or held-out tasks"),
     "sweep": Command(configs.SweepCommand, "train and score an adapter for each setting, then write a report"),
+    "export": Command(configs.ExportCommand, "write a dataset mixed at m, or merge an adapter into its base"),
     "report": Command(configs.ReportCommand, "rebuild the report of a sweep or an evaluation"),
     "show": Command(configs.ShowCommand, "print rows of a dataset, or a model's answers"),
     "generate": Command(configs.GenerateCommand, "answer a prompt or a fresh blank"),
@@ -62,7 +63,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.environ.setdefault(variable, value)
     try:
         name, config = parse(sys.argv[1:] if arguments is None else arguments)
-        importlib.import_module(f"workflows.{name}").run(config)
+        module = "preview" if getattr(config, "preview", False) else name  # which imports no Ray
+        importlib.import_module(f"workflows.{module}").run(config)
     except BrokenPipeError:  # anaume show | head
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (UserError, OSError) as error:

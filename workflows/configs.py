@@ -77,21 +77,39 @@ class DecontaminationOptions(BenchmarkFileOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ScoringOptions(BenchmarkFileOptions, Seeded):
+class TaskOptions(DecontaminationOptions, TaskConfig, CorpusConfig):
+    terms: str | None = location("file of words to blank before any others, one a line", default=None)
+    dictionary: str | None = location("folder of a UniDic for MeCab (default: unidic-lite)", default=None)
+    user_dictionary: str | None = location("a compiled MeCab user dictionary", default=None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SampleOptions(Options):
+    samples: bool = option(True, help="show tasks, and so corpus text, in the report", affects_result=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScoringOptions(SampleOptions, BenchmarkFileOptions, Seeded):
     benchmark: tuple[str, ...] = location("NAME=PATH or NAME=HUB_ID, such as fp2=data.json or finance=DIR", default=())
     shots: tuple[int, ...] = question_option((), "solved questions shown before each one (default: 0)", low=0, high=100)
     limit: int | None = option(None, help="score a seeded sample of this many rows of each task and benchmark", low=1)
     benchmark_limit: int | None = question_option(None, "in place of --limit for benchmarks; 0 is all", low=0)
     chat_template: bool = question_option(False, "put benchmark prompts in the model's chat template")
     question_template: str | None = question_option(None, "your own prompt, with {question}, {context} and {choices}")
-    samples: bool = option(True, help="show tasks and answers, and so corpus text, in the report", affects_result=False)
     language: Language = option("en", help="of the verdict", affects_result=False)
 
 
 @dataclass(frozen=True, kw_only=True)
-class TasksCommand(DecontaminationOptions, TaskConfig, CorpusConfig, OutputOptions):
+class TasksCommand(SampleOptions, TaskOptions, OutputOptions):
     paths: tuple[str, ...] = location("files, folders, globs or URIs", positional=True)
     workers: int | None = option(None, help="most CPUs to use (default: all)", low=1, affects_result=False)
+    out: str = location("folder or URI to write", default="")
+    preview: bool = option(False, help="only print a few rows and an estimate of the size", affects_result=False)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.out and not self.preview:
+            raise UserError("--out is required: folder or URI to write")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -118,9 +136,7 @@ class EvaluateCommand(ScoringOptions, AdaptedModelOptions, WorkerOptions, Output
 
 
 @dataclass(frozen=True, kw_only=True)
-class SweepCommand(
-    DecontaminationOptions, TaskConfig, CorpusConfig, TrainingConfig, ScoringOptions, WorkerOptions, OutputOptions
-):
+class SweepCommand(TaskOptions, TrainingConfig, ScoringOptions, WorkerOptions, OutputOptions):
     corpus: tuple[str, ...] = location("files, folders, globs or URIs to make the tasks from", default=())
     data: str | None = location("dataset made by `anaume tasks`, in place of --corpus", default=None)
     objective: Literal["sft"] = option("sft", help="what is learned")
@@ -146,12 +162,21 @@ class SweepCommand(
         super().__post_init__()
         if bool(self.corpus) == bool(self.data):
             raise UserError("give either --corpus (text) or --data (a dataset made by `anaume tasks`)")
-        for each in (*fields(CorpusConfig), *fields(TaskConfig), *fields(DecontaminationOptions)) if self.data else ():
-            if (
-                each.name not in ("seed", *BenchmarkFileOptions.__annotations__)
-                and getattr(self, each.name) != each.default
-            ):
+        shared = ("seed", *BenchmarkFileOptions.__annotations__)
+        for each in fields(TaskOptions) if self.data else ():
+            if each.name not in shared and getattr(self, each.name) != each.default:
                 raise UserError(f"'{each.name}' shapes the tasks, which --data already holds; use --corpus with it")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExportCommand(Seeded, OutputOptions):
+    folder: str = location("a dataset to mix, an adapter to merge, or a sweep whose winner to merge", positional=True)
+    m: float = option(0.5, help="of a dataset: share of blank tasks", low=0, high=1)
+    format: Literal["parquet", "chat"] = option("parquet", help="of a dataset; chat is JSON Lines of messages")
+    examples: int | None = option(None, help="of a dataset: training rows (default: one for each passage)", low=1)
+    model: str = location("Hugging Face id or folder of the base model (default: the adapter's)", default="")
+    dtype: Literal["float32", "bfloat16"] = option("float32", help="of a model; bfloat16 halves it, and rounds")
+    trust_remote_code: bool = option(False, help="let the model run its own code", affects_result=False)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -174,6 +199,7 @@ class ShowCommand(Seeded):
 class GenerateCommand(Seeded, AdaptedModelOptions):
     prompt: str | None = option(None, help="a prompt to answer")
     blank: str | None = option(None, help="a passage to make a fresh blank task from, and answer")
+    blank_template: str | None = option(None, help="the one that the adapter's tasks were made with, if any")
     max_new_tokens: int = option(256, help="longest reply", low=1)
 
     def __post_init__(self) -> None:

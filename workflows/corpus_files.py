@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
@@ -10,16 +11,20 @@ from fsspec.utils import glob_translate
 
 from datagen.corpus.readers import READERS, is_readable
 from datagen.errors import UserError
+from workflows import hub
 from workflows.outputs import RUN
 from workflows.storage import Location
 
 _SHARD_BYTES = 1 << 20
 _MOST_SHARDS = 4096
+# A folder's own description, and what Hugging Face keeps beside a dataset's rows.
+_ABOUT_THE_CORPUS = re.compile(
+    r"(^|/)(readme\.md|(state|dataset_(dict|infos?))\.json|cache-\w+\.arrow)$", re.IGNORECASE
+)
 
 
 class CorpusFile(NamedTuple):
     source: str  # the name below the folder that was given, so rows do not depend on where that lay
-    fingerprint: str
     size: int
     location: Location
 
@@ -29,9 +34,11 @@ class Corpus(NamedTuple):
     skipped: list[str]
 
     def fingerprints(self) -> dict[str, str]:
+        with ThreadPoolExecutor(8) as pool:
+            marks = pool.map(Location.fingerprint, (file.location for file in self.files))
         by_name: dict[str, list[str]] = {}
-        for file in self.files:
-            by_name.setdefault(f"file {file.source}", []).append(file.fingerprint)
+        for file, mark in zip(self.files, marks, strict=True):
+            by_name.setdefault(f"file {file.source}", []).append(mark)
         return {name: " ".join(each) for name, each in by_name.items()}
 
     def shards(self) -> list[list[CorpusFile]]:
@@ -49,24 +56,31 @@ class Corpus(NamedTuple):
 
 
 def find_corpus(paths: Sequence[str]) -> Corpus:
-    found = {location.path: (name, size, location) for path in sorted(paths) for name, size, location in _expand(path)}
-    readable = [each for each in found.values() if is_readable(each[0])]
-    skipped = sorted(name for name, _, _ in found.values() if not is_readable(name))
-    if not readable:
+    found = {file.location.path: (file, wanted) for path in sorted(paths) for file, wanted in _expand(path)}
+    files = [file for file, wanted in found.values() if wanted and is_readable(file.source)]
+    skipped = sorted(file.source for file, wanted in found.values() if not (wanted and is_readable(file.source)))
+    if not files:
         seen = f"only {', '.join(skipped[:3])}" if skipped else "no file"
         raise UserError(f"the corpus is empty: {' '.join(paths)} has {seen}; anaume reads {', '.join(READERS)}")
-    with ThreadPoolExecutor(8) as pool:
-        fingerprints = pool.map(Location.fingerprint, (location for _, _, location in readable))
-        files = [
-            CorpusFile(name, mark, size, at) for (name, size, at), mark in zip(readable, fingerprints, strict=True)
-        ]
-    return Corpus(sorted(files, key=lambda file: file[:2]), skipped)
+    # Files of one name, from several folders, are ordered by what they hold and not by where they lie.
+    names = Counter(file.source for file in files)
+    files.sort(key=lambda file: (file.source, file.location.fingerprint() if names[file.source] > 1 else ""))
+    return Corpus(files, skipped)
 
 
-def _expand(path: str) -> Iterator[tuple[str, int, Location]]:
-    location = root = Location.of(path)
+def _downloaded(path: str) -> str:
+    """hf://datasets/OWNER/NAME, and perhaps a file, folder or glob within it."""
+    owner, _, rest = path.removeprefix(hub.PREFIX).partition("/")
+    name, _, within = rest.strip("/").partition("/")
+    patterns = [within, f"{within}/*", within.replace("**/", "")] if within else None
+    return posixpath.join(hub.download_dataset(f"{hub.PREFIX}{owner}/{name}", patterns), within)
+
+
+def _expand(path: str) -> Iterator[tuple[CorpusFile, bool]]:
+    """Each file, and whether it may be corpus."""
+    location = root = Location.of(_downloaded(path) if path.startswith(hub.PREFIX) else path)
     if location.is_file():
-        yield location.name, location.info().size, location
+        yield CorpusFile(location.name, location.info().size, location), True
         return
     pattern = "**"
     if not location.is_folder():
@@ -84,8 +98,8 @@ def _expand(path: str) -> Iterator[tuple[str, int, Location]]:
         raise UserError(f"no file matches {path}")
     ours = tuple(posixpath.dirname(name) + "/" for name in every if name.endswith(f"/{RUN}") and _is_ours(root / name))
     for name, info in files.items():
-        if not name.startswith(ours) and not re.search(r"(^|/)(\.|__MACOSX/)", name):
-            yield name, info.size, root / name
+        if not name.startswith(ours) and not re.search(r"(^|/)(\.|~\$|__MACOSX/)", name):
+            yield CorpusFile(name, info.size, root / name), not _ABOUT_THE_CORPUS.search(name)
 
 
 def _is_ours(run: Location) -> bool:

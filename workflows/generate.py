@@ -4,12 +4,8 @@ from typing import Any
 
 import torch
 
-from datagen.corpus.config import CorpusConfig
-from datagen.corpus.passages import Tally, make_passages
-from datagen.corpus.readers import Record
+from datagen.api import tasks_from_text
 from datagen.errors import UserError
-from datagen.tasks.config import TaskConfig
-from datagen.tasks.rows import make_tasks
 from datagen.tasks.schema import BLANK
 from mdlm.causal.generation import generate
 from workflows import models
@@ -18,7 +14,7 @@ from workflows.terminal import show
 
 
 def run(config: GenerateCommand) -> None:
-    task = _fresh_blank(config.blank, config.seed) if config.blank else None
+    task = _fresh_blank(config.blank, config) if config.blank else None
     adapter = models.find_adapter(config.adapter) if config.adapter else None
     if config.device == "gpu" and not torch.cuda.is_available():
         raise UserError("--device gpu: this machine has no GPU that torch can use")
@@ -29,10 +25,9 @@ def run(config: GenerateCommand) -> None:
     show(f"{task['prompt']}\n\nmodel: {reply}\ntruth: {task['completion']}" if task else reply)
 
 
-def _fresh_blank(text: str, seed: int) -> dict[str, Any]:
-    reading = CorpusConfig(keep_fragments=True, min_chars=1, max_chars=20_000)
-    passages = list(make_passages(Record(text), "", reading, Tally()))
-    for row in make_tasks(passages, TaskConfig(seed=seed), Tally()).to_pylist():
+def _fresh_blank(text: str, config: GenerateCommand) -> dict[str, Any]:
+    whole: dict[str, Any] = {"keep_fragments": True, "min_chars": 1, "max_chars": 20_000}
+    for row in tasks_from_text(text, seed=config.seed, blank_template=config.blank_template, **whole):
         if row["task"] == BLANK:
             return row
     raise UserError(

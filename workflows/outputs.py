@@ -22,7 +22,11 @@ HELD_OUT = "tasks"  # the folder of predictions for a dataset's own rows
 MEAN = "mean"  # stands where a benchmark's name would
 
 _PART = r"part-[\d-]+\.parquet"
-_DATASET = rf"(train|validation)/{_PART}"
+_DATASET = rf"((train|validation)/{_PART}|README\.md|report\.html)"
+_MODEL = (
+    r"model[\w.-]*\.safetensors(\.index\.json)?|(generation_|tokenizer_)?config\.json|tokenizer\.(json|model)"
+    r"|(additional_chat_templates/)?\w+\.jinja|(special_tokens_map|added_tokens|vocab)\.json|(merges|vocab)\.txt"
+)
 _ADAPTER = r"adapter_config\.json|adapter_model\.safetensors|steps\.json"
 _SCORES = rf"predictions/[^/]+/[^/]+/{_PART}|(summary|best)\.json|report\.html|benchmarks\.(csv|md)"
 _BOOKKEEPING = rf"run\.json|manifest\.json|{WORK}/.*"
@@ -30,6 +34,7 @@ _BOOKKEEPING = rf"run\.json|manifest\.json|{WORK}/.*"
 _RESULTS = {
     "tasks": _DATASET,
     "adapter": _ADAPTER,
+    "export": rf"(train|validation)/part-\d+\.(parquet|jsonl)|README\.md|{_MODEL}",
     "evaluation": _SCORES,
     "sweep": rf"{_SCORES}|adapters/[^/]+/({_ADAPTER})",
 }
@@ -82,7 +87,7 @@ class Output:
         (self.folder / RUN).write_json(self._header() | {"config": asdict(self.config), "inputs": self.inputs} | more)
 
     def finish(self, **facts: Any) -> dict[str, Any]:
-        identity = keyed.digest(json.dumps([self._deciding_options(), self.inputs], sort_keys=True))
+        identity = keyed.digest(json.dumps([self.settings(), self.inputs], sort_keys=True))
         manifest = self._header() | {"fingerprint": identity, "versions": _versions()} | facts
         (self.folder / MANIFEST).write_json(manifest)
         self.work.delete()
@@ -103,7 +108,8 @@ class Output:
     def _header(self) -> dict[str, Any]:
         return {"made_by": "anaume", "format_version": FORMAT_VERSION, "kind": self.kind}
 
-    def _deciding_options(self) -> dict[str, Any]:
+    def settings(self) -> dict[str, Any]:
+        """The options that decide the result. No location is among them."""
         values = _as_stored(asdict(self.config))
         return {each.name: values[each.name] for each in fields(self.config) if each.metadata["affects_result"]}
 
@@ -111,7 +117,7 @@ class Output:
         if stored["kind"] != self.kind:
             return f"its kind is {stored['kind']}, not {self.kind}"
         changes = []
-        for name, value in self._deciding_options().items():
+        for name, value in self.settings().items():
             # An option that a later release added had its default in the earlier one.
             before = stored["config"].get(name, _as_stored(getattr(type(self.config), name, None)))
             if before != value:

@@ -22,7 +22,7 @@ from workflows.configs import EvaluateCommand, SweepCommand
 from workflows.dataset import Dataset, shuffled_rows
 from workflows.models import Base
 from workflows.outputs import HELD_OUT, Output, paper_name
-from workflows.terminal import say
+from workflows.terminal import listed, say
 
 _TASKS_A_PART, _QUESTIONS_A_PART = 32, 64
 
@@ -102,11 +102,10 @@ def _of_benchmark(benchmark: benchmarks.Benchmark, shots: int, base: Base, confi
     limit = config.limit if config.benchmark_limit is None else config.benchmark_limit
     labelled = ({"benchmark": benchmark.name, "shots": shots, **each} for each in asked)
     rows = _usable(labelled, tokens, base.context, limit, drops)
-    listed = ", ".join(f"{count:,} {reason}" for reason, count in drops.items())
     if not rows:
-        raise UserError(f"no question of {name} suits this model, which reads {base.context} tokens ({listed})")
+        raise UserError(f"no question of {name} suits this model, which reads {base.context} tokens ({listed(drops)})")
     if drops:
-        say(f"warning: {name}: skipped {listed}; the model reads {base.context} tokens")
+        say(f"warning: {name}: skipped {listed(drops)}; the model reads {base.context} tokens")
     rows.sort(key=lambda row: row["prompt"])  # so that a part's prompts share their beginnings
     facts = {
         "name": benchmark.name,

@@ -23,7 +23,7 @@ def run(config: ShowCommand) -> None:
     # Predictions have a row for each model, and those of one question come together.
     rows = shuffled_rows(parts, config.seed, task) if parts else ()
     tasks = itertools.groupby(rows, key=lambda row: (row["id"], row["prompt"]))
-    blocks = [_describe(list(group)) for _, group in itertools.islice(tasks, config.limit)]
+    blocks = [describe(list(group)) for _, group in itertools.islice(tasks, config.limit)]
     if not blocks:
         raise UserError(f"{folder} has no {config.task or 'such'} rows")
     show("\n\n".join(blocks))
@@ -48,7 +48,7 @@ def _describe_question(rows: list[dict[str, Any]]) -> str:
     return "\n".join([*lines, *picks])
 
 
-def _describe(rows: list[dict[str, Any]]) -> str:
+def describe(rows: list[dict[str, Any]]) -> str:
     first = rows[0]
     if "choices" in first:
         return _describe_question(rows)

@@ -6,8 +6,11 @@ import json
 import os
 import posixpath
 import re
+import shutil
 import uuid
+from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, BinaryIO
 from urllib.parse import unquote
 
@@ -115,6 +118,25 @@ class Location:
                 raise UserError(f"{self} is damaged; make it again with --overwrite ({first_line(error)})") from None
 
     def write_bytes(self, content: bytes | pa.Buffer) -> None:
+        with self._created() as file:
+            file.write(content)
+
+    def copy_from(self, local: Path) -> None:
+        with local.open("rb") as source, self._created() as file:
+            shutil.copyfileobj(source, file, 1 << 24)
+
+    def write_json(self, value: Any) -> None:
+        self.write_bytes((json.dumps(value, ensure_ascii=False, indent=1, allow_nan=False) + "\n").encode())
+
+    def write_table(self, table: pa.Table, row_group_size: int = 8192) -> None:
+        self.write_bytes(parquet_bytes(table, row_group_size))
+
+    def delete(self) -> None:
+        with contextlib.suppress(FileNotFoundError):
+            (self.filesystem.delete_dir if self.is_folder() else self.filesystem.delete_file)(self.path)
+
+    @contextlib.contextmanager
+    def _created(self) -> Iterator[BinaryIO]:
         """The file appears whole or not at all."""
         folder = posixpath.dirname(self.path)
         is_object_store = self.filesystem.type_name in ("s3", "gcs")  # where an upload is already atomic
@@ -122,18 +144,18 @@ class Location:
         if not is_object_store:
             self.filesystem.create_dir(folder)
         with self.filesystem.open_output_stream(path, compression=None) as file:
-            file.write(content)
+            yield file
         if not is_object_store:
             self.filesystem.move(path, self.path)
 
-    def write_json(self, value: Any) -> None:
-        self.write_bytes((json.dumps(value, ensure_ascii=False, indent=1, allow_nan=False) + "\n").encode())
 
-    def write_table(self, table: pa.Table, row_group_size: int = 8192) -> None:
-        buffer = pa.BufferOutputStream()
-        pq.write_table(table, buffer, compression="zstd", row_group_size=row_group_size)
-        self.write_bytes(buffer.getvalue())
+def below(folder: str, name: str) -> str:
+    """A path or URI as the user typed it, one level down."""
+    path, mark, query = folder.partition("?") if "://" in folder else (folder, "", "")
+    return f"{path.rstrip('/')}/{name}{mark}{query}"
 
-    def delete(self) -> None:
-        with contextlib.suppress(FileNotFoundError):
-            (self.filesystem.delete_dir if self.is_folder() else self.filesystem.delete_file)(self.path)
+
+def parquet_bytes(table: pa.Table, row_group_size: int = 8192) -> pa.Buffer:
+    buffer = pa.BufferOutputStream()
+    pq.write_table(table, buffer, compression="zstd", row_group_size=row_group_size)
+    return buffer.getvalue()

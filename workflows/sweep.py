@@ -10,16 +10,16 @@ from typing import Any
 from ray import tune
 
 from datagen.errors import UserError, first_line
-from workflows import cluster, decontamination, flags, models, papers, progress, report, tasks, trials
+from workflows import cluster, flags, models, papers, progress, report, tasks, trials
 from workflows.configs import SweepCommand, TasksCommand
-from workflows.corpus_files import find_corpus
 from workflows.dataset import Dataset
 from workflows.encoding import encode
 from workflows.exam import Exam
 from workflows.outputs import MANIFEST, Output
 from workflows.placement import Placement, place
 from workflows.report.measures import ACCURACY, TASK_OF_METRIC
-from workflows.storage import Location
+from workflows.storage import Location, below
+from workflows.task_inputs import TaskInputs
 from workflows.terminal import say
 from workflows.train import Training
 
@@ -29,12 +29,11 @@ _QUIET_TUNE = {"TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1", "TUNE_DISABLE_SIGINT_H
 
 def run(config: SweepCommand, command: str = "sweep", presets: Mapping[str, Any] | None = None) -> None:
     trials.plan(config)  # refuses a bad one before anything slow
-    corpus = find_corpus(config.corpus) if config.corpus else None
+    corpus = TaskInputs.find(config.corpus, config) if config.corpus else None
     given = Dataset(config.data) if config.data else None
     base = models.find_base(config)
-    inputs = corpus.fingerprints() if corpus else {"the dataset": given.fingerprint if given else ""}
-    forbidden = decontamination.forbidden_runs(config)
-    output = Output("sweep", config, inputs | decontamination.fingerprints(forbidden) | {"the model": base.revision})
+    inputs = corpus.fingerprints if corpus else {"the dataset": given.fingerprint if given else ""}
+    output = Output("sweep", config, inputs | {"the model": base.revision})
     output.refuse_inputs_inside([Location.of(path) for path in (*config.corpus, config.data) if path])
 
     config, planned = _with_earlier_trials(config, output)
@@ -48,9 +47,9 @@ def run(config: SweepCommand, command: str = "sweep", presets: Mapping[str, Any]
     if output.previous is None:
         output.begin()
     if corpus:
-        folder = _below(config.out, "tasks")
+        folder = below(config.out, "tasks")
         settings = flags.convert(config, TasksCommand, paths=config.corpus, out=folder, workers=None, overwrite=False)
-        tasks.build(settings, corpus, forbidden)
+        tasks.build(settings, corpus)
     dataset = given or Dataset(output.folder / "tasks")
     held_out = [papers.held_out(dataset, SPLIT, base, config)] if dataset.has(SPLIT) or not asked else []
     exam = Exam(base.backbone, held_out + asked, output.folder)
@@ -111,8 +110,8 @@ def _untrained(
     encoded = output.work / "encoded"
     trainings = {}
     for trial in planned:
-        data = config.data or _below(config.out, "tasks")
-        settings = replace(trial.config, data=data, out=_below(config.out, f"adapters/{trial.name}"))
+        data = config.data or below(config.out, "tasks")
+        settings = replace(trial.config, data=data, out=below(config.out, f"adapters/{trial.name}"))
         adapter = Output("adapter", settings, inputs)
         if not adapter.finished:
             encode(dataset, base.backbone, encoded, say)
@@ -175,9 +174,3 @@ def _trial(
         say_as_trial(f"failed:\n{traceback.format_exc()}")
         return {"error": f"{type(error).__name__}: {first_line(error)}"}
     return {"error": ""}
-
-
-def _below(folder: str, name: str) -> str:
-    """A path or URI as the user typed it, one level down."""
-    path, mark, query = folder.partition("?") if "://" in folder else (folder, "", "")
-    return f"{path.rstrip('/')}/{name}{mark}{query}"

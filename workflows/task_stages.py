@@ -1,13 +1,14 @@
-"""The three stages of `tasks`. Each part of a stage ends by writing a file that marks it done.
+"""The four stages of `tasks`. Each part of a stage ends by writing a file that marks it done.
 
-read             a shard of files  -> passages/PART.parquet, keys/PART.parquet, read/SHARD.json
+read             a shard of files  -> records/PART.parquet, read/SHARD.json
+cut              a part            -> passages/PART.parquet, keys/PART.parquet, cut/PART.json
 find_duplicates  a range of keys   -> duplicates/RANGE.parquet
 make_tasks       a part            -> the dataset's part-PART.parquet, made/PART.json
+
+Reading only parses, so that one worker soon has a huge file in parts for all the others.
 """
 
-import itertools
 import math
-from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -19,16 +20,22 @@ import pyarrow.dataset
 import ray
 
 from datagen.benchmarks.overlap import overlapping
-from datagen.corpus.duplicates import later_copies
-from datagen.corpus.passages import PASSAGE_SCHEMA, SPLITS, Passage, Tally, make_passages
-from datagen.corpus.readers import read_records
+from datagen.corpus.duplicates import later_copies, near_keys
+from datagen.corpus.passages import PASSAGE_SCHEMA, SPLITS, Passage, make_passages
+from datagen.corpus.readers import Record, read_records
+from datagen.tally import Tally
 from datagen.tasks.rows import make_tasks
+from datagen.tasks.vocabulary import Vocabulary
 from workflows.configs import TasksCommand
 from workflows.corpus_files import CorpusFile
 from workflows.storage import Location
 
-ROWS_A_PART = 20_000  # roughly; bounds a worker's memory and spreads a huge file over the workers
-KEYS_A_RANGE = 2_000_000
+CHARS_A_PART = 1_000_000  # roughly; bounds a worker's memory
+KEYS_A_RANGE = 1_000_000
+_CHARS_A_RECORD = 20  # what one costs beside its text
+# Text is stored as bytes, since JSON can hold half a character, which Arrow's strings cannot.
+_RECORDS = pa.schema([("source", pa.string()), ("id", pa.string()), ("text", pa.large_binary())])
+_KEYS = pa.schema([("key", pa.string()), ("part", pa.string()), ("row", pa.int32()), ("exact", pa.bool_())])
 
 
 @dataclass(frozen=True)
@@ -36,6 +43,7 @@ class Stages:
     config: TasksCommand
     dataset: Location
     work: Location
+    vocabulary: Vocabulary
     forbidden: ray.ObjectRef | None = None  # the benchmarks' runs of characters, which a node's workers share
 
     def unread(self, shards: list[list[CorpusFile]]) -> list[tuple[str, list[CorpusFile]]]:
@@ -45,65 +53,85 @@ class Stages:
     def read(self, shard: tuple[str, list[CorpusFile]]) -> None:
         name, files = shard
         tally = Tally()
-        passages = self._passages(files, tally)
-        size = max(ROWS_A_PART // self.config.draws, 1)
-        for number in itertools.count():
-            chunk = list(itertools.islice(passages, size))
-            if not chunk:
-                break
-            part = f"{name}-{number:05d}"
-            table = pa.table(list(zip(*chunk, strict=True)), schema=PASSAGE_SCHEMA)
-            (self.work / f"passages/{part}.parquet").write_table(table)
-            keys = pa.table({"passage_id": table["passage_id"], "part": [part] * len(chunk), "row": range(len(chunk))})
-            # Sorted, in small groups, so that the search of a range reads little else.
-            (self.work / f"keys/{part}.parquet").write_table(keys.sort_by("passage_id"), row_group_size=1024)
-            tally.counts["passages_with_duplicates"] += len(chunk)
+        for number, rows in enumerate(self._chunks(files, tally)):
+            table = pa.table(list(zip(*rows, strict=True)), schema=_RECORDS)
+            (self.work / f"records/{name}-{number:05d}.parquet").write_table(table)
         self._save(f"read/{name}.json", tally)
 
+    def uncut(self) -> list[str]:
+        return sorted(self._names("records") - self._names("cut"))
+
+    def cut(self, part: str) -> None:
+        tally = Tally()
+        passages: list[Passage] = []
+        for row in (self.work / f"records/{part}.parquet").read_table().to_pylist():
+            record = Record(row["text"].decode(errors="surrogatepass"), row["id"])
+            passages += make_passages(record, row["source"], self.config, tally)
+        keys = [(each.passage_id, part, row, True) for row, each in enumerate(passages)]
+        if self.config.near_duplicates:
+            near = near_keys([each.text for each in passages], self.config.near_duplicates)
+            keys += [(key, part, row, False) for row, bands in enumerate(near) for key in bands]
+        if passages:
+            table = pa.table(list(zip(*passages, strict=True)), schema=PASSAGE_SCHEMA)
+            (self.work / f"passages/{part}.parquet").write_table(table)
+            # Sorted, in small groups, so that the search of a range reads little else.
+            table = pa.table(list(zip(*keys, strict=True)), schema=_KEYS).sort_by("key")
+            (self.work / f"keys/{part}.parquet").write_table(table, row_group_size=1024)
+        tally.counts["keys"] += len(keys)
+        self._save(f"cut/{part}.json", tally)
+
     def unsearched(self) -> list[tuple[int, int]]:
-        ranges = math.ceil(self.tally().counts["passages_with_duplicates"] / KEYS_A_RANGE)
+        ranges = math.ceil(self.tally().counts["keys"] / KEYS_A_RANGE)
         done = self._names("duplicates")
         return [(number, ranges) for number in range(ranges) if f"{number:05d}" not in done]
 
     def find_duplicates(self, key_range: tuple[int, int]) -> None:
         number, ranges = key_range
         low, high = (f"{edge * 16**8 // ranges:08x}" if edge < ranges else "g" for edge in (number, number + 1))
-        keys = self._scan("keys", (pc.field("passage_id") >= low) & (pc.field("passage_id") < high))
+        keys = self._scan("keys", (pc.field("key") >= low) & (pc.field("key") < high))
         copies = later_copies(keys.sort_by([("part", "ascending"), ("row", "ascending")]))
-        (self.work / f"duplicates/{number:05d}.parquet").write_table(copies.select(["part", "row"]))
+        (self.work / f"duplicates/{number:05d}.parquet").write_table(copies.drop_columns("key"))
 
     def unmade(self) -> list[str]:
         return sorted(self._names("passages") - self._names("made"))
 
     def make_tasks(self, part: str) -> None:
-        table = (self.work / f"passages/{part}.parquet").read_table()
-        copies = self._scan("duplicates", pc.field("part") == part)["row"].to_numpy()
-        table = table.filter(~np.isin(np.arange(len(table)), copies))
-        tally = Tally()
-        tally.drops["duplicate_passage"] += len(copies)
+        passages = [Passage(**row) for row in (self.work / f"passages/{part}.parquet").read_table().to_pylist()]
+        reasons: dict[int, str] = {}
         if self.forbidden is not None:
-            shared = overlapping(table["text"].to_pylist(), ray.get(self.forbidden), self.config.overlap_chars)
-            tally.drops["benchmark_overlap"] += int(shared.sum())
-            table = table.filter(~shared)
+            shared = overlapping([each.text for each in passages], ray.get(self.forbidden), self.config.overlap_chars)
+            reasons |= dict.fromkeys(np.flatnonzero(shared).tolist(), "benchmark_overlap")
+        for copy in self._scan("duplicates", pc.field("part") == part).sort_by("exact").to_pylist():
+            reasons[copy["row"]] = "duplicate_passage" if copy["exact"] else "near_duplicate"
+        tally = Tally()
+        for row in sorted(reasons):
+            tally.drop(reasons[row], passages[row].text)
         for split in SPLITS:
-            passages = [Passage(**row) for row in table.filter(pc.field("split") == split).to_pylist()]
-            if rows := make_tasks(passages, self.config, tally):  # `datasets` refuses an empty file
+            kept = [each for row, each in enumerate(passages) if each.split == split and row not in reasons]
+            if rows := make_tasks(kept, self.config, tally, self.vocabulary):  # `datasets` refuses an empty file
                 (self.dataset / f"{split}/part-{part}.parquet").write_table(rows)
         self._save(f"made/{part}.json", tally)
 
     def tally(self) -> Tally:
-        files = [self.work / f"{stage}/{name}.json" for stage in ("read", "made") for name in self._names(stage)]
+        files = [self.work / f"{stage}/{name}.json" for stage in ("read", "cut", "made") for name in self._names(stage)]
         total = Tally()
         with ThreadPoolExecutor(16) as pool:
             for saved in pool.map(Location.read_json, files):
-                total.add(Tally(Counter(saved["counts"]), +Counter(saved["drops"])))
+                total.add(Tally.of(saved))
         return total
 
-    def _passages(self, files: list[CorpusFile], tally: Tally) -> Iterator[Passage]:
+    def _chunks(self, files: list[CorpusFile], tally: Tally) -> Iterator[list[tuple[str, str | None, bytes]]]:
+        rows, size = [], 0
         for file in files:
             with file.location.open() as stream:
-                for record in read_records(stream, str(file.location), self.config):
-                    yield from make_passages(record, file.source, self.config, tally)
+                for text, identifier in read_records(stream, str(file.location), self.config, tally):
+                    rows.append((file.source, identifier, text.encode(errors="surrogatepass")))
+                    size += len(text) + _CHARS_A_RECORD
+                    if size * self.config.draws >= CHARS_A_PART:
+                        yield rows
+                        rows, size = [], 0
+        if rows:
+            yield rows
 
     def _names(self, stage: str) -> set[str]:
         return {name.partition(".")[0] for name in (self.work / stage).files() if not name.startswith(".")}
@@ -113,4 +141,4 @@ class Stages:
         return pyarrow.dataset.dataset(folder.path, filesystem=folder.filesystem).to_table(filter=condition)
 
     def _save(self, name: str, tally: Tally) -> None:
-        (self.work / name).write_json({"counts": tally.counts, "drops": tally.drops})
+        (self.work / name).write_json(vars(tally))

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections.abc import Mapping
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -14,6 +15,10 @@ def show(text: str) -> None:
 def say(text: str) -> None:
     """Progress, a warning or an error, on standard error."""
     print(_escaped(text), file=sys.stderr, flush=True)
+
+
+def listed(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in counts.items())
 
 
 def _escaped(text: str) -> str:

@@ -1,7 +1,9 @@
 """One private Ray, one small dataset and one sweep, shared by all tests of the commands."""
 
 import json
+import shutil
 
+import huggingface_hub.constants
 import pytest
 import ray
 
@@ -44,6 +46,21 @@ def swept(corpus, model_folder, tmp_path_factory):
     folder = tmp_path_factory.mktemp("sweep")
     anaume("sweep", *sweep_flags(corpus, model_folder), "--m", "0,1", "--out", folder)
     return folder
+
+
+@pytest.fixture
+def hub_cache(tmp_path_factory, monkeypatch):
+    """Puts a folder into an offline cache of the hub, as the commit 000…."""
+    cache = tmp_path_factory.mktemp("hub")
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(cache))
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
+
+    def put(repository, folder):
+        shutil.copytree(folder, cache / repository / "snapshots" / ("0" * 40))
+        (cache / repository / "refs").mkdir()
+        (cache / repository / "refs/main").write_text("0" * 40)
+
+    return put
 
 
 @pytest.fixture

@@ -1,7 +1,6 @@
 import shutil
 from pathlib import Path
 
-import huggingface_hub.constants
 import pyarrow.parquet as pq
 import pytest
 
@@ -66,13 +65,8 @@ def test_a_folder_without_data_is_no_member_of_a_domain(suite, tmp_path):
     assert sizes(f"finance={tmp_path}") == {"cma_basics": 12}
 
 
-def test_a_hub_id_is_read_from_the_hubs_cache(suite, tmp_path, monkeypatch):
-    repository = tmp_path / "datasets--owner--bench"
-    shutil.copytree(suite, repository / "snapshots" / ("0" * 40))
-    (repository / "refs").mkdir()
-    (repository / "refs/main").write_text("0" * 40)
-    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
-    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
+def test_a_hub_id_is_read_from_the_hubs_cache(suite, hub_cache):
+    hub_cache("datasets--owner--bench", suite)
     assert sizes("medical=owner/bench") == sizes("medqa=hf://datasets/owner/bench") == {"medqa": 12}
     with pytest.raises(UserError, match="nor a Hugging Face dataset"):
         sizes("medqa=owner/absent")

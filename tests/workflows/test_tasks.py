@@ -1,17 +1,23 @@
+import json
 import os
+import re
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
+import huggingface_hub
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from datagen.tally import size
 from datagen.tasks.schema import TASK_SCHEMA
+from datagen.tasks.vocabulary import Vocabulary
 from tests import tiny
 from tests.datagen.test_tasks import check_blank_row
 from tests.workflows.helpers import anaume, read_json, rows, times
-from workflows import cli, corpus_files, task_stages, tasks
+from workflows import cli, corpus_files, preview, task_stages, tasks
 from workflows.storage import Location
 
 STATUTES = Path(__file__).parents[3] / "shared/data/corpora/finance_statutes"
@@ -42,7 +48,11 @@ def test_a_mixed_folder_gives_each_passage_once_with_the_documented_columns(mixe
     assert pq.read_table(out / "train").schema == TASK_SCHEMA
     assert (manifest["drops"]["duplicate_passage"], manifest["skipped_files"]) == (20, ["scan.pdf"])
     assert manifest["counts"]["train_blank"] == sum(r["task"] == "blank" and r["split"] == "train" for r in made)
-    assert sorted(path.name for path in out.iterdir()) == ["manifest.json", "run.json", "train", "validation"]
+    assert {path.name for path in out.iterdir()} == {
+        *("manifest.json", "run.json", "train", "validation", "README.md", "report.html")
+    }
+    characters = manifest["characters"]
+    assert characters["kept"] == size("".join(tiny.TEXTS)) == characters["read"] - sum(characters["dropped"].values())
 
 
 def test_rows_do_not_depend_on_workers_or_on_how_the_input_is_named(mixed, tmp_path):
@@ -56,12 +66,15 @@ def test_rows_do_not_depend_on_workers_or_on_how_the_input_is_named(mixed, tmp_p
 
 def test_small_parts_and_many_key_ranges_give_the_same_rows(mixed, tmp_path, monkeypatch):
     anaume("tasks", mixed, "--out", tmp_path / "whole")
-    monkeypatch.setattr(task_stages, "ROWS_A_PART", 16)
+    monkeypatch.setattr(task_stages, "CHARS_A_PART", 1000)
     monkeypatch.setattr(task_stages, "KEYS_A_RANGE", 30)
     config = cli.parse(["tasks", str(mixed), "--out", str(tmp_path / "cut")])[1]
-    stages = task_stages.Stages(config, Location.of(config.out), Location.of(str(tmp_path / "work")))
+    stages = task_stages.Stages(config, Location.of(config.out), Location.of(str(tmp_path / "work")), Vocabulary())
     for shard in stages.unread(corpus_files.find_corpus(config.paths).shards()):
         stages.read(shard)
+    assert len(stages.uncut()) > 10
+    for part in stages.uncut():
+        stages.cut(part)
     assert len(stages.unsearched()) == 7
     for key_range in stages.unsearched():
         stages.find_duplicates(key_range)
@@ -136,8 +149,8 @@ def test_a_folder_of_the_users_is_never_overwritten(corpus, tmp_path, refusal):
     [
         ("a.pdf", b"", [], "the corpus is empty"),
         ("a.txt", b"\n \n", [], "the corpus is empty"),
-        ("a.txt", "見出しだけの行がここに並ぶ".encode(), [], "no usable passage (dropped: 1 sentence_fragment)"),
-        ("a.txt", b"Only English stands here.", [], "no usable passage"),
+        ("a.txt", "見出しだけの行がここに並ぶ".encode(), [], "no usable passage (dropped: 1 heading)"),
+        ("a.txt", b"Only English stands here.", [], "--keep not_japanese"),
         ("a.jsonl", b'{"title": "a", "body": "b"}', [], "--text-field from: title, body"),
         ("a.txt", tiny.TEXTS[0].encode(), ["--workers", 10_000], "more than this cluster can ever give"),
     ],
@@ -186,3 +199,73 @@ def test_real_statutes_give_the_same_valid_rows_with_one_and_two_workers(tmp_pat
     for row in made:
         if row["task"] == "blank":
             check_blank_row(row)
+
+
+def test_near_duplicates_are_dropped_on_request_across_files_and_splits(tmp_path):
+    texts = ["".join(tiny.TEXTS[at : at + 3]) for at in range(0, 30, 3)]
+    (tmp_path / "a.txt").write_text("\n".join(texts), "utf-8")
+    (tmp_path / "b.txt").write_text("\n".join([texts[0], *(f"なお、{text}" for text in texts[1:])]), "utf-8")
+    options = ["--max-chars", 600, "--validation-share", 0.5, "--near-duplicates", 0.8]
+    anaume("tasks", tmp_path, "--out", tmp_path / "out", *options)
+    assert {row["text"] for row in rows(tmp_path / "out")} == set(texts)
+    assert read_json(tmp_path / "out/manifest.json")["drops"] == {"duplicate_passage": 1, "near_duplicate": 9}
+
+
+def test_the_card_and_the_data_report_describe_the_dataset(tmp_path):
+    lines = [*tiny.TEXTS[:30], "<b>見出し</b>", "<script>規約</script>を銀行協会が改めることになった。"]
+    (tmp_path / "<i>規程|1.txt").write_text("\n".join(lines), "utf-8")
+    (tmp_path / "terms.txt").write_text("預金保険\n", "utf-8")
+    words = ["tasks", tmp_path / "<i>規程|1.txt", "--terms", tmp_path / "terms.txt", "--validation-share", 0]
+    anaume(*words, "--out", tmp_path / "out")
+    card = huggingface_hub.DatasetCard.load(tmp_path / "out/README.md")
+    assert card.data.configs == [
+        {"config_name": "default", "data_files": [{"split": "train", "path": "train/*.parquet"}]}
+    ]
+    assert all(each in card.text for each in ("| `train_blank` | 31 |", "| `terms` | true |", r"- \<i\>規程\|1.txt"))
+    assert tmp_path.name not in card.content
+    page = (tmp_path / "out/report.html").read_text("utf-8")
+    assert all(each in page for each in ("&lt;b&gt;見出し", "本文: ", "名詞,普通名詞,一般"))
+    assert (page.count("<svg"), re.findall("<script|<b>|https?:", page)) == (3, [])
+
+    anaume(*words, "--out", tmp_path / "out", "--no-samples", "--overwrite")
+    assert not re.search("見出し|本文", (tmp_path / "out/report.html").read_text("utf-8"))
+
+
+def test_a_hub_dataset_is_read_from_the_hubs_cache_without_its_card(mixed, hub_cache):
+    (mixed / "README.md").write_text("これはデータセットの説明である。", "utf-8")
+    hub_cache("datasets--owner--texts", mixed)
+    whole, part = (corpus_files.find_corpus([f"hf://datasets/owner/texts{within}"]) for within in ("", "/sub"))
+    assert [file.source for file in whole.files] == ["a.txt", "b.JSONL", "sub/c.parquet"]
+    assert (whole.skipped, [file.source for file in part.files]) == (["README.md", "scan.pdf"], ["c.parquet"])
+
+
+@pytest.mark.parametrize("suffix", ["txt", "parquet"])
+def test_a_preview_estimates_the_rows_from_a_part_of_the_file(suffix, tmp_path, monkeypatch, capsys):
+    texts = [f"{number}番目の例では、{text}" for number in range(20) for text in tiny.TEXTS]
+    (tmp_path / "a.txt").write_text("\n".join(texts), "utf-8")
+    pq.write_table(pa.table({"text": texts}), tmp_path / "a.parquet")
+    monkeypatch.setattr(preview, "_CHARACTERS", 40_000)
+    anaume("tasks", tmp_path / f"a.{suffix}", "--preview")
+    printed = capsys.readouterr().out
+    assert printed.count("\n→ ") == 6
+    assert int(re.search(r"about ([\d,]+) blank", printed)[1].replace(",", "")) == pytest.approx(3600, rel=0.15)
+
+
+def test_a_preview_imports_no_ray(corpus):
+    words = [sys.executable, "-X", "importtime", "-m", "workflows", "tasks", corpus, "--preview"]
+    done = subprocess.run(words, capture_output=True, text=True, check=True)
+    assert {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()} & {"ray", "fugashi"} == {"fugashi"}
+
+
+@pytest.mark.skipif(not STATUTES.is_dir(), reason="the public corpora are not beside this checkout")
+@pytest.mark.parametrize(
+    ("name", "encoding"), [("finance_statutes", "utf-8"), ("aozora", "cp932"), ("case_reports", "utf-8")]
+)
+def test_real_corpora_lose_their_markup_and_account_for_every_character(name, encoding, tmp_path):
+    anaume("tasks", STATUTES.parent / name, "--encoding", encoding, "--unit", "paragraph", "--out", tmp_path)
+    texts = {row["text"] for row in rows(tmp_path)}
+    assert not [text for text in texts if re.search(r"《|［＃|底本|青空文庫|(^|\n)第.{1,4}[編章節款]\s", text)]
+    files = [path.read_text(encoding) for path in (STATUTES.parent / name).iterdir()]
+    stored = [json.loads(line)["text"] for line in files[0].splitlines()] if name == "case_reports" else files
+    dropped = read_json(tmp_path / "manifest.json")["characters"]["dropped"]
+    assert sum(map(size, texts)) + sum(dropped.values()) == sum(map(size, stored))

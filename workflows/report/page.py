@@ -13,7 +13,7 @@ from workflows.report.results import Result, Run
 _SAMPLES = {BLANK: 5, CONTINUATION: 2}
 
 
-def render(runs: list[Run], results: list[Result], winner: Result | None, facts: dict[str, Any], **shown: Any) -> str:
+def fill(template: str, **values: Any) -> str:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("workflows.report", ""),
         autoescape=True,
@@ -21,8 +21,13 @@ def render(runs: list[Run], results: list[Result], winner: Result | None, facts:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    return environment.get_template(template).render(**values)
+
+
+def render(runs: list[Run], results: list[Result], winner: Result | None, facts: dict[str, Any], **shown: Any) -> str:
     is_sweep = any("m" in result.setting for result in results)
-    return environment.get_template("report.html.jinja").render(
+    return fill(
+        "report.html.jinja",
         facts=facts,
         winner=winner.label if winner else None,
         results=results,

@@ -4,7 +4,7 @@ import contextlib
 import io
 import re
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import matplotlib
@@ -25,10 +25,11 @@ _STYLE: Any = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.grid": True,
+    "axes.axisbelow": True,
     "grid.color": "#ececec",
     "legend.frameon": False,
 }
-_CURVE_POINTS = 200
+_CURVE_POINTS, _BINS = 200, 30
 
 
 Points = list[tuple[Result, Estimate]]
@@ -107,6 +108,25 @@ def loss_curves(runs: Sequence[Run]) -> str:
         return _svg(axes, columns)
 
 
+def histogram(title: str, values: Sequence[int]) -> str:
+    width = (max(values) - min(values)) // _BINS + 1
+    with _axes(3.5, 2.6) as axes:
+        axes.hist(values, (np.arange(min(values), max(values) + width + 1, width) - 0.5).tolist(), rwidth=0.9)
+        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+        axes.set_title(title, fontsize=10)
+        return _svg(axes)
+
+
+def bars(title: str, counts: Mapping[str, int]) -> str:
+    with _axes(3.5, 2.6) as axes:
+        axes.barh(range(len(counts)), list(counts.values()), color="#a9cde8")
+        for at, name in enumerate(counts):  # inside the plot, since the browser's font decides their width
+            axes.annotate(name, (0, at), (4, 0), textcoords="offset points", va="center", fontsize=9)
+        axes.set(yticks=[], ylim=(len(counts) - 0.5, -0.5))
+        axes.set_title(title, fontsize=10)
+        return _svg(axes)
+
+
 def _tick(trial: Result, option: str, numeric: bool) -> Any:
     return trial.setting[option] if numeric else label_of({option: trial.setting[option]}).partition("=")[2]
 
@@ -118,10 +138,11 @@ def _axes(width: float, height: float) -> Iterator[Axes]:
         yield Figure(figsize=(width, height), layout="constrained").subplots()
 
 
-def _svg(axes: Axes, legend_columns: int) -> str:
+def _svg(axes: Axes, legend_columns: int = 0) -> str:
     figure = axes.get_figure(root=True)
     assert figure is not None
-    figure.legend(loc="outside lower center", ncols=legend_columns, fontsize=9)
+    if legend_columns:
+        figure.legend(loc="outside lower center", ncols=legend_columns, fontsize=9)
     text = io.StringIO()
     figure.savefig(text, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
     svg = text.getvalue()

@@ -1,0 +1,78 @@
+"""README.md in the Hugging Face hub's format, for a dataset or a model. A card holds no path and no corpus text."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import yaml
+
+CARD = "README.md"
+_MOST_SOURCES = 100
+_COLUMNS = {
+    "id": "the row's stable identity",
+    "doc_id": "its record's id, or a digest of that record",
+    "passage_id": "a digest of the passage",
+    "draw": "which of the passage's blank layouts this is",
+    "source": "the file that the passage came from",
+    "task": "blank or continuation",
+    "prompt": "what the model is shown",
+    "completion": "what it should answer",
+    "text": "the cleaned passage",
+    "blanks": "a list of start, end, answer and hint; start and end count code points of the text",
+    "messages": "the prompt as the user's turn, and the completion as the assistant's",
+}
+
+
+def dataset_card(
+    summary: str,
+    files: Mapping[str, str],
+    columns: Sequence[str],
+    counts: Mapping[str, Any],
+    settings: Mapping[str, Any],
+    sources: Sequence[str],
+) -> bytes:
+    """`files` has a pattern for each split."""
+    data_files = [{"split": split, "path": pattern} for split, pattern in files.items()]
+    metadata = {
+        "task_categories": ["text-generation"],
+        "configs": [{"config_name": "default", "data_files": data_files}],
+    }
+    more = [f"… and {len(sources) - _MOST_SOURCES:,} more."] if len(sources) > _MOST_SOURCES else []
+    return _card(
+        metadata,
+        "# Japanese fill-in-the-blank tasks",
+        f"{summary} The rows hold the text of their sources, whose terms apply.",
+        *("## Counts", _table(counts.items())),
+        *("## Columns", _table((name, _COLUMNS[name]) for name in columns)),
+        *("## Settings", _table(settings.items())),
+        *("## Sources", "\n".join(f"- {_plain(name)}" for name in sources[:_MOST_SOURCES]), *more),
+    )
+
+
+def model_card(base: str, is_on_hub: bool, licence: Mapping[str, str], settings: Mapping[str, Any]) -> bytes:
+    """`licence` is what the base's own card says."""
+    metadata = {"library_name": "transformers", "pipeline_tag": "text-generation", **licence}
+    named = licence.get("license_name") or licence.get("license")
+    terms = f"The base's licence is {_plain(named)}, and" if named else "The base's card names no licence. Its licence"
+    return _card(
+        metadata | ({"base_model": base} if is_on_hub else {}),
+        f"# {_plain(base)}, tuned on Japanese fill-in tasks",
+        f"A LoRA adapter merged into {_plain(base)} by anaume. It loads with transformers alone.",
+        f"{terms} applies to this model too. A model can repeat the text that it was trained on.",
+        *(("## Training", _table(settings.items())) if settings else ()),
+    )
+
+
+def _card(metadata: Mapping[str, Any], *blocks: str) -> bytes:
+    front = yaml.safe_dump({"language": ["ja"], "tags": ["anaume"], **metadata}, allow_unicode=True, sort_keys=False)
+    return "\n\n".join([f"---\n{front}---", *blocks]).encode() + b"\n"
+
+
+def _table(rows: Iterable[tuple[str, Any]]) -> str:
+    return "\n".join(["| | |", "|---|---|", *(f"| `{name}` | {_plain(value)} |" for name, value in rows)])
+
+
+def _plain(value: Any) -> str:
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return re.sub(r"[|<>*_\[\]\\`&#~$]", r"\\\g<0>", " ".join(text.splitlines()))

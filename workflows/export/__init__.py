@@ -1,0 +1,37 @@
+"""`anaume export`: a dataset mixed at m, or an adapter merged into its base, for use without anaume."""
+
+from datagen.errors import UserError
+from datagen.options import flag
+from workflows.configs import ExportCommand
+from workflows.outputs import RUN, read_manifest
+from workflows.storage import Location, below
+
+_DATASET_OPTIONS, _MODEL_OPTIONS = ("m", "format", "examples", "seed"), ("model", "dtype", "trust_remote_code")
+
+
+def run(config: ExportCommand) -> None:
+    folder = Location.of(config.folder)
+    is_plain_peft = (folder / "adapter_config.json").is_file() and not (folder / RUN).is_file()
+    kind = "adapter" if is_plain_peft else read_manifest(folder, "tasks", "adapter", "sweep")["kind"]
+    for name in _MODEL_OPTIONS if kind == "tasks" else _DATASET_OPTIONS:
+        if getattr(config, name) != getattr(ExportCommand, name):
+            hint = f"; its dataset is {folder / 'tasks'}" if (folder / "tasks").is_folder() else ""
+            raise UserError(f"{flag(name)} has no meaning for {folder}, which is of the kind {kind}{hint}")
+    if kind == "tasks":
+        from workflows.export import mixed
+
+        mixed.export(config)
+    else:
+        from workflows.export import merged  # only this one needs torch
+
+        merged.export(config, below(config.folder, _winner(folder)) if kind == "sweep" else config.folder)
+
+
+def _winner(sweep: Location) -> str:
+    mend = f"to export one all the same, name its folder in {sweep / 'adapters'}"
+    if not (sweep / "best.json").is_file():
+        raise UserError(f"{sweep} names no winner, since it had no --benchmark or --metric; {mend}")
+    best = (sweep / "best.json").read_json()
+    if best["adapter"] is None:
+        raise UserError(f"{sweep} recommends the untuned base, and so no adapter; {mend}")
+    return best["adapter"]

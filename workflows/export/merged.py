@@ -1,0 +1,68 @@
+"""An adapter and its base as a folder that transformers loads alone."""
+
+import contextlib
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import torch
+import yaml
+from huggingface_hub import metadata_load
+from transformers.utils import cached_file
+
+from datagen.errors import UserError
+from mdlm.backbones.lora import ADAPTER_FILES
+from mdlm.backbones.merging import merge
+from workflows import cards, flags, models
+from workflows.configs import AdaptedModelOptions, ExportCommand
+from workflows.outputs import MANIFEST, RUN, Output
+from workflows.storage import Location
+from workflows.terminal import show
+
+_TRAINING = ("m", "batch_size", "lr", "lora_rank", "lora_alpha", "lora_targets", "seed")
+
+
+def export(config: ExportCommand, path: str) -> None:
+    adapter = models.find_adapter(path)
+    base = models.find_base(flags.convert(config, AdaptedModelOptions, adapter=path))
+    trained = (adapter / MANIFEST).read_json() if (adapter / MANIFEST).is_file() else None
+    if trained and not config.model and trained["model"]["revision"] != base.revision:
+        raise UserError(f"{base.backbone.name} has changed since the adapter was trained; name the base with --model")
+    marks = " ".join((adapter / name).fingerprint() for name in ADAPTER_FILES)
+    output = Output("export", config, {"the model": base.revision, "the adapter": marks})
+    output.refuse_inputs_inside([adapter])
+    if not output.finished:
+        model = merge(models.load(base.backbone, adapter, torch.device("cpu"))).to(getattr(torch, config.dtype))
+        output.begin()
+        _save(model, base, output.folder)
+        settings = {}
+        if trained:
+            options = (adapter / RUN).read_json()["config"]
+            settings = {name: options[name] for name in _TRAINING} | trained["counts"]
+        is_on_hub = not Path(base.backbone.name).is_dir()
+        name = base.backbone.name if is_on_hub else Path(base.backbone.name).name
+        card = cards.model_card(name, is_on_hub, _licence(base.backbone.name), settings)
+        (output.folder / cards.CARD).write_bytes(card)
+        output.finish(model={"name": name, "revision": base.revision})
+    show(f"{output.folder}: {adapter} merged into {base.backbone.name}, in {config.dtype}")
+
+
+def _save(model: Any, base: models.Base, folder: Location) -> None:
+    renderer = base.renderer
+    ends = model.generation_config.eos_token_id
+    ends = [] if ends is None else [ends] if isinstance(ends, int) else ends
+    model.generation_config.eos_token_id = list(dict.fromkeys([renderer.end_id, *ends]))
+    renderer.tokenizer.chat_template = renderer.chat_template()
+    with tempfile.TemporaryDirectory() as saved:
+        model.save_pretrained(saved)
+        renderer.tokenizer.save_pretrained(saved)
+        for file in sorted(Path(saved).rglob("*")):
+            if file.is_file():
+                (folder / file.relative_to(saved).as_posix()).copy_from(file)
+
+
+def _licence(name: str) -> dict[str, str]:
+    metadata: dict[str, Any] = {}
+    with contextlib.suppress(OSError, ValueError, yaml.YAMLError):  # it has no card, or this machine cannot get it
+        metadata = metadata_load(cached_file(name, cards.CARD)) or {}
+    return {key: metadata[key] for key in ("license", "license_name", "license_link") if metadata.get(key)}

@@ -1,0 +1,39 @@
+"""The report of a dataset: what its text became, and what its tasks look like."""
+
+import itertools
+from collections import Counter
+from typing import Any
+
+from datagen.tally import Tally
+from datagen.tasks.schema import BLANK, CONTINUATION
+from datagen.tasks.tagging import Dictionary
+from datagen.tasks.words import part_of_speech
+from workflows.dataset import shuffled_rows
+from workflows.report import page, plots
+from workflows.storage import Location
+
+_PARTS, _ROWS = 6, 1000
+_SAMPLES = {BLANK: 6, CONTINUATION: 2}
+
+
+def render(parts: list[Location], tally: Tally, facts: dict[str, Any], dictionary: Dictionary, samples: bool) -> str:
+    spread = [parts[at] for at in sorted({len(parts) * number // _PARTS for number in range(_PARTS)})]
+    rows = list(itertools.islice(shuffled_rows(spread, seed=0), _ROWS))
+    blanks = [(row["text"], blank) for row in rows for blank in row["blanks"]]
+    tags = Counter(part_of_speech(text, blank["end"], dictionary).replace(",*", "") for text, blank in blanks)
+    lengths = {
+        "characters in a passage": [len(text) for text in {row["text"] for row in rows}],
+        "characters in a blank": [len(blank["hint"]) for _, blank in blanks],
+    }
+    svgs = [plots.histogram(title, values) for title, values in lengths.items() if values]
+    svgs += [plots.bars("part of speech of a blank's last token", dict(tags.most_common(8)))] if tags else []
+    shown = [row for task, most in _SAMPLES.items() for row in [row for row in rows if row["task"] == task][:most]]
+    return page.fill(
+        "data.html.jinja",
+        facts=facts,
+        reasons=sorted({*facts["drops"], *facts["characters"]["dropped"]}, key=lambda r: (-tally.characters[r], r)),
+        dropped=tally.samples if samples else {},
+        plots=svgs,
+        sampled=len(rows),
+        tasks=shown if samples else [],
+    )

@@ -1,0 +1,49 @@
+"""Folders that a release wrote must open, whole, in every later one."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.workflows.helpers import anaume, headlines, read_json, times
+from workflows.outputs import FORMAT_VERSION
+
+STORED = Path(__file__).parents[1] / "stored"
+OPTIONS = ["--m", 0, 1, "--examples", 4, "--batch-size", 2, "--lr", 0.02, "--limit", 3, "--validation-share", 0.3]
+
+
+@pytest.fixture(params=range(1, FORMAT_VERSION + 1))
+def stored(request, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(STORED / f"v{request.param}", tmp_path / "stored"))
+    return Path.cwd()
+
+
+@pytest.mark.parametrize("kind", ["sweep", "evaluation"])
+def test_its_report_is_rebuilt_with_the_same_figures(stored, kind):
+    def figures():
+        return {(str(e["setting"]), e["metric"]): e["value"] for e in read_json(stored / kind / "summary.json")}
+
+    before = figures()
+    (stored / kind / "summary.json").unlink()
+    anaume("report", kind)
+    assert {key: figures()[key] for key in before} == pytest.approx(before)
+
+
+def test_the_command_that_made_a_sweep_finds_nothing_to_redo(stored):
+    before = times(stored / "sweep", "*/**/*.*")
+    inputs = ["--corpus", "corpus.jsonl", "--model", "model", "--benchmark", "quiz=quiz.csv"]
+    anaume("sweep", *inputs, *OPTIONS, "--out", "sweep")
+    assert times(stored / "sweep", "*/**/*.*") == before
+
+
+def test_its_adapter_scores_on_its_dataset_what_it_did(stored):
+    inputs = ["--model", "model", "--adapter", "sweep/adapters/m-1", "--data", "sweep/tasks"]
+    anaume("evaluate", *inputs, "--limit", 3, "--device", "cpu", "--out", "again")
+    expected = headlines(stored / "sweep", "blank_loss")[1]
+    assert headlines(stored / "again", "blank_loss") == {None: pytest.approx(expected, rel=1e-4)}
+
+
+def test_a_newer_format_is_refused(stored, refusal):
+    manifest = stored / "sweep/manifest.json"
+    manifest.write_text(manifest.read_text("utf-8").replace('"format_version": ', '"format_version": 99'), "utf-8")
+    assert "a newer anaume wrote" in refusal("show", "sweep")

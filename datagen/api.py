@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from datagen.corpus.cleaning import clean
 from datagen.corpus.config import PassageConfig
 from datagen.corpus.passages import make_passages
 from datagen.corpus.readers import Record
@@ -11,7 +12,7 @@ from datagen.errors import UserError
 from datagen.tally import Tally
 from datagen.tasks.config import TaskConfig
 from datagen.tasks.rows import make_tasks
-from datagen.tasks.vocabulary import Vocabulary, terms_of
+from datagen.tasks.vocabulary import Vocabulary
 
 __all__ = ["UserError", "tasks_from_text"]
 
@@ -25,5 +26,5 @@ def tasks_from_text(text: str, *, terms: Iterable[str] = (), **options: Any) -> 
     """The rows that `anaume tasks` makes of one record. `options` are its flags, such as `draws=3`."""
     config, tally = _Config(**options), Tally()
     passages = {each.passage_id: each for each in make_passages(Record(text), "", config, tally)}
-    vocabulary = Vocabulary(terms=terms_of(terms if isinstance(terms, str) else "\n".join(terms)))
+    vocabulary = Vocabulary(terms=frozenset(map(clean, [terms] if isinstance(terms, str) else terms)))
     return make_tasks(list(passages.values()), config, tally, vocabulary).to_pylist()

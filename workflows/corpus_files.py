@@ -84,15 +84,18 @@ def _expand(path: str) -> Iterator[tuple[CorpusFile, bool]]:
         return
     pattern = "**"
     if not location.is_folder():
-        wildcard = re.search(r"[^/]*[*?\[]", location.path)
-        if not wildcard:
+        # The deepest folder that exists is no pattern, even if its name has brackets.
+        while not root.is_folder() and root.path != (parent := posixpath.dirname(root.path)) and parent:
+            root = root.at(parent)
+        pattern = location.path.removeprefix(root.path).lstrip("/")
+        if not re.search(r"[*?\[]", pattern):
             raise UserError(f"there is no file or folder {path}")
-        root, pattern = location.at(location.path[: wildcard.start() - 1] or "/"), location.path[wildcard.start() :]
     if re.search(r"[^/]\*\*|\*\*[^/]", pattern):
         raise UserError(f"in {path}, ** must stand alone between slashes, as in **/*.txt")
     # A pattern that names a folder takes all that is in it.
     matches = re.compile(f"{glob_translate(pattern)}|{glob_translate(pattern + '/**')}").match
-    every = root.files()
+    first = pattern.partition("/")[0]
+    every = root.files() if re.search(r"[*?\[]", first) else {}  # a missing folder: do not list all beside it
     files = {name: info for name, info in every.items() if matches(name)}
     if not files and root is not location:
         raise UserError(f"no file matches {path}")

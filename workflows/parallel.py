@@ -9,6 +9,7 @@ import ray
 import ray.data
 
 from datagen.errors import UserError
+from workflows import cluster
 from workflows.placement import Placement
 from workflows.progress import Counter, Say
 
@@ -32,6 +33,8 @@ def run_parts(
         size = min(workers.workers, len(parts))
         pool = ray.data.ActorPoolStrategy(min_size=1, max_size=size, initial_size=size)
         resources = {"num_cpus": workers.cpus, "num_gpus": int(workers.gpu)}
+        if cluster.is_one_machine():  # where a worker dies for lack of memory, and would die again
+            resources["max_restarts"] = 0
         dataset = dataset.map(_Call, fn_constructor_args=[work], compute=pool, **resources)
     else:
         dataset = dataset.map(lambda row: call(row), compute=ray.data.TaskPoolStrategy(size=workers))

@@ -29,6 +29,8 @@ _MENDS = {
     "sentence_too_long": "raise --max-chars",
     "passage_too_short": "lower --min-chars",
     "not_japanese": "check --encoding, or pass --keep not_japanese",
+    "contents": "pass --keep contents heading",
+    "boilerplate": "pass --keep boilerplate",
     "malformed_record": "without --skip-malformed, the first malformed record is named",
     "benchmark_overlap": "raise --overlap-chars",
     "no_task": "a blank needs a Japanese word of --min-blank-chars or more",
@@ -113,6 +115,8 @@ def _warnings(tally: Tally, corpus: Corpus, config: TasksCommand) -> Iterator[st
     counts = tally.counts
     if corpus.skipped:
         yield f"skipped {len(corpus.skipped)} file(s) that are no text or no corpus: {', '.join(corpus.skipped[:5])}"
+    if counts["empty_ids"]:
+        yield f"{counts['empty_ids']:,} records have an empty id (merged cells?), so their text may fall in both splits"
     continuations = sum(counts[f"{split}_{CONTINUATION}"] for split in SPLITS)
     if continuations < _FEW_CONTINUATIONS * counts["passages"]:
         longer = {"line": "paragraph or --unit file", "paragraph": "file"}.get(config.unit)

@@ -25,8 +25,12 @@ _BEGINS_MID_SENTENCE = re.compile(
 _OPENS_A_SENTENCE = (
     "[こそあど][のれこうちん]|[おご]|また|なお|ただし|しかし|さらに|まず|もし|いつ|いず|すべて|あな|わた"
 )
-_CONTINUES_A_LINE = re.compile(f"(?!{_OPENS_A_SENTENCE})[ぁ-んー{_STOPS}]")
-_WRAPPED_LINE_CHARS = 30  # a shorter line without a stop is taken for a heading or an item
+_OPENS_IN_HIRAGANA = re.compile(f"(?!{_OPENS_A_SENTENCE})[ぁ-んー]")
+_CANNOT_OPEN = re.compile(f"[のにがでへっゃゅょんー{_STOPS}]")
+_OPENS_AN_ITEM = re.compile(r"[【●○■□◆◇]|[・※*-]\s|[0-9０-９]{1,2}[.．)）]\s")
+_SIGN_OF_A_CLAUSE = re.compile("[、，。．はがを]")
+# A line without a stop is taken for a heading or an item, unless it is this long.
+_LONG_LINE, _NARROW_COLUMN, _MORE_THAN_A_TITLE = 30, 15, 10
 
 
 def split_sentences(text: str) -> list[str]:
@@ -44,18 +48,36 @@ def begins_mid_sentence(sentence: str) -> bool:
 
 def _rejoin(lines: list[str]) -> Iterator[str]:
     """Undo line breaks that fall inside a sentence."""
+    if len(lines) == 1:
+        yield lines[0]
+        return
+    longest = max(map(len, lines))
+    full = [line for line in lines if len(line) >= 0.8 * longest and not is_finished(line)]
+    is_wrapped = longest >= _NARROW_COLUMN and len(full) > 1  # several lines end at one margin
+    margin = min(0.8 * longest, _LONG_LINE) if is_wrapped else _LONG_LINE
     pieces = [lines[0]]
     for line, following in itertools.pairwise([*lines[1:], ""]):
         previous = pieces[-1]
         opening = line + following[:4] if line.endswith("）") else line  # an aside may have a line to itself
-        goes_on = previous[-1] in "、，" or len(previous) >= _WRAPPED_LINE_CHARS or _CONTINUES_A_LINE.match(line)
-        if not (begins_mid_sentence(opening) or (goes_on and not is_finished(previous))):
+        if not (begins_mid_sentence(opening) or _goes_on(previous, line, margin)):
             yield "".join(pieces)
             pieces = []
         elif previous[-1].isascii() and line[0].isascii():
             pieces.append(" ")
         pieces.append(line)
     yield "".join(pieces)
+
+
+def _goes_on(previous: str, line: str, margin: float) -> bool:
+    if is_finished(previous) or _OPENS_AN_ITEM.match(line):
+        return False
+    return bool(
+        previous[-1] in "、，"
+        or len(previous) >= margin
+        or (len(previous) >= _NARROW_COLUMN and _SIGN_OF_A_CLAUSE.search(previous))
+        or (len(previous) >= _MORE_THAN_A_TITLE and _OPENS_IN_HIRAGANA.match(line))
+        or _CANNOT_OPEN.match(line)
+    )
 
 
 def _split_line(line: str) -> list[str]:

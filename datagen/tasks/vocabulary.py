@@ -11,6 +11,7 @@ from datagen.tasks.tagging import Dictionary
 
 # リスク is no word of アスタリスク, nor ALT of HALT.
 _WITHIN_A_RUN = re.compile("(?<=[ァ-ヺー])[ァ-ヺー]|(?<=[0-9A-Za-z０-９Ａ-Ｚａ-ｚ])[0-9A-Za-z０-９Ａ-Ｚａ-ｚ]")
+_FIRST_CELL = re.compile(r'"([^"]*)"|((?:[^\t,;]|(?<=\d),(?=\d))*)')  # the comma of 2,3-DPG is its own
 _PREFIX_CHARS = 2
 
 
@@ -41,5 +42,5 @@ class Vocabulary:
 
 def terms_of(text: str) -> frozenset[str]:
     """One a line. Anything after a tab, comma or semicolon, such as a reading, is ignored."""
-    firsts = (re.split("[\t,;]", line, maxsplit=1)[0] for line in text.splitlines())
-    return frozenset(filter(None, (clean(each).strip('"') for each in firsts)))
+    cells = (_FIRST_CELL.match(line.strip()) for line in text.splitlines())
+    return frozenset(filter(None, (clean(cell[1] or cell[2] or "") for cell in cells if cell)))

@@ -64,6 +64,13 @@ def test_a_broken_line_is_joined_and_a_heading_is_not():
     ]
 
 
+@pytest.mark.parametrize("width", [16, 20, 24, 28, 40])
+def test_wrapped_text_gives_the_sentences_of_the_unwrapped(width):
+    texts = ["".join(TEXTS[at : at + 3]) for at in range(0, 180, 3)]
+    wrapped = ["\n".join(text[at : at + width] for at in range(0, len(text), width)) for text in texts]
+    assert list(map(split_sentences, wrapped)) == list(map(split_sentences, texts))
+
+
 def test_an_aside_on_a_line_of_its_own_is_joined_to_both_sides():
     assert split_sentences("法第二条\n（準用を含む。）\nに定める者とする。") == [
         "法第二条（準用を含む。）に定める者とする。"
@@ -74,6 +81,8 @@ def test_an_aside_on_a_line_of_its_own_is_joined_to_both_sides():
     "lines",
     [
         ["現病歴", "これまで大きな病気はない。"],
+        ["はじめに", "わが国の金融制度を述べる。"],
+        ["血清ナトリウムは１４０ｍｍｏｌ／Ｌ，カリウムは４．１ｍｍｏｌ／Ｌ", "【画像所見】異常はない。"],
         ["アレルギー：なし", "その後は順調である。"],
         ["東西銀行", "お客様各位", "このたび規定を改めます。"],
     ],
@@ -143,6 +152,8 @@ def test_the_first_copy_of_a_passage_is_the_one_kept():
         ("第三節　預金者の保護のために必要な措置及びその他の業務に関する特例並びに経過措置の適用", "heading"),
         ("（施行期日）", "heading"),
         ("Copyright © 2020 東西銀行. All Rights Reserved.", "boilerplate"),
+        ("当サイトではCookieを使用しています。", "boilerplate"),
+        ("お問い合わせはこちら", "boilerplate"),
         ("本資料の無断転載を禁じます。", "boilerplate"),
         ("This notice applies to all accounts.", "not_japanese"),
         ("本行根据有关法律法规的规定向客户提供存款贷款以及其他各类金融服务。", "not_japanese"),
@@ -153,7 +164,7 @@ def test_what_is_not_prose_is_dropped_unless_it_is_kept(line, reason):
     made, drops = passages(f"{before}\n{line}\n{after}")
     assert ([each.text for each in made], drops) == ([before, after], {reason: 1})
     [whole], _ = passages(f"{before}\n{line}\n{after}", keep=(reason, "heading", "not_japanese"))
-    assert line in whole.text
+    assert line.replace(" ", "") in whole.text.replace(" ", "")
 
 
 @pytest.mark.parametrize(
@@ -161,6 +172,10 @@ def test_what_is_not_prose_is_dropped_unless_it_is_kept(line, reason):
     [
         "第二章の規定は、この場合には適用しない。",
         "ＣＲＰ 3.2 mg/dL，amylase 120 IU/L と上昇していた．",
+        "患者はこちらから連絡するまで自宅で待機していた。",
+        "著作権法は、著作物の無断複製を禁止している。",
+        "このケーキは砕いたクッキーを使用して土台を作る。",
+        "当社はCopyright法の改正に対応した。",
         "無断転載は著作権の侵害に当たることがある。",
         "それは……３日前のことだった。",
     ],

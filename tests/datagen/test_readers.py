@@ -83,6 +83,8 @@ def test_parquet_with_named_fields():
         ("a.json", '{"data": []}', {}, "item 1 has no field 'text'.*from: data"),
         ("a.csv", "text,Text,text\na,b,c", {}, "could mean text or text"),
         ("a.csv", 'id,text\n1,"a\nb"\n2,c,d', {}, "line 4 has more cells"),
+        ("a.csv", "id,text,,\n1,金額は1,200円だ。,", {}, "line 2 has more cells"),
+        ("a.json", '["\\ude00"]', {}, "half a character"),
         ("a.csv", 'id,text\n1,"a\n2,b', {"skip_malformed": True}, "not valid CSV from line 2 on"),
         ("a.json", '["a", "b" "c"]', {"skip_malformed": True}, "not JSON from item 3 on"),
         ("a.json", '["a", ', {}, "not JSON from item 2 on"),
@@ -121,7 +123,9 @@ UNTIDY = [
         ("a.csv", b"sep=,\r\n" + unicodedata.normalize("NFD", as_csv(ROWS).decode()).encode()),
         ("a.tsv", as_csv([["", *row, ""] for row in ROWS], "\t").replace(b"\n", b"\r")),
         ("a.csv.gz", gzip.compress(as_csv(ROWS[:2])) + gzip.compress(as_csv(ROWS[2:]))),
+        ("a.csv", as_csv([ROWS[0], ["7.0", ONE], ["8.0", AWKWARD], ROWS[3]])),
         ("a.xlsx", as_xlsx(UNTIDY)),
+        ("a.xlsx", as_xlsx([ROWS[0][:2], *ROWS[1:]])),
         ("a.xlsx", as_xlsx([ROWS[0], [7.0, ONE], [8, AWKWARD.replace("\n", "_x000D_\n")], ROWS[3]])),
         ("a.json", json.dumps(OBJECTS)),
         ("a.json", "\ufeff\r\n" + json.dumps(OBJECTS, ensure_ascii=False, indent=2).replace("\n", "\r\n")),
@@ -152,7 +156,7 @@ def test_the_encoding_holds_for_every_format_of_text(encoding):
 def test_a_sheet_without_the_text_field_is_counted():
     tally = Tally()
     read(as_xlsx(ROWS), "a.xlsx", tally)
-    assert tally.samples == {"sheet_without_the_text_field": ["a.xlsx, sheet README"]}
+    assert tally.samples == {"table_without_the_text_field": ["a.xlsx, sheet README"]}
 
 
 def test_malformed_records_can_be_skipped_and_are_counted():
@@ -160,7 +164,15 @@ def test_malformed_records_can_be_skipped_and_are_counted():
     content = f'{{"text": \n[1]\n{{"text": 1}}\n{{"body": "a"}}\n{{"text": "{ONE}"}}'
     assert read(content, "a.jsonl", tally, skip_malformed=True) == [(ONE, None)]
     assert read(f"id,text\n1,a,b\n2,{TWO}", "a.csv", tally, skip_malformed=True) == [(TWO, "2")]
-    assert tally.drops == {"malformed_record": 5}
+    assert read("a,b\n1,2", "labels.csv", tally, skip_malformed=True) == []
+    assert tally.drops == {"malformed_record": 5, "table_without_the_text_field": 1}
+
+
+def test_an_id_that_only_some_rows_have_is_counted():
+    tally = Tally()
+    read(as_xlsx([["id", "text"], ["P1", ONE], [None, TWO]]), "merged.xlsx", tally)
+    read(f"text\n{ONE}", "none.csv", tally)
+    assert tally.counts["empty_ids"] == 1
 
 
 @pytest.mark.parametrize(
@@ -187,6 +199,7 @@ def test_an_icorpus_file_is_one_record_with_an_id():
 
 
 MARKDOWN = """---
+# 設定
 title: 規程
 ---
 # 総則
@@ -194,7 +207,9 @@ title: 規程
 **「預金」**は[規程](https://example.com/a)の
 `第2条`に*定める*。![図](a.png)
 
-- 届出を要する。
+- <ruby>届出<rt>とどけで</rt></ruby>を要する[^1]。
+- 免許証
+- はんこ
 
 ```python
 print("出力する。")
@@ -216,7 +231,7 @@ AOZORA = """題名
 《》：ルビ
 （例）港《みなと》
 -------------------------------------------------------
-［＃３字下げ］古い｜港町《みなとまち》の※［＃「木＋眉」、第3水準1-85-86］《のき》に灯がともる。［＃「※［＃「火」、U+706B］」に傍点］
+［＃３字下げ］古い｜港町《みなとまち》の洋燈《ランプ》と※［＃「木＋眉」、第3水準1-85-86］《のき》に灯がともる。［＃「※［＃「火」、U+706B］」に傍点］
 本の《おしらせ》と※［＃小書きの字、183-7］と※［＃「虫」、第4水準2-88-74］を読む。
 
 底本：「架空の本」
@@ -229,8 +244,18 @@ AOZORA = """題名
 @pytest.mark.parametrize(
     ("name", "content", "texts"),
     [
-        ("a.md", MARKDOWN, ["総則\n「預金」は規程の\n第2条に定める。\n届出を要する。", "附則\nA & B 社に適用する。"]),
-        ("a.txt", AOZORA, ["古い港町の楣に灯がともる。", "本の《おしらせ》と〓と譃を読む。"]),
+        (
+            "a.md",
+            MARKDOWN,
+            [
+                "総則",
+                "「預金」は規程の\n第2条に定める。\n届出を要する。\n免許証",
+                "はんこ",
+                "附則",
+                "A & B 社に適用する。",
+            ],
+        ),
+        ("a.txt", AOZORA, ["古い港町の洋燈と楣に灯がともる。", "本の《おしらせ》と〓と譃を読む。"]),
     ],
     ids=["markdown", "aozora"],
 )
@@ -242,4 +267,5 @@ def test_markup_goes_and_is_counted(name, content, texts, end):
 
 def test_text_that_only_mentions_its_edition_loses_nothing_and_ruby_can_be_kept():
     assert read(f"底本：初版\n{ONE}") == [("底本：初版", None), (ONE, None)]
+    assert read("映画《ゴジラ》を吾輩《わがはい》は見た。") == [("映画《ゴジラ》を吾輩は見た。", None)]
     assert read(AOZORA, unit="file", keep=("aozora",)) == [(clean(AOZORA), None)]

@@ -60,6 +60,10 @@ def test_a_term_list_as_people_save_it():
     }
 
 
+def test_a_comma_between_digits_is_part_of_a_term():
+    assert terms_of('2,3-DPG,12\n"甲,乙間"') == {"2,3-DPG", "甲,乙間"}
+
+
 def test_a_dictionary_given_by_its_folder_finds_the_same_words_by_the_slow_path():
     given = Vocabulary(Dictionary(unidic_lite.DICDIR))
     assert find_words(TEXTS, ["noun", "verb"], given) == find_words(TEXTS, ["noun", "verb"])

@@ -13,24 +13,23 @@ _RULE = re.compile(r"-{10,}\s*")
 _FOOTER = re.compile("底本[：:]")
 _NOTE = re.compile("(※?)(［＃[^［］]*］)")
 _NOTES_WITHIN_NOTES = 3
-_RUBY = re.compile("｜([^｜《》]{1,100})(《[^《》]{1,200}》)|(?<=[^\\sぁ-ん、。「])()(《[ぁ-ヿ／＼″ 　]{1,200}》)")
+_RUBY = "｜([^｜《》]{1,100})(《[^《》]{1,200}》)|(?<=[^\\sぁ-ん、。「])()(《[%s／＼″ 　]{1,200}》)"
+# Outside Aozora's files, 映画《ゴジラ》 is a title.
+_RUBY_IN_AOZORA, _RUBY_ELSEWHERE = re.compile(_RUBY % "ぁ-ヿ"), re.compile(_RUBY % "ぁ-ゟー・")
 _JIS_X_0213 = re.compile(r"(?<![\d-])([12])-(\d\d?)-(\d\d?)(?![\d-])")
 _CODE_POINT = re.compile(r"U\+([0-9A-F]{4,5})")
 _UNKNOWN = "〓"  # the printers' sign for a missing character
 
 
 def body(lines: Iterator[str], tally: Tally) -> Iterator[str]:
-    for line in _without_footer(_without_header(lines, tally), tally):
-        yield _without_marks(line, tally) if "《" in line or "［＃" in line else line
-
-
-def _without_header(lines: Iterator[str], tally: Tally) -> Iterator[str]:
     head = list(itertools.islice(lines, _HEADER_LINES))
     legend = next((at for at, line in enumerate(head) if _LEGEND.match(line)), len(head))
     end = next((at + 1 for at in range(legend, len(head)) if _RULE.fullmatch(head[at])), 0)
     if end:
         tally.pass_over("aozora_header_or_footer", "".join(head[:end]))
-    return itertools.chain(head[end:], lines)
+    ruby = _RUBY_IN_AOZORA if end else _RUBY_ELSEWHERE
+    for line in _without_footer(itertools.chain(head[end:], lines), tally):
+        yield _without_marks(line, ruby, tally) if "《" in line or "［＃" in line else line
 
 
 def _without_footer(lines: Iterator[str], tally: Tally) -> Iterator[str]:
@@ -50,7 +49,7 @@ def _without_footer(lines: Iterator[str], tally: Tally) -> Iterator[str]:
     yield from held
 
 
-def _without_marks(line: str, tally: Tally) -> str:
+def _without_marks(line: str, pattern: re.Pattern[str], tally: Tally) -> str:
     def note(match: re.Match[str]) -> str:
         tally.pass_over("aozora_ruby_or_note", match[2])
         return _character(match[2]) if match[1] else ""
@@ -61,7 +60,7 @@ def _without_marks(line: str, tally: Tally) -> str:
 
     for _ in range(_NOTES_WITHIN_NOTES):
         line = _NOTE.sub(note, line)
-    return _RUBY.sub(ruby, line)
+    return pattern.sub(ruby, line)
 
 
 def _character(note: str) -> str:

@@ -50,7 +50,10 @@ def _values(source: Source) -> Iterator[Any]:
     done = unfinished = 0
     try:
         while chunk:
-            parser.send(chunk.encode())
+            try:
+                parser.send(chunk.encode())
+            except UnicodeError:
+                raise ijson.JSONError("a \\u escape spells half a character") from None
             unfinished = 0 if values else unfinished + len(chunk)
             if unfinished > 6 * MOST_CHARS:  # \uXXXX spells a character in six
                 source.require_size(unfinished, "a record")

@@ -23,10 +23,11 @@ def read_delimited(source: Source) -> Iterator[Record]:
     tables = {each: list(csv.reader(head, delimiter=each, skipinitialspace=True)) for each in _SEPARATORS}
     headers = ((at, each) for each, rows in tables.items() for at, row in enumerate(rows) if _is_header(row, source))
     _, separator = min(headers, key=lambda each: each[0], default=(0, ""))
-    if not separator:
+    if separator:
+        yield from _records(_delimited(itertools.chain(head, lines), separator, source), source, may_be_cut=True)
+    elif "".join(head).strip():
+        source.tally.note("table_without_the_text_field", source.name.rpartition("/")[2])
         _refuse([row for rows in tables.values() for row in rows[:5]], source)
-        return
-    yield from _records(_delimited(itertools.chain(head, lines), separator, source), source)
 
 
 def read_workbook(source: Source) -> Iterator[Record]:
@@ -36,10 +37,10 @@ def read_workbook(source: Source) -> Iterator[Record]:
         head = list(itertools.islice(rows, _HEADER_LINES))
         if any(_is_header(cells, source) for _, cells in head):
             found = True
-            yield from _records(itertools.chain(head, rows), source)
+            yield from _records(itertools.chain(head, rows), source, may_be_cut=False)
         elif head:
             unread += [cells for _, cells in head[:5]]
-            source.tally.note("sheet_without_the_text_field", sheet.rpartition("/")[2])
+            source.tally.note("table_without_the_text_field", sheet.rpartition("/")[2])
     if not found:
         _refuse(unread, source)
 
@@ -50,7 +51,7 @@ def _is_header(cells: list[str], source: Source) -> bool:
 
 def _refuse(first_rows: list[list[str]], source: Source) -> None:
     """Name the fields of the fullest row. An empty file is no mistake."""
-    if any(map(any, first_rows)):
+    if any(map(any, first_rows)) and not source.config.skip_malformed:
         source.fields(max(first_rows, key=lambda row: sum(map(bool, row))), source.name)
 
 
@@ -66,14 +67,16 @@ def _delimited(lines: Iterable[str], separator: str, source: Source) -> Rows:
         raise UserError(f"{source.name} is not valid CSV from line {line} on ({error}); check its quotes") from None
 
 
-def _records(rows: Rows, source: Source) -> Iterator[Record]:
+def _records(rows: Rows, source: Source, may_be_cut: bool) -> Iterator[Record]:
+    """`may_be_cut`: a separator in unquoted text would push the rest of that text into further cells."""
     place, header = next(((place, cells) for place, cells in rows if _is_header(cells, source)), ("", []))
     text_field, id_field = source.fields(header, place or source.name)
-    width = max(at for at, name in enumerate(header) if name) + 1
+    named = max(at for at, name in enumerate(header) if name) + 1
+    width = named if header[named - 1] == text_field else len(header)
     for place, cells in rows:
-        if any(cells[len(header) :]):
-            message = f"{place} has more cells than the header's {width}; put quotes around text with a separator"
+        if may_be_cut and any(cells[width:]):
+            message = f"{place} has more cells than the header has names; put quotes around text with a separator"
             source.skip(Malformed(message), " ".join(cells))
-        elif any(cells) and cells[:width] != header[:width]:
+        elif any(cells) and cells[:named] != header[:named]:
             row = dict(zip(header, cells, strict=False))
-            yield Record(row.get(text_field, ""), row.get(id_field, "").strip() or None if id_field else None)
+            yield from source.records({name: row.get(name) for name in (text_field, id_field) if name}, place)

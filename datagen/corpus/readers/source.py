@@ -1,18 +1,21 @@
 """What the readers share: lines, the size limit, and the fields of a row."""
 
 import io
+import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, BinaryIO, NamedTuple
 
+from datagen.corpus.cleaning import clean
 from datagen.corpus.config import CorpusConfig
 from datagen.errors import UserError
 from datagen.spreadsheets import as_text
 from datagen.tally import Tally
 
 MOST_CHARS = 10_000_000  # in a line or a record; a long novel has under a million
+_WHOLE_NUMBER = re.compile(r"^(\d+)\.0$")  # as pandas writes the ids of a column that has gaps
 
 
 class Record(NamedTuple):
@@ -62,7 +65,9 @@ class Source:
         except Malformed as error:
             self.skip(error, str(row))
         else:
-            yield Record(text or "", as_text(row.get(id_field)).strip() or None)
+            identifier = clean(as_text(row.get(id_field)))
+            self.tally.counts["empty_ids"] += bool(id_field and text and not identifier)
+            yield Record(text or "", _WHOLE_NUMBER.sub(r"\1", identifier) or None)
 
     def fields(self, present: Sequence[str], place: str) -> tuple[str, str | None]:
         """The names that the text and the id have here."""

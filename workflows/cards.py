@@ -27,24 +27,28 @@ _COLUMNS = {
 def dataset_card(
     summary: str,
     files: Mapping[str, str],
-    columns: Sequence[str],
+    columns: Sequence[str] | Mapping[str, str],
     counts: Mapping[str, Any],
     settings: Mapping[str, Any],
     sources: Sequence[str],
+    title: str = "Japanese fill-in-the-blank tasks",
+    languages: Sequence[str] = ("ja",),
 ) -> bytes:
-    """`files` has a pattern for each split."""
+    """`files` has a pattern for each split. `columns` are those of task rows, or else map each to its meaning."""
+    meanings = columns if isinstance(columns, Mapping) else _COLUMNS
     data_files = [{"split": split, "path": pattern} for split, pattern in files.items()]
     metadata = {
+        "language": list(languages),
         "task_categories": ["text-generation"],
         "configs": [{"config_name": "default", "data_files": data_files}],
     }
     more = [f"… and {len(sources) - _MOST_SOURCES:,} more."] if len(sources) > _MOST_SOURCES else []
     return _card(
         metadata,
-        "# Japanese fill-in-the-blank tasks",
+        f"# {title}",
         f"{summary} The rows hold the text of their sources, whose terms apply.",
         *("## Counts", _table(counts.items())),
-        *("## Columns", _table((name, _COLUMNS[name]) for name in columns)),
+        *("## Columns", _table((name, meanings[name]) for name in columns)),
         *("## Settings", _table(settings.items())),
         *("## Sources", "\n".join(f"- {_plain(name)}" for name in sources[:_MOST_SOURCES]), *more),
     )

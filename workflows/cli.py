@@ -25,6 +25,7 @@ class Command(NamedTuple):
 COMMANDS = {
     "demo": Command(configs.SweepCommand, "the main job on the bundled sample: a sweep with the recipe `demo`"),
     "tasks": Command(configs.TasksCommand, "make blank and continuation tasks from a corpus"),
+    "problems": Command(configs.ProblemsCommand, "read a reasoning set, or generate Sudoku"),
     "train": Command(configs.TrainCommand, "fine-tune a LoRA adapter on tasks"),
     "evaluate": Command(configs.EvaluateCommand, "score a model on benchmarks or held-out tasks"),
     "sweep": Command(configs.SweepCommand, "train and score an adapter for each setting, then write a report"),

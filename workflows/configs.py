@@ -6,6 +6,7 @@ from typing import Any, Literal
 from datagen.corpus.config import CorpusConfig
 from datagen.errors import UserError
 from datagen.options import Options, Seeded, option
+from datagen.problems.config import ProblemConfig
 from datagen.tasks.config import TaskConfig
 from mdlm.training.config import TrainingConfig
 
@@ -110,6 +111,11 @@ class TasksCommand(SampleOptions, TaskOptions, OutputOptions):
         super().__post_init__()
         if not self.out and not self.preview:
             raise UserError("--out is required: folder or URI to write")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProblemsCommand(ProblemConfig, OutputOptions):
+    paths: tuple[str, ...] = location("the set's files, folders, URIs or hub id", default=(), positional=True)
 
 
 @dataclass(frozen=True, kw_only=True)

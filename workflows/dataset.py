@@ -1,6 +1,6 @@
 """Reading a finished dataset."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -13,9 +13,10 @@ from workflows.storage import Location
 
 
 class Dataset:
-    def __init__(self, path: str | Location) -> None:
+    def __init__(self, path: str | Location, kinds: Sequence[str] = ("tasks",)) -> None:
         self.folder = Location.of(path) if isinstance(path, str) else path
-        self.manifest = read_manifest(self.folder, "tasks")
+        self.manifest = read_manifest(self.folder, *kinds)
+        self.kind: str = self.manifest["kind"]
         self.fingerprint: str = self.manifest["fingerprint"]
 
     def has(self, split: str) -> bool:

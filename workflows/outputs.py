@@ -22,7 +22,7 @@ HELD_OUT = "tasks"  # the folder of predictions for a dataset's own rows
 MEAN = "mean"  # stands where a benchmark's name would
 
 _PART = r"part-[\d-]+\.parquet"
-_DATASET = rf"((train|validation)/{_PART}|README\.md|report\.html)"
+_DATASET = rf"((train|validation|test)/{_PART}|README\.md|report\.html)"
 _MODEL = (
     r"model[\w.-]*\.safetensors(\.index\.json)?|(generation_|tokenizer_)?config\.json|tokenizer\.(json|model)"
     r"|(additional_chat_templates/)?\w+\.jinja|(special_tokens_map|added_tokens|vocab)\.json|(merges|vocab)\.txt"
@@ -33,6 +33,8 @@ _BOOKKEEPING = rf"run\.json|manifest\.json|{WORK}/.*"
 # The results of each kind of folder. With the bookkeeping, they are all that --overwrite may delete.
 _RESULTS = {
     "tasks": _DATASET,
+    "problems": _DATASET,
+    "rankings": _DATASET,
     "adapter": _ADAPTER,
     "export": rf"(train|validation)/part-\d+\.(parquet|jsonl)|README\.md|{_MODEL}",
     "evaluation": _SCORES,

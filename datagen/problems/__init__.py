@@ -1,0 +1,1 @@
+"""Reasoning sets and generated puzzles, as problem rows."""

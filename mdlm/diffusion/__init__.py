@@ -1,0 +1,1 @@
+"""Masked diffusion: noise, losses, orders, decoding, hints and oracle rankings."""

@@ -1,0 +1,90 @@
+"""math-verify in a child process, which runs this file.
+
+Its own time-outs work in the main thread only, and no thread can be stopped inside 9^{9^{9^{9}}}. A process can.
+"""
+
+import atexit
+import json
+import logging
+import re
+import signal
+import subprocess
+import sys
+import threading
+
+_CPU_SECONDS = 3.0  # not of the clock, so a busy machine gives the same grades
+_LONGEST = 500  # characters; MATH's longest answers have under 200
+_READY = "ready\n"
+
+
+class _Judge:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._child: subprocess.Popen[str] | None = None
+        atexit.register(self._end)
+
+    def ask(self, answer: str, given: str) -> bool:
+        with self._lock:
+            verdict = ""
+            try:
+                verdict = self._exchange(json.dumps([answer, given]))
+            finally:
+                if not verdict:  # out of time; or interrupted, and its verdict would go to the next question
+                    self._end()
+            return verdict == "True\n"
+
+    def _exchange(self, line: str) -> str:
+        is_new = self._child is None or self._child.poll() is not None
+        if is_new:
+            self._end()
+            command = [sys.executable, "-P", __file__]
+            self._child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        assert self._child and self._child.stdin and self._child.stdout
+        if is_new and self._child.stdout.readline() != _READY:  # else every answer would be wrong, in silence
+            raise OSError("math-verify does not start; pip install --upgrade 'anaume[math]'")
+        print(line, file=self._child.stdin, flush=True)
+        return self._child.stdout.readline()
+
+    def _end(self) -> None:
+        child, self._child = self._child, None
+        if child:
+            child.kill()
+            child.communicate()
+
+
+_JUDGE = _Judge()
+
+
+def are_equivalent(answer: str, given: str) -> bool:
+    """What cannot be parsed, or decided in time, is not equivalent."""
+    return len(given) <= _LONGEST and _JUDGE.ask(_latex(answer), _latex(given))
+
+
+def _latex(text: str) -> str:
+    r"""Undoes WordPiece's `\ frac { 1 } { 2 }`. Only between letters, as in `\cot x`, does a space mean something."""
+    joined = re.sub(r"(?<![A-Za-z]) | (?![A-Za-z])", "", " ".join(text.split()))
+    return re.sub(r"(\\\\|\\\$)|\\(?=[\d-])|\$", r"\1", joined)  # what is left of the space `\ `, and delimiters
+
+
+def _serve() -> None:
+    from math_verify import LatexExtractionConfig, parse, verify
+
+    def value(latex: str) -> list[object]:
+        # LaTeX only: the library hands plain expressions to sympy's parse_expr, which calls eval.
+        return parse(rf"$\boxed{{{latex}}}$", [LatexExtractionConfig()], "no_fallback", "first_match", None)
+
+    logging.disable()
+    verdicts, sys.stdout = sys.stdout, sys.stderr
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    signal.signal(signal.SIGPROF, signal.SIG_DFL)  # which ends the process, even inside one long multiplication
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGPROF])
+    verify(value(r"\frac{x}{2}"), value("0.5y"), timeout_seconds=None)  # lazy imports take no answer's time
+    print(_READY, end="", file=verdicts, flush=True)
+    for line in sys.stdin:
+        signal.setitimer(signal.ITIMER_PROF, _CPU_SECONDS)
+        answer, given = json.loads(line)
+        print(bool(verify(value(answer), value(given), timeout_seconds=None)), file=verdicts, flush=True)
+
+
+if __name__ == "__main__":
+    _serve()

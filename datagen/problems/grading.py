@@ -1,0 +1,49 @@
+"""The answer in a model's reply, and whether it is right. White space never counts: WordPiece adds it freely."""
+
+import importlib.util
+import re
+
+from datagen.errors import UserError
+from datagen.problems.equivalence import are_equivalent
+from datagen.problems.schema import GSM8K, MATH, SUDOKU
+
+_OPEN, _CLOSE = (re.compile(r"\s*".join(tag), re.IGNORECASE) for tag in ("<answer>", "</answer>"))
+_GROUPED = re.compile(r"-?\d{1,3}(,\d{3})+(\.\d+)?")
+
+
+def extract(kind: str, reply: str) -> str | None:
+    """What the first pair of answer tags holds; for Sudoku, the digits. None if the reply is not in that form."""
+    if kind == SUDOKU:
+        cells = "".join(reply.split())
+        return cells if re.fullmatch("[0-9]+", cells) else None
+    before, *after = _CLOSE.split(reply, maxsplit=1)
+    pieces = _OPEN.split(before)
+    return (pieces[-1].strip() or None) if after and len(pieces) > 1 else None
+
+
+def is_right(kind: str, reply: str, answer: str, equivalence: bool = False) -> bool:
+    """With `equivalence`, a GSM8K or MATH answer may also be another spelling of the same value."""
+    given = extract(kind, reply)
+    if given is None:
+        return False
+    if _plain(kind, given) == _plain(kind, answer):
+        return True
+    if not equivalence or kind not in (GSM8K, MATH):
+        return False
+    require_equivalence()
+    return are_equivalent(answer, given)
+
+
+def require_equivalence() -> None:
+    if importlib.util.find_spec("math_verify") is None:
+        raise UserError("grading by mathematical equivalence needs math-verify; pip install 'anaume[math]'")
+
+
+def without_commas(number: str) -> str:
+    """1,000 is 1000, but 1,2 is not 12."""
+    return number.replace(",", "") if _GROUPED.fullmatch(number) else number
+
+
+def _plain(kind: str, answer: str) -> str:
+    text = "".join(answer.split())
+    return text if kind == MATH else without_commas(text).casefold()

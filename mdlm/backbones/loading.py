@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
 from transformers.models.auto import modeling_auto
 
 from datagen.errors import UserError, first_line
+from mdlm.backbones import llada
 
 # Their classes are built at run time, so these names are for the reader.
 Model = Any
@@ -25,8 +26,7 @@ class Backbone:
     trust_remote_code: bool = False
 
     def config(self) -> Any:
-        with self._explained():
-            config = AutoConfig.from_pretrained(self.name, trust_remote_code=self.trust_remote_code)
+        config = auto_config(self)
         if not _is_causal(config):
             raise UserError(f"--model {self.name} is a {config.model_type} model, not a causal language model")
         return config
@@ -40,12 +40,15 @@ class Backbone:
         return tokenizer
 
     def model(self, device: torch.device) -> Model:
+        return self._load(AutoModelForCausalLM.from_pretrained, self.config(), device, "causal")
+
+    def _load(self, from_pretrained: Callable[..., Any], config: Any, device: torch.device, kind: str) -> Model:
         # For a hub model without safetensors, transformers would ask an online service to convert it.
         os.environ["DISABLE_SAFETENSORS_CONVERSION"] = "1"
         with self._explained():
-            model, loaded = AutoModelForCausalLM.from_pretrained(
+            model, loaded = from_pretrained(
                 self.name,
-                config=self.config(),
+                config=config,
                 dtype=torch.bfloat16 if uses_bf16(device) else torch.float32,
                 use_safetensors=True,
                 trust_remote_code=self.trust_remote_code,
@@ -55,7 +58,7 @@ class Backbone:
         if missing := sorted(loaded["missing_keys"]):  # transformers fills them with random numbers
             raise UserError(
                 f"--model {self.name} lacks {len(missing)} of its weights, such as {missing[0]}; "
-                "save the whole causal model with save_pretrained"
+                f"save the whole {kind} model with save_pretrained"
             )
         return model.eval()
 
@@ -74,6 +77,12 @@ class Backbone:
             ) from None
 
 
+def auto_config(backbone: Backbone) -> Any:
+    """The config of a model of any kind."""
+    with backbone._explained():
+        return AutoConfig.from_pretrained(backbone.name, trust_remote_code=backbone.trust_remote_code)
+
+
 def uses_bf16(device: torch.device) -> bool:
     return device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
 
@@ -83,6 +92,8 @@ def context_length(config: Any) -> int | None:
 
 
 def _is_causal(config: Any) -> bool:
+    if config.model_type == llada.MODEL_TYPE:  # it offers a causal class, which attends both ways
+        return False
     if "AutoModelForCausalLM" in getattr(config, "auto_map", {}):
         return True
     # BERT has a causal class too, but its attention would read the very tokens it must predict.

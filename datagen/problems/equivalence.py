@@ -4,6 +4,7 @@ Its own time-outs work in the main thread only, and no thread can be stopped ins
 """
 
 import atexit
+import itertools
 import json
 import logging
 import re
@@ -13,7 +14,7 @@ import sys
 import threading
 
 _CPU_SECONDS = 3.0  # not of the clock, so a busy machine gives the same grades
-_LONGEST = 500  # characters; MATH's longest answers have under 200
+_LONGEST = 500  # characters
 _READY = "ready\n"
 
 
@@ -57,7 +58,13 @@ _JUDGE = _Judge()
 
 def are_equivalent(answer: str, given: str) -> bool:
     """What cannot be parsed, or decided in time, is not equivalent."""
-    return len(given) <= _LONGEST and _JUDGE.ask(_latex(answer), _latex(given))
+    return len(given) <= _LONGEST and _is_balanced(given) and _JUDGE.ask(_latex(answer), _latex(given))
+
+
+def _is_balanced(latex: str) -> bool:
+    """Else `72} or {3` would close the box that it is parsed in, and pass for 72."""
+    depths = [0, *itertools.accumulate(1 if brace == "{" else -1 for brace in re.findall(r"(?<!\\)[{}]", latex))]
+    return min(depths) == depths[-1] == 0
 
 
 def _latex(text: str) -> str:

@@ -24,7 +24,8 @@ _COMMA = re.compile("[,、，]")
 def add_flags(parser: argparse.ArgumentParser, config: type[Options], presets: Mapping[str, Any]) -> None:
     parser.add_argument("--config", metavar="FILE_OR_RECIPE", help="YAML with these options; flags go on top")
     # A command's own options come last in a dataclass and matter most.
-    for each in sorted(fields(config), key=lambda each: each.name not in config.__annotations__):
+    own = config.__annotations__
+    for each in sorted(fields(config), key=lambda each: not (each.metadata["positional"] or each.name in own)):
         kind, default = _bare_type(each), presets.get(each.name, each.default)
         settings: dict[str, Any] = {"help": each.metadata["help"], "default": argparse.SUPPRESS}
         if default is MISSING and each.default_factory is MISSING:

@@ -2,6 +2,10 @@
 
 import hashlib
 import random
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import numpy as np
 
 
 def digest(*key: object) -> str:
@@ -15,3 +19,9 @@ def uniform(*key: object) -> float:
 
 def generator(*key: object) -> random.Random:
     return random.Random(int(digest(*key), 16))
+
+
+def numbers(*key: object) -> "np.random.Generator":
+    import numpy as np  # not at the top, so that --help stays quick
+
+    return np.random.default_rng(int(digest(*key), 16))

@@ -15,7 +15,8 @@ from datagen.errors import UserError
 from datagen.tasks.schema import TASKS
 from mdlm.backbones.loading import Model
 from mdlm.causal.choices import score_questions
-from mdlm.causal.rendering import Renderer, Unencodable
+from mdlm.backbones.text import Unencodable
+from mdlm.causal.rendering import Renderer
 from mdlm.causal.scoring import score
 from workflows import benchmarks
 from workflows.configs import EvaluateCommand, SweepCommand

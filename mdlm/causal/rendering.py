@@ -7,11 +7,11 @@ from typing import Any
 
 from datagen.errors import UserError
 from mdlm.backbones.loading import Tokenizer
+from mdlm.backbones.text import Unencodable, control_tokens
 
 _PROMPT, _REPLY = "ANAUME0PROMPT", "ANAUME0REPLY"
 _JOINT_CHARS = 32  # of a prompt's end: enough to decide how the text after it is tokenized
 _PLAIN_TURNS = "{% for m in messages %}{{ m.content + (eos_token if m.role == 'assistant' else '\\n') }}{% endfor %}"
-_CONTROL_SHAPE = re.compile(r"<.+>|\[.+\]")
 
 
 @dataclass(frozen=True)
@@ -25,27 +25,12 @@ class Example:
         return len(self.input_ids)
 
 
-class Unencodable(UserError):
-    """The tokenizer cannot take the text as plain text. `reason` is what the row is counted as."""
-
-    def __init__(self, reason: str) -> None:
-        super().__init__(f"this model's tokenizer cannot take the text as it is ({reason.replace('_', ' ')})")
-        self.reason = reason
-
-
 class Renderer:
     """Frames a prompt in the model's chat template, or with a line break where there is none."""
 
     def __init__(self, tokenizer: Tokenizer) -> None:
         self.tokenizer = tokenizer
-        controls = {
-            token_id: token.content
-            for token_id, token in tokenizer.added_tokens_decoder.items()
-            if token.special or _CONTROL_SHAPE.fullmatch(token.content)
-        }
-        # GPT-2's unknown token is its end token too, and stays a control.
-        if tokenizer.unk_token_id not in (tokenizer.eos_token_id, tokenizer.bos_token_id):
-            controls.pop(tokenizer.unk_token_id, None)
+        controls = control_tokens(tokenizer)
         self._controls = set(controls)
         self._control_text = re.compile("|".join(map(re.escape, controls.values())) or "(?!)")
         self._bos = tokenizer.bos_token if tokenizer("a")["input_ids"][:1] == [tokenizer.bos_token_id] else ""

@@ -1,0 +1,42 @@
+"""From a clean canvas to a training example: masked diffusion's forward process, and BERT's."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mdlm.diffusion.canvas import Canvas
+from mdlm.diffusion.schedule import Schedule
+
+_LEAST_MASKED = 0.001  # LLaDA's; it bounds the weight
+_CHOSEN, _MASKED, _RANDOM = 0.15, 0.8, 0.1
+
+
+@dataclass(frozen=True)
+class Noised:
+    input_ids: np.ndarray
+    positions: np.ndarray  # where a token is to be predicted
+    labels: np.ndarray
+    weight: float  # of the sum of their cross-entropies
+    is_next: bool | None = None  # for next-sentence prediction
+
+    def __len__(self) -> int:
+        return len(self.input_ids)
+
+
+def diffuse(canvas: Canvas, mask: int, schedule: Schedule, draws: np.random.Generator) -> Noised:
+    """Each slot is masked with the chance 1 − α at a uniform time, and weighted −α′ / (1 − α)."""
+    t = draws.random()
+    chance = (1 - _LEAST_MASKED) * schedule.masked(t) + _LEAST_MASKED
+    positions = canvas.slots[draws.random(len(canvas.slots)) < chance]
+    ids = canvas.input_ids.copy()
+    ids[positions] = mask
+    return Noised(ids, positions, canvas.input_ids[positions], schedule.slope(t) / chance / len(canvas.slots))
+
+
+def corrupt(canvas: Canvas, mask: int, words: np.ndarray, draws: np.random.Generator) -> Noised:
+    """Of 15% of the slots, 80% become the mask, 10% one of `words`, and 10% stay."""
+    count = max(round(_CHOSEN * len(canvas.slots)), 1)
+    positions = np.sort(draws.choice(canvas.slots, count, replace=False))
+    labels, fate, ids = canvas.input_ids[positions], draws.random(count), canvas.input_ids.copy()
+    ids[positions] = np.select([fate < _MASKED, fate < _MASKED + _RANDOM], [mask, draws.choice(words, count)], labels)
+    return Noised(ids, positions, labels, 1 / count)

@@ -1,0 +1,71 @@
+"""An order gives each masked position a score. The best scored are unmasked first, and ties go to the left."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import torch
+
+
+@dataclass(frozen=True)
+class State:
+    """What an order sees. Its tensors may be shared with other orders, so it must not change them."""
+
+    input_ids: torch.Tensor  # [tokens], masks included
+    positions: torch.Tensor  # [n], the masked positions to choose among, ascending
+    probs: torch.Tensor  # [n, vocabulary], float32; within a hint, only what it allows, renormalised
+    noise: torch.Tensor  # [n], uniform draws that depend on the seed, the example and the position alone
+    truth: torch.Tensor | None = None  # [n], for the oracles only
+
+
+Order = Callable[[State], torch.Tensor]
+
+
+def random(state: State) -> torch.Tensor:
+    return state.noise
+
+
+def left_to_right(state: State) -> torch.Tensor:
+    return -state.positions
+
+
+def right_to_left(state: State) -> torch.Tensor:
+    return state.positions
+
+
+def top_prob(state: State) -> torch.Tensor:
+    return state.probs.amax(-1)
+
+
+def margin(state: State) -> torch.Tensor:
+    first, second = state.probs.topk(2).values.unbind(-1)
+    return first - second
+
+
+def entropy(state: State) -> torch.Tensor:
+    return -torch.special.entr(state.probs).sum(-1)
+
+
+def gt_prob(state: State) -> torch.Tensor:
+    assert state.truth is not None
+    return state.probs.gather(-1, state.truth[:, None])[:, 0]
+
+
+def gt_margin(state: State) -> torch.Tensor:
+    assert state.truth is not None
+    return gt_prob(state) - state.probs.scatter(-1, state.truth[:, None], 0).amax(-1)
+
+
+ORDERS: dict[str, Order] = {
+    "random": random,
+    "ar": left_to_right,
+    "inverse-ar": right_to_left,
+    "top-prob": top_prob,
+    "margin": margin,
+    "entropy": entropy,
+    "gt-prob": gt_prob,
+    "gt-margin": gt_margin,
+}
+
+
+def sees_truth(order: Order) -> bool:
+    return order in (gt_prob, gt_margin)

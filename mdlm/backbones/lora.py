@@ -9,11 +9,13 @@ from transformers.pytorch_utils import Conv1D
 
 from datagen.errors import UserError, first_line
 from mdlm.backbones.loading import Model
+from mdlm.backbones.masked import is_masked
 
 ADAPTER_FILES = ("adapter_config.json", "adapter_model.safetensors")
 _QUERY_KEY_VALUE = {
     *("q_proj", "k_proj", "v_proj", "query", "key", "value"),
-    *("c_attn", "qkv_proj", "query_key_value", "Wqkv", "W_pack"),  # fused
+    *("q_lin", "k_lin", "v_lin", "query_proj", "key_proj", "value_proj"),
+    *("c_attn", "qkv_proj", "query_key_value", "Wqkv", "W_pack", "att_proj"),  # fused
     *("q_a_proj", "q_b_proj", "kv_a_proj_with_mqa", "kv_b_proj"),  # latent attention
 }
 _EXPECTED_WARNINGS = ".*(tie_word_embeddings|fan_in_fan_out)"
@@ -21,7 +23,7 @@ _EXPECTED_WARNINGS = ".*(tie_word_embeddings|fan_in_fan_out)"
 
 def add_lora(model: Model, targets: Sequence[str], rank: int, alpha: float, dropout: float) -> Model:
     config = peft.LoraConfig(
-        task_type="CAUSAL_LM",
+        task_type=None if is_masked(model.config) else "CAUSAL_LM",  # PEFT has no type for masked models
         target_modules=_layer_names(model, targets),
         r=rank,
         lora_alpha=alpha,
@@ -53,18 +55,21 @@ def load_adapter(model: Model, folder: Path) -> Model:
 
 def _layer_names(model: Model, targets: Sequence[str]) -> list[str]:
     """Turn `qkv`, `head` and `all-linear` into this model's names. Any other target is a layer's own name."""
-    head = model.get_output_embeddings()
-    linear = {
-        name.rpartition(".")[2]: layer
-        for name, layer in model.named_modules()
-        if isinstance(layer, torch.nn.Linear | Conv1D)
-    }
-    heads = {name for name, layer in linear.items() if layer is head}
-    groups = {"qkv": _QUERY_KEY_VALUE, "head": heads, "all-linear": linear.keys() - heads}
-    names: set[str] = set()
+    linear = {name: layer for name, layer in model.named_modules() if isinstance(layer, torch.nn.Linear | Conv1D)}
+    short = {name: name.rpartition(".")[2] for name in linear}
+    head = {name for name, layer in linear.items() if layer is model.get_output_embeddings()}
+    # BERT's head begins with a dense layer of its own, outside the base model.
+    inside = set((model.base_model if is_masked(model.config) else model).modules())
+    body = {name for name, layer in linear.items() if layer in inside} - head
+    groups = {"qkv": {name for name in body if short[name] in _QUERY_KEY_VALUE}, "head": head, "all-linear": body}
+    chosen: set[str] = set()
     for target in targets:
-        found = linear.keys() & groups.get(target, {target})
+        named = {name for name in linear if short[name] == target}
+        found = groups.get(target, named & body or named)
         if not found:
-            raise UserError(f"--lora-targets {target} matches no layer; this model has: {', '.join(sorted(linear))}")
-        names |= found
-    return sorted(names)
+            known = ", ".join(sorted(set(short.values())))
+            raise UserError(f"--lora-targets {target} matches no layer; this model has: {known}")
+        chosen |= found
+    # PEFT matches the ends of names, and LLaDA calls both its head and a layer of each block ff_out.
+    ambiguous = {short[name] for name in linear.keys() - chosen}
+    return sorted({name if short[name] in ambiguous else short[name] for name in chosen})

@@ -21,7 +21,6 @@ class Denoiser:
         self.model = model
         bare = model.get_base_model() if hasattr(model, "get_base_model") else model
         self._config = bare.config
-        self._embeddings = bare.get_input_embeddings()
         self._before_head = llada.last_norm(bare) if bare.config.model_type == llada.MODEL_TYPE else bare.base_model
 
     def logits(self, rows: Rows, positions: Rows) -> torch.Tensor:
@@ -41,7 +40,7 @@ class Denoiser:
         return logits[np.argsort(owners, kind="stable")], summaries[np.argsort(order)]
 
     def _pass(self, rows: Rows, positions: Rows, filler: int = 0) -> tuple[torch.Tensor, torch.Tensor]:
-        device = self._embeddings.weight.device
+        device = next(self.model.parameters()).device
         inputs = self._inputs(rows, filler, device)
         at = np.concatenate(positions).astype(np.int64)
         if shifts_logits(self._config):
@@ -81,7 +80,7 @@ class Denoiser:
     @cached_property
     def _can_pad(self) -> bool:
         """Some code ignores the attention mask, and some turns causal when given one. Neither says so."""
-        weight = self._embeddings.weight
+        weight = next(self.model.parameters())
         long = np.arange(5, 5 + min(32, longest_input(self._config) or 32)) % self._config.vocab_size
         short = long[: max(1, len(long) // 4)]
         asked = [np.arange(len(short)), np.arange(0)]

@@ -13,8 +13,7 @@ def loader(model_class: Any) -> Callable[..., Any]:
     model_class.all_tied_weights_keys = {}  # set by post_init, which it never calls
     # Its own takes no keywords, and only makes an alias that nothing reads and safetensors cannot save.
     model_class.tie_weights = lambda self, **_: None
-    if not model_class.supports_gradient_checkpointing:
-        model_class.gradient_checkpointing_enable = _checkpoint_layers
+    model_class.gradient_checkpointing_enable = _checkpoint_layers  # it refuses the usual way
 
     def from_pretrained(name: str, config: Any, **options: Any) -> Any:
         config.use_cache = False  # its forward reads this, and transformers 5 drops it from configs

@@ -32,7 +32,7 @@ class Denoiser:
         lengths = np.array([len(row) for row in rows])
         if lengths.min() == lengths.max() or self._can_pad:
             return self._pass(rows, positions)
-        groups = [np.flatnonzero(lengths == length) for length in np.unique(lengths)]
+        groups = [np.flatnonzero(lengths == length).tolist() for length in np.unique(lengths)]
         passes = [self._pass([rows[i] for i in group], [positions[i] for i in group]) for group in groups]
         logits, summaries = map(torch.cat, zip(*passes, strict=True))
         order = np.concatenate(groups)
@@ -46,13 +46,13 @@ class Denoiser:
         if shifts_logits(self._config):
             at = np.maximum(at - 1, 0)  # nothing precedes position 0, so Dream's own decoder leaves it in place
         owners = np.repeat(np.arange(len(rows)), [len(each) for each in positions])
-        places = torch.from_numpy(owners * inputs["input_ids"].shape[1] + at).to(device)
         summaries = []
 
         # A hook, so that whatever the model does between its body and its logits still happens.
         def keep_places(_module: Any, _args: Any, output: Any) -> Any:
             hidden = output if isinstance(output, torch.Tensor) else output[0]  # [rows, length, hidden]
             summaries.append(hidden[:, 0])
+            places = torch.from_numpy(owners * hidden.shape[1] + at).to(hidden.device)
             kept = hidden.flatten(0, 1).index_select(0, places)[None]
             if isinstance(output, dict):
                 output[next(iter(output))] = kept
@@ -61,7 +61,7 @@ class Denoiser:
 
         with self._before_head.register_forward_hook(keep_places):
             logits = self.model(**inputs).logits
-        if not summaries or logits.shape[:-1] != (1, len(places)):
+        if not summaries or logits.shape[:-1] != (1, len(at)):
             raise UserError(f"--model is a {self._config.model_type} model, whose head cannot run on chosen positions")
         return logits.squeeze(0), summaries[0]
 

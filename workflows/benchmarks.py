@@ -17,7 +17,7 @@ from workflows.storage import Location
 from workflows.terminal import say
 
 _HUB_ID = re.compile(r"(?:hf://datasets/)?(\w[\w.-]*)/(\w[\w.-]*)", re.ASCII)
-_UNSEEN = re.compile(r"(^|/)(\.|~\$|__MACOSX/)")  # hidden files, and Excel's lock on an open one
+UNSEEN = re.compile(r"(^|/)(\.|~\$|__MACOSX/)")  # hidden files, and Excel's lock on an open one
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ def load(name: str, path: str, config: BenchmarkFileOptions) -> Benchmark:
     reading = _read(name, kind, files)
     for warning in reading.warnings:
         say(f"warning: {warning}")
-    return Benchmark(name, path if "://" in path or _is_hub_id(path) else root.path, kind, reading, training)
+    return Benchmark(name, path if "://" in path or is_hub_id(path) else root.path, kind, reading, training)
 
 
 def _read(name: str, kind: Kind, files: Sequence[Location]) -> Reading:
@@ -96,7 +96,7 @@ def _own_folder(root: Location, name: str, kind: Kind) -> Location | None:
 
 
 def _readable(folder: Location, kind: Kind) -> list[str]:
-    return [name for name in folder.files() if suffix(name) in kind.suffixes and not _UNSEEN.search(name)]
+    return [name for name in folder.files() if suffix(name) in kind.suffixes and not UNSEEN.search(name)]
 
 
 def _of_split(names: list[str], split: str) -> list[str]:
@@ -104,7 +104,7 @@ def _of_split(names: list[str], split: str) -> list[str]:
     return [name for name in names if re.search(rf"(^|[/_-]){split}\d*[/_.-]", name, re.IGNORECASE)]
 
 
-def _is_hub_id(path: str) -> bool:
+def is_hub_id(path: str) -> bool:
     match = _HUB_ID.fullmatch(path)
     if not match or path.startswith("hf://"):
         return bool(match)
@@ -113,7 +113,7 @@ def _is_hub_id(path: str) -> bool:
 
 
 def _locate(path: str, names: Sequence[str]) -> Location:
-    location = Location.of(_download(path, names) if _is_hub_id(path) else path)
+    location = Location.of(_download(path, names) if is_hub_id(path) else path)
     if not location.is_file() and not location.is_folder():
         raise UserError(f"there is no benchmark file or folder {path}")
     return location

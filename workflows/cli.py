@@ -23,16 +23,18 @@ class Command(NamedTuple):
 
 # Each is the `run` of the module of its name, which is imported only when it is called.
 COMMANDS = {
-    "demo": Command(configs.SweepCommand, "the main job on the bundled sample: a sweep with the recipe `demo`"),
+    "demo": Command(configs.DemoCommand, "the main job on the bundled sample: a sweep with the recipe `demo`"),
     "tasks": Command(configs.TasksCommand, "make blank and continuation tasks from a corpus"),
     "problems": Command(configs.ProblemsCommand, "read a reasoning set, or generate Sudoku"),
-    "train": Command(configs.TrainCommand, "fine-tune a LoRA adapter on tasks"),
+    "train": Command(configs.TrainCommand, "fine-tune a model on tasks, problems or text"),
     "evaluate": Command(configs.EvaluateCommand, "score a model on benchmarks or held-out tasks"),
-    "sweep": Command(configs.SweepCommand, "train and score an adapter for each setting, then write a report"),
+    "decode": Command(configs.DecodeCommand, "unmask held-out rows in each order, and compare the orders"),
+    "rank": Command(configs.RankCommand, "write an oracle's rankings of masked positions as a dataset"),
+    "sweep": Command(configs.SweepCommand, "compare training or decode settings, then write a report"),
     "export": Command(configs.ExportCommand, "write a dataset mixed at m, or merge an adapter into its base"),
-    "report": Command(configs.ReportCommand, "rebuild the report of a sweep or an evaluation"),
+    "report": Command(configs.ReportCommand, "rebuild a run's report, or merge several decodings"),
     "show": Command(configs.ShowCommand, "print rows of a dataset, or a model's answers"),
-    "generate": Command(configs.GenerateCommand, "answer a prompt or a fresh blank"),
+    "generate": Command(configs.GenerateCommand, "answer a prompt, a fresh blank, or masks in a text"),
     "recipes": Command(configs.RecipesCommand, "list the bundled configs, or print one"),
 }
 
@@ -56,6 +58,7 @@ def parse(arguments: Sequence[str]) -> tuple[str, Any]:
     values: dict[str, Any] = {}
     for layer in (presets.get(name, {}), recipes.read_config(file) if file else {}, given):
         values = {key: value for key, value in values.items() if _GIVES_WAY_TO.get(key) not in layer} | layer
+    values = configs.objective_defaults(name, values.get("objective")) | values
     return name, flags.build(COMMANDS[name].config, values)
 
 

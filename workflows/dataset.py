@@ -8,8 +8,12 @@ import pyarrow.compute as pc
 
 from datagen import keyed
 from datagen.errors import UserError
+from datagen.problems.schema import SUDOKU
 from workflows.outputs import read_manifest
 from workflows.storage import Location
+
+BLANKS = "blanks"
+TRAINABLE = ("tasks", "problems")
 
 
 class Dataset:
@@ -18,6 +22,18 @@ class Dataset:
         self.manifest = read_manifest(self.folder, *kinds)
         self.kind: str = self.manifest["kind"]
         self.fingerprint: str = self.manifest["fingerprint"]
+
+    @property
+    def subject(self) -> str:
+        """Such as gsm8k or sudoku."""
+        return self.manifest.get("problem", BLANKS)
+
+    @property
+    def fills_in_place(self) -> bool:
+        return self.subject in (BLANKS, SUDOKU)
+
+    def held_out_split(self) -> str:
+        return "test" if self.has("test") else "validation"
 
     def has(self, split: str) -> bool:
         return any(name.startswith(f"{split}/") for name in self.manifest["parts"])
@@ -36,7 +52,7 @@ class Dataset:
 def shuffled_rows(parts: list[Location], seed: int, task: str | None = None) -> Iterator[dict[str, Any]]:
     """Rows in an order that depends on the seed and their ids alone. A passage's later draws come last."""
     table = pa.concat_tables(part.read_table() for part in parts)
-    if task:
+    if task and "task" in table.column_names:
         table = table.filter(pc.field("task") == task)
     ids = table["id"].to_pylist()
     draws = table["draw"].to_pylist() if "draw" in table.column_names else [0] * len(ids)

@@ -1,6 +1,20 @@
-from workflows import recipes, sweep
-from workflows.configs import SweepCommand
+"""`anaume demo`: a sweep of m on the bundled sample, then a short table of unmask orders on its blanks."""
+
+from workflows import decode, flags, masked_models, recipes, sweep
+from workflows.configs import DecodeCommand, DemoCommand
+from workflows.storage import below
+
+_SHARED = ("overwrite", "device", "samples", "language", "seed", "limit")
+_ORDERS = ("random", "ar", "margin", "gt-margin")
 
 
-def run(config: SweepCommand) -> None:
+def run(config: DemoCommand) -> None:
+    orders = None
+    if config.masked_model:
+        values = {name: getattr(config, name) for name in _SHARED} | {"model": config.masked_model, "orders": _ORDERS}
+        places = {"data": config.data or below(config.out, "tasks"), "out": below(config.out, "orders")}
+        orders = flags.build(DecodeCommand, values | places)
+        masked_models.find(orders, chat=False)  # so that a wrong name is refused before the sweep
     sweep.run(config, "demo", recipes.demo_presets())
+    if orders:
+        decode.run(orders)

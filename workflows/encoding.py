@@ -2,21 +2,35 @@
 
 import functools
 from collections import Counter
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Any, Protocol
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mdlm.backbones.loading import Backbone
-from mdlm.causal.rendering import Example, Renderer, Unencodable
+from mdlm.backbones.text import Unencodable
 from mdlm.training.mixture import RowKey
 from workflows.dataset import Dataset
 from workflows.parallel import run_parts
 from workflows.progress import Say
 from workflows.storage import Location
 
-_KEYS = ["id", "passage_id", "task", "draw"]
-_TOKENS = pa.schema([("input_ids", pa.large_list(pa.int32())), ("prompt_length", pa.int32()), ("drop", pa.string())])
+_SCHEMA = pa.schema(
+    [
+        *((name, pa.string()) for name in ("id", "passage_id", "task", "drop")),
+        *((name, pa.int32()) for name in ("draw", "prompt_length")),
+        *((name, pa.large_list(pa.int32())) for name in ("input_ids", "slots")),
+    ]
+)
+
+
+class Encodes(Protocol):
+    @property
+    def one_row_a_passage(self) -> bool: ...
+
+    def encoder(self) -> Callable[[Mapping[str, Any]], dict[str, Any]]: ...
 
 
 @dataclass(frozen=True)
@@ -33,6 +47,9 @@ class EncodedRows:
         reasons = pc.if_else(pc.fill_null(too_long, False), "too_many_tokens", table["drop"])
         return cls(table.filter(pc.is_null(reasons)), dict(Counter(reasons.drop_null().to_pylist())))
 
+    def __len__(self) -> int:
+        return len(self.table)
+
     @property
     def passages(self) -> int:
         return pc.count_distinct(self.table["passage_id"]).as_py()
@@ -40,24 +57,28 @@ class EncodedRows:
     def keys(self) -> list[RowKey]:
         return list(map(RowKey, *(self.table[name].to_pylist() for name in RowKey._fields)))
 
-    def example(self, index: int) -> Example:
-        return Example(self.table["input_ids"][index].as_py(), self.table["prompt_length"][index].as_py())
+    def value(self, column: str, index: int) -> Any:
+        return self.table[column][index].values.to_numpy().astype(np.int64)
+
+    def prompt_length(self, index: int) -> int:
+        return self.table["prompt_length"][index].as_py()
 
 
-def encode(dataset: Dataset, backbone: Backbone, folder: Location, say: Say) -> None:
+def encode(dataset: Dataset, lesson: Encodes, folder: Location, say: Say) -> None:
     done = folder.files()
     parts = [part for part in dataset.parts("train") if part.name not in done]
-    run_parts("tokenizing part", functools.partial(_encode_part, backbone, folder), parts, say)
+    run_parts("tokenizing part", functools.partial(_encode_part, lesson, folder), parts, say)
 
 
-def _encode_part(backbone: Backbone, folder: Location, part: Location) -> None:
-    renderer = Renderer(backbone.tokenizer())
-    table = part.read_table([*_KEYS, "prompt", "completion"])
-    rows = []
-    for prompt, completion in zip(table["prompt"].to_pylist(), table["completion"].to_pylist(), strict=True):
+def _encode_part(lesson: Encodes, folder: Location, part: Location) -> None:
+    encoder, rows = lesson.encoder(), part.read_table().to_pylist()
+    if lesson.one_row_a_passage:
+        rows = list({row["passage_id"]: row | {"id": row["passage_id"], "draw": 0} for row in rows}.values())
+    encoded = []
+    for row in rows:
+        keys = {"passage_id": row["id"], "draw": 0} | row  # a problem stands alone
         try:
-            rows.append(vars(renderer.example(prompt, completion)))
+            encoded.append(keys | encoder(row))
         except Unencodable as error:
-            rows.append({"drop": error.reason})
-    tokens = pa.Table.from_pylist(rows, schema=_TOKENS)
-    (folder / part.name).write_table(pa.table([*table.select(_KEYS).columns, *tokens.columns], _KEYS + _TOKENS.names))
+            encoded.append(keys | {"drop": error.reason})
+    (folder / part.name).write_table(pa.Table.from_pylist(encoded, schema=_SCHEMA))

@@ -1,6 +1,5 @@
 """`anaume evaluate`: score one model on benchmarks, or on the held-out tasks of a dataset."""
 
-from mdlm.backbones.lora import ADAPTER_FILES
 from workflows import cluster, flags, models, papers, report
 from workflows.configs import EvaluateCommand
 from workflows.dataset import Dataset
@@ -16,10 +15,10 @@ def run(config: EvaluateCommand) -> None:
     base = models.find_base(config)
     inputs = {"the model": base.revision} | ({"the dataset": dataset.fingerprint} if dataset else {})
     if adapter:
-        inputs["the adapter"] = " ".join((adapter / name).fingerprint() for name in ADAPTER_FILES)
+        inputs["the adapter"] = models.adapter_fingerprint(adapter)
     output = Output("evaluation", config, inputs)
     output.refuse_inputs_inside(filter(None, [dataset.folder if dataset else None, adapter]))
-    split = (config.split or ("test" if dataset.has("test") else "validation")) if dataset else None
+    split = (config.split or dataset.held_out_split()) if dataset else None
     held_out = [papers.held_out(dataset, split, base, config)] if dataset and split else []
     asked = papers.of_benchmarks(config, base, output)
     exam = Exam(base.backbone, held_out + asked, output.folder)

@@ -17,7 +17,7 @@ from datagen.errors import UserError
 from datagen.options import Options, flag
 
 ConfigT = TypeVar("ConfigT", bound=Options)
-_PATH_LISTS = ("paths", "corpus", "benchmark", "decontaminate")  # a comma in a path is no separator
+_PATH_LISTS = ("paths", "folders", "corpus", "benchmark", "decontaminate")  # a comma in a path is no separator
 _COMMA = re.compile("[,、，]")
 
 
@@ -105,6 +105,13 @@ def _bare_type(field: Field) -> Any:
 def _shape(field: Field, value: Any) -> Any:
     """Lists may be written `a b`, `a,b`, `[a, b]` or as one value; a grid as `name=a,b`."""
     origin = get_origin(field.type)
+    if isinstance(value, bool) and _bare_type(field) in (int, float):  # pydantic would take true for 1
+        raise UserError(
+            f"{flag(field.name)} takes a number, not {str(value).lower()}"
+            + "; 0 is the true length" * (field.name == "length")
+        )
+    if field.name == "from_scratch" and isinstance(value, dict):
+        return json.dumps(value)
     if origin not in (tuple, dict):
         return value
     items = value if isinstance(value, list | tuple) else [value]

@@ -1,4 +1,4 @@
-"""`anaume generate`: try a model on one prompt, without Ray."""
+"""`anaume generate`: try a model on one text, without Ray."""
 
 from typing import Any
 
@@ -7,10 +7,19 @@ import torch
 from datagen.api import tasks_from_text
 from datagen.errors import UserError
 from datagen.tasks.schema import BLANK
+from mdlm.backbones.denoiser import Denoiser
+from mdlm.backbones.loading import Backbone, auto_config
+from mdlm.backbones.masked import is_masked
 from mdlm.causal.generation import generate
-from workflows import models
-from workflows.configs import GenerateCommand
+from mdlm.diffusion import answers, infill
+from mdlm.diffusion.config import DecodeConfig
+from mdlm.diffusion.decoding import decode
+from workflows import masked_models, models, order_names
+from workflows.configs import GenerateCommand, names_of, refuse_changed
+from workflows.storage import Location
 from workflows.terminal import show
+
+_REPLY_TOKENS = 64
 
 
 def run(config: GenerateCommand) -> None:
@@ -19,10 +28,47 @@ def run(config: GenerateCommand) -> None:
     if config.device == "gpu" and not torch.cuda.is_available():
         raise UserError("--device gpu: this machine has no GPU that torch can use")
     device = torch.device("cuda" if config.device != "cpu" and torch.cuda.is_available() else "cpu")
+    masked = is_masked(auto_config(Backbone(models.locate(config), config.trust_remote_code)))
+    show((_unmask if masked else _continue)(config, task, adapter, device))
+
+
+def _continue(
+    config: GenerateCommand, task: dict[str, Any] | None, adapter: Location | None, device: torch.device
+) -> str:
+    masked_only = (*names_of(DecodeConfig, "seed"), "infill", "order", "chat_template")
+    refuse_changed(config, masked_only, "is for masked models, and this one is causal")
     base = models.find_base(config)
     prompt = base.renderer.prompt_ids(task["prompt"] if task else str(config.prompt))
     [reply] = generate(models.load(base.backbone, adapter, device), base.renderer, [prompt], [config.max_new_tokens])
-    show(f"{task['prompt']}\n\nmodel: {reply}\ntruth: {task['completion']}" if task else reply)
+    return f"{task['prompt']}\n\nmodel: {reply}\ntruth: {task['completion']}" if task else reply
+
+
+def _unmask(
+    config: GenerateCommand, task: dict[str, Any] | None, adapter: Location | None, device: torch.device
+) -> str:
+    refuse_changed(config, ("max_new_tokens", "blank_template"), "is for causal models; a masked one has --length")
+    if not config.prompt:
+        refuse_changed(config, ("length", "chat_template"), "is for --prompt")
+    [order, *others] = order_names.parse([config.order])
+    if others:
+        raise UserError("--order takes one order; `anaume decode` compares them")
+    base = masked_models.find(config, config.chat_template)
+    framer = base.framer()
+    if task:
+        canvas = framer.canvas(task, hinted=config.hints)
+    elif config.infill:
+        canvas = infill.canvas_of(config.infill, framer)
+    else:
+        canvas = framer.question(str(config.prompt), config.length or _REPLY_TOKENS)
+    if len(canvas) > base.token_limit(len(canvas)):
+        raise UserError(f"this is {len(canvas):,} tokens, masks included, and the model reads {base.context:,}")
+    denoiser = Denoiser(models.load(base.backbone, adapter, device))
+    [[walk]] = decode(denoiser, framer, [canvas], [order.function()], config)
+    if task:
+        row = answers.graded(task, walk, framer)
+        return f"{row['prompt']}\n\nmodel: {row['prediction']}\ntruth: {row['truth']}"
+    tokens = walk.ids[canvas.slots].tolist()
+    return infill.filled(config.infill, tokens, framer) if config.infill else framer.reply(tokens)
 
 
 def _fresh_blank(text: str, config: GenerateCommand) -> dict[str, Any]:

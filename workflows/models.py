@@ -16,7 +16,7 @@ from datagen.errors import UserError
 from mdlm.backbones.loading import Backbone, Model, context_length
 from mdlm.backbones.lora import ADAPTER_FILES, load_adapter
 from mdlm.causal.rendering import Renderer
-from workflows.configs import AdaptedModelOptions, ModelOptions
+from workflows.configs import ModelOptions
 from workflows.outputs import RUN, read_manifest
 from workflows.storage import Location
 
@@ -24,49 +24,68 @@ _SAMPLED_BYTES = 1 << 20  # of each end of a model's file: hashing 16 GB at ever
 
 
 @dataclass(frozen=True)
-class Base:
+class Found:
     backbone: Backbone
     revision: str  # the hub's commit, or a fingerprint of the folder
     context: int | None
-    renderer: Renderer
 
     def token_limit(self, max_tokens: int) -> int:
         return min(max_tokens, self.context or max_tokens)
 
     def facts(self) -> dict[str, Any]:
+        return {"model": {"name": self.backbone.name, "revision": self.revision}}
+
+
+@dataclass(frozen=True)
+class Base(Found):
+    renderer: Renderer
+
+    def facts(self) -> dict[str, Any]:
         tokenizer = self.renderer.tokenizer
-        return {
-            "model": {"name": self.backbone.name, "revision": self.revision},
-            "tokenizer": {
-                "class": type(tokenizer).__name__,
-                "size": len(tokenizer),
-                "chat": bool(tokenizer.chat_template),
-            },
-        }
+        described = {"class": type(tokenizer).__name__, "size": len(tokenizer), "chat": bool(tokenizer.chat_template)}
+        return super().facts() | {"tokenizer": described}
 
 
 def find_base(config: ModelOptions) -> Base:
+    backbone = Backbone(locate(config), config.trust_remote_code)
+    context = context_length(backbone.config())
+    return Base(backbone, revision_of(backbone.name), context, Renderer(backbone.tokenizer()))
+
+
+def locate(config: ModelOptions) -> str:
+    """The model's hub id, or its folder's whole path."""
     name = config.model
-    if not name and isinstance(config, AdaptedModelOptions) and config.adapter:
-        name = (find_adapter(config.adapter) / ADAPTER_FILES[0]).read_json().get("base_model_name_or_path")
+    if not name and (adapter := getattr(config, "adapter", None)):
+        name = (find_adapter(adapter) / ADAPTER_FILES[0]).read_json().get("base_model_name_or_path")
         if not name:
-            raise UserError(f"--adapter {config.adapter} does not name its base; give --model")
+            raise UserError(f"--adapter {adapter} does not name its base; give --model")
     folder = Path(os.path.abspath(os.path.expanduser(name)))  # workers may start in another folder
     if (folder / ADAPTER_FILES[0]).is_file():
         raise UserError(f"--model {name} is an adapter; name its base with --model and itself with --adapter")
+    if (folder / RUN).is_file():
+        read_manifest(Location.of(str(folder)), "model", "export")
     if folder.is_dir() and not any(folder.glob("*.safetensors")):
         raise UserError(f"--model {name} has no .safetensors weights; pickled ones (.bin, .pt) are never loaded")
-    backbone = Backbone(str(folder) if folder.is_dir() else name, config.trust_remote_code)
-    settings = backbone.config()
+    return str(folder) if folder.is_dir() else name
+
+
+def revision_of(name: str) -> str:
     # The hub's cache names a snapshot's folder after its commit.
-    revision = _fingerprint(folder) if folder.is_dir() else f"{name}@{Path(cached_file(name, CONFIG_NAME)).parent.name}"
-    return Base(backbone, revision, context_length(settings), Renderer(backbone.tokenizer()))
+    return (
+        _fingerprint(Path(name))
+        if os.path.isdir(name)
+        else f"{name}@{Path(cached_file(name, CONFIG_NAME)).parent.name}"
+    )
+
+
+def adapter_fingerprint(adapter: Location) -> str:
+    return " ".join((adapter / name).fingerprint() for name in ADAPTER_FILES)
 
 
 def find_adapter(path: str) -> Location:
     folder = Location.of(path)
-    if (folder / RUN).is_file():
-        read_manifest(folder, "adapter")
+    if (folder / RUN).is_file() and read_manifest(folder, "adapter", "model")["kind"] == "model":
+        raise UserError(f"--adapter {folder} is a whole model; name it with --model")
     for name in ADAPTER_FILES:
         if not (folder / name).is_file():
             raise UserError(f"--adapter {folder} has no {name}; name a folder that `anaume train` or PEFT wrote")

@@ -19,6 +19,7 @@ from workflows.storage import Location
 FORMAT_VERSION = 1
 RUN, MANIFEST, WORK = "run.json", "manifest.json", "_work"
 HELD_OUT = "tasks"  # the folder of predictions for a dataset's own rows
+DECODED = "decoded"  # and for what a masked model wrote
 MEAN = "mean"  # stands where a benchmark's name would
 
 _PART = r"part-[\d-]+\.parquet"
@@ -26,8 +27,10 @@ _DATASET = rf"((train|validation|test)/{_PART}|README\.md|report\.html)"
 _MODEL = (
     r"model[\w.-]*\.safetensors(\.index\.json)?|(generation_|tokenizer_)?config\.json|tokenizer\.(json|model)"
     r"|(additional_chat_templates/)?\w+\.jinja|(special_tokens_map|added_tokens|vocab)\.json|(merges|vocab)\.txt"
+    r"|(modeling|configuration|tokenization|generation)_\w+\.py|[\w.]+\.model"
 )
-_ADAPTER = r"adapter_config\.json|adapter_model\.safetensors|steps\.json"
+_ADAPTER = r"adapter_config\.json|adapter_model\.safetensors|steps\.json|next_sentence\.safetensors"
+_ORDERS = r"orders\.(csv|tex)|summary\.json|report\.html"
 _SCORES = rf"predictions/[^/]+/[^/]+/{_PART}|(summary|best)\.json|report\.html|benchmarks\.(csv|md)"
 _BOOKKEEPING = rf"run\.json|manifest\.json|{WORK}/.*"
 # The results of each kind of folder. With the bookkeeping, they are all that --overwrite may delete.
@@ -36,6 +39,10 @@ _RESULTS = {
     "problems": _DATASET,
     "rankings": _DATASET,
     "adapter": _ADAPTER,
+    "model": rf"{_ADAPTER}|{_MODEL}",
+    "decoding": rf"{_SCORES}|{_ORDERS}",
+    "decode-sweep": rf"{_SCORES}|{_ORDERS}|adapters/[^/]+/({_ADAPTER}|{_MODEL})",
+    "comparison": _ORDERS,
     "export": rf"(train|validation)/part-\d+\.(parquet|jsonl)|README\.md|{_MODEL}",
     "evaluation": _SCORES,
     "sweep": rf"{_SCORES}|adapters/[^/]+/({_ADAPTER})",

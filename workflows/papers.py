@@ -14,8 +14,8 @@ from datagen.benchmarks.questions import ask
 from datagen.errors import UserError
 from datagen.tasks.schema import TASKS
 from mdlm.backbones.loading import Model
-from mdlm.causal.choices import score_questions
 from mdlm.backbones.text import Unencodable
+from mdlm.causal.choices import score_questions
 from mdlm.causal.rendering import Renderer
 from mdlm.causal.scoring import score
 from workflows import benchmarks

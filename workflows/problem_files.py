@@ -12,7 +12,7 @@ from datagen.errors import UserError
 from datagen.problems.records import SUFFIXES
 from datagen.problems.schema import TEST, TRAIN, VALIDATION
 from workflows import hub
-from workflows.benchmarks import _UNSEEN, _is_hub_id
+from workflows.benchmarks import UNSEEN, is_hub_id
 from workflows.storage import Location
 
 _SPLITS = {"train": TRAIN, "test": TEST} | dict.fromkeys(("dev", "val", "valid", "validation"), VALIDATION)
@@ -34,11 +34,11 @@ def find(paths: Sequence[str], default_split: str | None) -> tuple[list[ProblemF
     """The files, in an order that the order of the paths does not change; and the names of those passed over."""
     files, skipped = {}, []
     for path in paths:
-        root = Location.of(hub.download_dataset(path, [f"*{each}" for each in SUFFIXES]) if _is_hub_id(path) else path)
+        root = Location.of(hub.download_dataset(path, [f"*{each}" for each in SUFFIXES]) if is_hub_id(path) else path)
         if root.is_file():
             root, names = root.at(posixpath.dirname(root.path)), [root.name]
         elif root.is_folder():
-            names = [name for name in root.files() if not _UNSEEN.search(name)]
+            names = [name for name in root.files() if not UNSEEN.search(name)]
             skipped += [name for name in names if _BESIDE.search(name)]
             names = [name for name in names if not _BESIDE.search(name)]
         else:

@@ -6,19 +6,26 @@ from typing import Any
 from datagen.errors import UserError
 from workflows.configs import ShowCommand
 from workflows.dataset import Dataset, shuffled_rows
-from workflows.outputs import HELD_OUT, paper_name, read_manifest
+from workflows.outputs import DECODED, HELD_OUT, paper_name, read_manifest
 from workflows.storage import Location
 from workflows.terminal import show
+
+_DATASETS = ("tasks", "problems", "rankings")
 
 
 def run(config: ShowCommand) -> None:
     folder = Location.of(config.folder)
-    manifest = read_manifest(folder, "tasks", "evaluation", "sweep")
-    if manifest["kind"] == "tasks":
-        dataset = Dataset(folder)
-        parts = dataset.parts(config.split or ("train" if dataset.has("train") else "validation"))
+    manifest = read_manifest(folder, *_DATASETS, "evaluation", "sweep", "decoding", "decode-sweep")
+    if manifest["kind"] in _DATASETS:
+        dataset = Dataset(folder, _DATASETS)
+        parts = dataset.parts(config.split or next(filter(dataset.has, ("train", "validation", "test"))))
     else:
-        parts = _predictions(folder, manifest, config.benchmark)
+        parts = (folder / "predictions" / DECODED).parts() or _predictions(folder, manifest, config.benchmark)
+    if manifest["kind"] == "rankings":
+        from workflows import show_rankings  # only this needs a tokenizer
+
+        show_rankings.run(config, manifest, parts)
+        return
     task = config.task if parts and "task" in parts[0].read_table().column_names else None
     # Predictions have a row for each model, and those of one question come together.
     rows = shuffled_rows(parts, config.seed, task) if parts else ()
@@ -48,10 +55,19 @@ def _describe_question(rows: list[dict[str, Any]]) -> str:
     return "\n".join([*lines, *picks])
 
 
+def _describe_decoded(rows: list[dict[str, Any]]) -> str:
+    first = rows[0]
+    answers = (f"  {row['trial']}: {'✓' if row['correct'] else '✗'} {row['prediction']}" for row in rows)
+    lines = [f"── {first['id']}", first["prompt"], f"→ {first['truth']}"]
+    return "\n".join(lines + [each.replace("\n", " ↵ ") for each in answers])
+
+
 def describe(rows: list[dict[str, Any]]) -> str:
     first = rows[0]
     if "choices" in first:
         return _describe_question(rows)
+    if "order" in first:
+        return _describe_decoded(rows)
     lines = [f"── {first['id']}  {first.get('source', '')}".rstrip(), first["prompt"], f"→ {first['completion']}"]
     for row in rows:
         if "trial" in row:

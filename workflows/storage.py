@@ -125,6 +125,10 @@ class Location:
         with local.open("rb") as source, self._created() as file:
             shutil.copyfileobj(source, file, 1 << 24)
 
+    def copy_to(self, local: Path) -> None:
+        with self.open() as source, local.open("wb") as file:
+            shutil.copyfileobj(source, file, 1 << 24)
+
     def write_json(self, value: Any) -> None:
         self.write_bytes((json.dumps(value, ensure_ascii=False, indent=1, allow_nan=False) + "\n").encode())
 

@@ -9,12 +9,14 @@ from datagen.corpus.passages import SPLITS
 from datagen.errors import UserError
 from datagen.tally import Tally
 from datagen.tasks.schema import BLANK, CONTINUATION, TASK_SCHEMA, TASKS
-from workflows import cards, cluster, placement
-from workflows.configs import TasksCommand
+from workflows import cards, cluster, flags, placement
+from workflows.configs import SweepCommand, TasksCommand
 from workflows.corpus_files import Corpus
+from workflows.dataset import Dataset
 from workflows.outputs import Output, read_manifest
 from workflows.parallel import run_parts
 from workflows.report import data
+from workflows.storage import below
 from workflows.task_inputs import TaskInputs
 from workflows.task_stages import Stages
 from workflows.terminal import listed, say, show
@@ -39,6 +41,12 @@ _MENDS = {
 
 def run(config: TasksCommand) -> None:
     build(config, TaskInputs.find(config.paths, config))
+
+
+def of_sweep(config: SweepCommand, inputs: TaskInputs) -> Dataset:
+    folder = below(config.out, "tasks")
+    build(flags.convert(config, TasksCommand, paths=config.corpus, out=folder, workers=None, overwrite=False), inputs)
+    return Dataset(folder)
 
 
 def build(config: TasksCommand, inputs: TaskInputs) -> None:

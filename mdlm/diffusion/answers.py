@@ -44,7 +44,12 @@ def graded(row: Row, walk: Walk, framer: Framer, equivalence: bool = False) -> d
         return facts | _blanks(row, [framer.word(ids[start:end]) for start, end, _ in canvas.hints])
     if fills_in_place(row):
         grid = "".join(framer.word([each]) for each in ids[framer.offset : framer.offset + len(row["answer"])])
-        return facts | {"prompt": row["prompt"], "truth": row["answer"], "prediction": grid, "correct": grid == row["answer"]}
+        return facts | {
+            "prompt": row["prompt"],
+            "truth": row["answer"],
+            "prediction": grid,
+            "correct": grid == row["answer"],
+        }
     reply = framer.reply([each["id"] for each in tokens])
     correct = grading.is_right(row["kind"], reply, row["answer"], equivalence)
     return facts | {"prompt": row["prompt"], "truth": row["answer"], "prediction": reply, "correct": correct}

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from datagen.errors import UserError
 from datagen.problems.schema import EMPTY_CELL, SUDOKU
 from mdlm.backbones.loading import Tokenizer
-from mdlm.backbones.masked import SpecialTokens
+from mdlm.backbones.masked import shifts_logits, special_tokens
 from mdlm.backbones.text import Unencodable, control_tokens
 from mdlm.diffusion import hints
 from mdlm.diffusion.spelling import WORD_START, Spelling
@@ -39,15 +40,18 @@ class Canvas:
 class Framer:
     """Blanks and Sudoku cells are filled where they stand. Any other row has a prompt, then a response to fill."""
 
-    def __init__(self, tokenizer: Tokenizer, special: SpecialTokens, needs_start: bool, chat: bool = False) -> None:
+    def __init__(self, model_config: Any, tokenizer: Tokenizer, chat: bool = False) -> None:
+        special = special_tokens(model_config, tokenizer)
         self.tokenizer, self.special = tokenizer, special
         self.controls = {*control_tokens(tokenizer), special.mask, *special.ends}
         plain, framed = self._encode("1"), tokenizer("1")["input_ids"]
         at = next(at for at in range(len(framed)) if framed[at : at + len(plain)] == plain)
         self._start, self._stop = framed[:at], framed[at + len(plain) :]  # such as [CLS] and [SEP]
-        if needs_start and not self._start:  # a model that predicts each token from the place before it
+        if shifts_logits(model_config) and not self._start:  # else nothing would predict the first token
             self._start = [special.end if tokenizer.bos_token_id is None else tokenizer.bos_token_id]
         self._before, self._after = self._start, self._stop or self._encode("\n")
+        if chat and not tokenizer.chat_template:
+            raise UserError("--chat-template: this model has none")
         if chat:
             turn = [{"role": "user", "content": _PROMPT}]
             text = tokenizer.apply_chat_template(turn, add_generation_prompt=True, tokenize=False)

@@ -40,3 +40,10 @@ def corrupt(canvas: Canvas, mask: int, words: np.ndarray, draws: np.random.Gener
     labels, fate, ids = canvas.input_ids[positions], draws.random(count), canvas.input_ids.copy()
     ids[positions] = np.select([fate < _MASKED, fate < _MASKED + _RANDOM], [mask, draws.choice(words, count)], labels)
     return Noised(ids, positions, labels, 1 / count)
+
+
+def splice(one: Canvas, kept: int, other: Canvas, start: int, limit: int) -> Canvas:
+    """The first `kept` tokens of one, then the other's from `start` on, cut to the limit before its last token."""
+    ids = np.concatenate([one.input_ids[:kept], other.input_ids[start:-1]])[: limit - 1]
+    slots = np.concatenate([one.slots[one.slots < kept], other.slots[other.slots >= start] - start + kept])
+    return Canvas(one.id, np.append(ids, other.input_ids[-1]), slots[slots < len(ids)])

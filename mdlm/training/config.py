@@ -21,7 +21,7 @@ class TrainingConfig(Seeded):
     lora_targets: tuple[str, ...] = option(("qkv", "head"), help="qkv, head, all-linear, or layer names such as o_proj")
     pack_tokens: int | None = option(
         None,
-        help="most tokens in one forward pass (default: 2048 on a GPU, one example on a CPU)",
+        help="most tokens in one forward pass (default: thousands on a GPU, few on a CPU)",
         low=1,
         affects_result=False,
     )
@@ -33,6 +33,6 @@ class TrainingConfig(Seeded):
         if not self.lora_targets:
             raise UserError("--lora-targets needs at least one layer")
 
-    def steps(self, passages: int) -> int:
+    def steps_for(self, passages: int) -> int:
         """Whole steps, rounded up. They do not depend on m, so every m gets the same budget."""
         return math.ceil((self.examples or (self.epochs or 1) * passages) / self.batch_size)

@@ -82,7 +82,7 @@ def test_flags_go_on_top_of_a_config_file(encoding, tmp_path):
 
 def test_epochs_replace_the_examples_of_a_recipe():
     _, config = cli.parse([*SWEEP, "--config", "blanks-cpu", "--epochs", "3"])
-    assert config.steps(passages=100) == 3 * 100 / config.batch_size
+    assert config.steps_for(passages=100) == 3 * 100 / config.batch_size
 
 
 def test_an_unknown_key_is_refused_with_a_guess(tmp_path, refusal):

@@ -11,7 +11,6 @@ from huggingface_hub import metadata_load
 from transformers.utils import cached_file
 
 from datagen.errors import UserError
-from mdlm.backbones.lora import ADAPTER_FILES
 from mdlm.backbones.merging import merge
 from workflows import cards, flags, models
 from workflows.configs import AdaptedModelOptions, ExportCommand
@@ -28,7 +27,7 @@ def export(config: ExportCommand, path: str) -> None:
     trained = (adapter / MANIFEST).read_json() if (adapter / MANIFEST).is_file() else None
     if trained and not config.model and trained["model"]["revision"] != base.revision:
         raise UserError(f"{base.backbone.name} has changed since the adapter was trained; name the base with --model")
-    marks = " ".join((adapter / name).fingerprint() for name in ADAPTER_FILES)
+    marks = models.adapter_fingerprint(adapter)
     output = Output("export", config, {"the model": base.revision, "the adapter": marks})
     output.refuse_inputs_inside([adapter])
     if not output.finished:

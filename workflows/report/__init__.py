@@ -2,9 +2,10 @@
 
 from typing import Any
 
+from datagen.errors import UserError
 from workflows.configs import ReportCommand
-from workflows.outputs import read_manifest
-from workflows.report import page, tables
+from workflows.outputs import Output, read_manifest
+from workflows.report import orders, page, tables
 from workflows.report.choice import choose
 from workflows.report.results import by_setting, read_runs, summary
 from workflows.report.verdict import Verdict
@@ -13,9 +14,27 @@ from workflows.terminal import say, show
 
 
 def run(config: ReportCommand) -> None:
-    folder = Location.of(config.folder)
+    folders = [Location.of(each) for each in config.folders]
+    if not folders:
+        raise UserError("name the folder of a finished run")
+    if len(folders) > 1 or config.out:
+        _merge(config, folders)
+        return
     changes = {name: value for name in ("samples", "language") if (value := getattr(config, name)) is not None}
-    write(folder, read_manifest(folder, "sweep", "evaluation") | changes)
+    manifest = read_manifest(folders[0], "sweep", "evaluation", *orders.KINDS)
+    (orders.write if manifest["kind"] in orders.KINDS else write)(folders[0], manifest | changes)
+
+
+def _merge(config: ReportCommand, folders: list[Location]) -> None:
+    runs = [(folder, read_manifest(folder, *orders.KINDS)) for folder in folders]
+    if not config.out:
+        raise UserError("--out is required to merge reports: folder or URI to write")
+    # It is quick to make, and follows its runs as they grow, so they are no part of its identity.
+    output = Output("comparison", config, {})
+    output.refuse_inputs_inside(folders)
+    output.begin()
+    orders.merge(output.folder, runs)
+    output.finish(runs=[manifest["fingerprint"] for _, manifest in runs])
 
 
 def write(folder: Location, facts: dict[str, Any]) -> str | None:

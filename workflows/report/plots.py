@@ -76,7 +76,7 @@ def _against_settings(title: str, series: dict[str, Points], base: Estimate | No
             label = f"{name}, {rest}" if rest and len(series) > 1 else rest or name
             lines.setdefault(label, []).append((trial, estimate))
 
-    with _axes(width, 2.7 + 0.2 * len(lines)) as axes:
+    with new_axes(width, 2.7 + 0.2 * len(lines)) as axes:
         if base:
             axes.axhline(base.value, color="#666", linestyle="--", linewidth=1, label="untuned base")
             if base.low is not None and base.high is not None:
@@ -90,13 +90,13 @@ def _against_settings(title: str, series: dict[str, Points], base: Estimate | No
             axes.set_xticks(list(places.values()), [f"{tick:g}" if numeric else tick for tick in ticks])
         axes.set_xlabel("m (share of blank tasks)" if across == "m" else across)
         axes.set_title(title, fontsize=10)
-        return _svg(axes, legend_columns=1 if others else 2)
+        return as_svg(axes, legend_columns=1 if others else 2)
 
 
 def loss_curves(runs: Sequence[Run]) -> str:
     trained = [run for run in runs if run.losses]
     columns = 2 if any(len(run.setting) > 1 for run in trained) else 6
-    with _axes(8, 3 + 0.2 * len(trained) / columns) as axes:
+    with new_axes(8, 3 + 0.2 * len(trained) / columns) as axes:
         for run, shade in zip(trained, np.linspace(0, 0.85, len(trained)), strict=True):
             stretches = np.array_split(np.arange(len(run.losses)), min(len(run.losses), _CURVE_POINTS))
             losses = np.array(run.losses)
@@ -105,26 +105,26 @@ def loss_curves(runs: Sequence[Run]) -> str:
             axes.plot(x, y, color=color, label=run.label, marker="o" if len(x) == 1 else "")
         axes.set(xlabel="step", ylabel="training loss")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-        return _svg(axes, columns)
+        return as_svg(axes, columns)
 
 
 def histogram(title: str, values: Sequence[int]) -> str:
     width = (max(values) - min(values)) // _BINS + 1
-    with _axes(3.5, 2.6) as axes:
+    with new_axes(3.5, 2.6) as axes:
         axes.hist(values, (np.arange(min(values), max(values) + width + 1, width) - 0.5).tolist(), rwidth=0.9)
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
         axes.set_title(title, fontsize=10)
-        return _svg(axes)
+        return as_svg(axes)
 
 
 def bars(title: str, counts: Mapping[str, int]) -> str:
-    with _axes(3.5, 2.6) as axes:
+    with new_axes(3.5, 2.6) as axes:
         axes.barh(range(len(counts)), list(counts.values()), color="#a9cde8")
         for at, name in enumerate(counts):  # inside the plot, since the browser's font decides their width
             axes.annotate(name, (0, at), (4, 0), textcoords="offset points", va="center", fontsize=9)
         axes.set(yticks=[], ylim=(len(counts) - 0.5, -0.5))
         axes.set_title(title, fontsize=10)
-        return _svg(axes)
+        return as_svg(axes)
 
 
 def _tick(trial: Result, option: str, numeric: bool) -> Any:
@@ -132,13 +132,13 @@ def _tick(trial: Result, option: str, numeric: bool) -> Any:
 
 
 @contextlib.contextmanager
-def _axes(width: float, height: float) -> Iterator[Axes]:
+def new_axes(width: float, height: float) -> Iterator[Axes]:
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # matplotlib only measures the text
         yield Figure(figsize=(width, height), layout="constrained").subplots()
 
 
-def _svg(axes: Axes, legend_columns: int = 0) -> str:
+def as_svg(axes: Axes, legend_columns: int = 0) -> str:
     figure = axes.get_figure(root=True)
     assert figure is not None
     if legend_columns:

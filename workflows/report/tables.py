@@ -64,7 +64,7 @@ def benchmarks(results: list[Result]) -> Iterator[Table]:
         yield Table(f"Accuracy, {shots}-shot", list(heads.values()), levels | _rows(results, shown))
         for name, spoken in _REFERENCES.items():
             pairs = [(result, other) for result in results if (other := references(result, results).get(name))]
-            if rows := {one.label: [_gap(one.against(other, each)) for each in accuracies] for one, other in pairs}:
+            if rows := {one.label: [gap_cell(one.against(other, each)) for each in accuracies] for one, other in pairs}:
                 title = f"Difference from {spoken}, {shots}-shot (* its interval leaves out zero)"
                 yield Table(title, [heads[each] for each in accuracies], rows, folded=True)
         picks = {result.label: [Cell(_picks(result, each)) for each in papers] for result in results}
@@ -112,14 +112,14 @@ def as_csv(results: list[Result]) -> str:
 
 
 def _rows(results: list[Result], shown: list[Measure]) -> dict[str, list[Cell]]:
-    return {result.label: [_cell(result.estimates[each]) for each in shown] for result in results}
+    return {result.label: [estimate_cell(result.estimates[each]) for each in shown] for result in results}
 
 
-def _cell(estimate: Estimate) -> Cell:
+def estimate_cell(estimate: Estimate) -> Cell:
     return Cell(f"{estimate.value:.3f}", "" if estimate.low is None else f"{estimate.low:.3f}–{estimate.high:.3f}")
 
 
-def _gap(gap: Estimate) -> Cell:
+def gap_cell(gap: Estimate) -> Cell:
     marked = choice.reading(gap, ACCURACY) != choice.NO_DIFFERENCE
     interval = "" if gap.low is None else f"{gap.low:+.3f} to {gap.high:+.3f}"
     return Cell(f"{'*' * marked}{gap.value:+.3f}", interval, marked)

@@ -1,0 +1,136 @@
+"""The work that `decode` and a sweep of decode settings share: the rows, the predictions and the facts."""
+
+import itertools
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import pyarrow as pa
+
+from datagen import keyed
+from datagen.errors import UserError
+from datagen.problems import grading
+from mdlm.diffusion import answers
+from mdlm.diffusion.canvas import Row
+from mdlm.diffusion.decoding import decode
+from workflows import decode_trials, masked_rows
+from workflows.dataset import Dataset, shuffled_rows
+from workflows.decode_trials import Config, DecodeTrial
+from workflows.masked_models import MaskedBase, Worker
+from workflows.outputs import DECODED, Output
+from workflows.parallel import run_parts
+from workflows.placement import Placement
+from workflows.progress import Say
+from workflows.report import orders
+from workflows.storage import Location
+
+_ROWS_A_PART = 32
+Part = tuple[str, list[Row], list[DecodeTrial]]  # a file's name, its rows, and the trials that lack it
+
+
+@dataclass(frozen=True)
+class Decodings:
+    config: Config
+    base: MaskedBase
+    output: Output
+    planned: list[DecodeTrial]
+    rows: list[Row]
+    facts: dict[str, Any]
+
+    @classmethod
+    def prepare(cls, config: Config, base: MaskedBase, dataset: Dataset, split: str, output: Output) -> "Decodings":
+        planned = _with_earlier_trials(config, output)
+        paces = [trial.decoding for trial in planned]
+        masked_rows.check(dataset, split, paces)
+        if config.equivalence:
+            grading.require_equivalence()
+        drops, limit = Counter[str](), base.token_limit(config.max_tokens)
+        found = masked_rows.usable(shuffled_rows(dataset.parts(split), config.seed), base.framer(), paces, limit, drops)
+        rows = [row for row, _ in itertools.islice(found, config.limit)]
+        if not rows:
+            raise masked_rows.nothing_usable(split, limit, drops)
+        digest = keyed.digest(config.chat_template, *(row["id"] for row in rows))
+        if (output.previous or {}).get("rows", digest) != digest and (output.folder / "predictions").parts():
+            raise UserError(
+                f"{output.folder} holds predictions for other rows than these settings allow, or for another "
+                "--chat-template; name a new --out, or pass --overwrite"
+            )
+        facts = {
+            "dataset": dataset.subject,
+            "split": split,
+            "rows": digest,
+            "counts": {"rows": len(rows)},
+            "drops": drops,
+        }
+        return cls(config, base, output, planned, rows, base.facts() | facts)
+
+    def begin(self) -> None:
+        self.output.begin(trials=[trial.as_typed for trial in self.planned], rows=self.facts["rows"])
+
+    def missing(self) -> dict[str, list[Part]]:
+        """For each group of trials."""
+        groups: dict[str, list[Part]] = {}
+        for group, members in itertools.groupby(self.planned, lambda trial: trial.group):
+            done = [(trial, _folder(self.output.folder, trial).files()) for trial in members]
+            for number, first in enumerate(range(0, len(self.rows), _ROWS_A_PART)):
+                file = f"part-{number:05d}.parquet"
+                if lacking := [trial for trial, files in done if file not in files]:
+                    groups.setdefault(group, []).append((file, self.rows[first : first + _ROWS_A_PART], lacking))
+        return groups
+
+    def decoder(self, trained: Location | None, placement: Placement) -> "Decoder":
+        return Decoder(self.base, trained, placement, self.config, self.output.folder)
+
+    def finish(self, errors: Mapping[str, str], command: str, **more: Any) -> None:
+        """`errors` are by group."""
+        trials = [
+            {
+                "name": trial.name,
+                "setting": setting,
+                "decoding": asdict(trial.decoding),
+                "uses_truth": trial.order.uses_truth,
+                "trained": trial.training and f"adapters/{trial.training.name}",
+                "error": errors.get(trial.group),
+            }
+            for trial, setting in zip(self.planned, decode_trials.settings_of(self.planned), strict=True)
+        ]
+        if all(trial["error"] for trial in trials):
+            raise UserError(f"every trial failed: {trials[0]['error']}")
+        shown = {"samples": self.config.samples, "language": self.config.language, "command": command}
+        facts = self.facts | {"trials": trials, "adapter": self.config.adapter} | shown | more
+        self.output.finish(**facts, winner=orders.write(self.output.folder, facts))
+
+
+@dataclass
+class Decoder(Worker):
+    config: Config
+    folder: Location
+
+    def run(self, parts: Sequence[Part], say: Say) -> None:
+        run_parts("decoding part", self, parts, say, self.placement)
+
+    def __call__(self, part: Part) -> None:
+        file, rows, trials = part
+        (denoiser, framer), settings = self.loaded, trials[0].decoding
+        canvases = [framer.canvas(row, settings.length, settings.hints) for row in rows]
+        functions = [trial.order.function() for trial in trials]
+        walks = decode(denoiser, framer, canvases, functions, settings, self.config.pack_tokens)
+        for at, trial in enumerate(trials):
+            pairs = zip(rows, walks, strict=True)
+            graded = [answers.graded(row, each[at], framer, self.config.equivalence) for row, each in pairs]
+            table = pa.Table.from_pylist(graded, answers.SCHEMA)
+            for name, value in {"order": trial.order.name, "trial": trial.name}.items():
+                table = table.add_column(0, name, pa.array([value] * len(rows)))
+            (_folder(self.folder, trial) / file).write_table(table)
+
+
+def _folder(run: Location, trial: DecodeTrial) -> Location:
+    return run / f"predictions/{DECODED}/{trial.name}"
+
+
+def _with_earlier_trials(config: Config, output: Output) -> list[DecodeTrial]:
+    """Trials that have predictions stay in the report."""
+    earlier = decode_trials.expand(config, (output.previous or {}).get("trials", []))
+    kept = [trial for trial in earlier if _folder(output.folder, trial).parts()]
+    return decode_trials.in_order(kept + decode_trials.plan(config))

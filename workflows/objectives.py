@@ -1,0 +1,136 @@
+"""For each objective: how a row becomes tokens, which module learns, and how stored rows become a step's examples."""
+
+import functools
+from collections.abc import Callable, Sequence, Sized
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+import numpy as np
+import torch
+
+from datagen import keyed
+from datagen.corpus.sentences import split_sentences
+from datagen.errors import UserError
+from mdlm.backbones.loading import Model
+from mdlm.backbones.lora import add_lora
+from mdlm.backbones.text import Unencodable
+from mdlm.causal.loss import CompletionLoss
+from mdlm.causal.rendering import Example, Renderer
+from mdlm.diffusion import noise
+from mdlm.diffusion.canvas import Canvas, Framer, Row
+from mdlm.diffusion.loss import DenoisingLoss
+from mdlm.diffusion.schedule import SCHEDULES
+from mdlm.training.loop import Objective
+from workflows import masked_models, models
+from workflows.configs import TrainCommand, objective_defaults
+from workflows.dataset import Dataset
+from workflows.encoding import EncodedRows
+
+Encoder = Callable[[Row], dict[str, Any]]
+Drawer = Callable[[int, Sequence[int]], Sequence[Sized]]  # from a step and its rows
+
+
+@dataclass(frozen=True)
+class Completions:
+    config: TrainCommand
+    base: Any
+    one_row_a_passage: ClassVar[bool] = False
+
+    def encoder(self) -> Encoder:
+        renderer = Renderer(self.base.backbone.tokenizer())
+        return lambda row: vars(renderer.example(row["prompt"], row["completion"]))
+
+    def drawer(self, rows: EncodedRows) -> Drawer:
+        return lambda _, indexes: [Example(rows.value("input_ids", at), rows.prompt_length(at)) for at in indexes]
+
+    def objective(self, device: torch.device) -> Objective:
+        return CompletionLoss(self._model(device), self.config.pack_tokens)
+
+    def _model(self, device: torch.device) -> Model:
+        config = self.config
+        torch.manual_seed(config.seed)
+        model = models.load(self.base.backbone, None, device)
+        if config.trains_all_weights:
+            return model.float()  # small updates vanish in bf16
+        torch.manual_seed(config.seed)
+        return add_lora(model, config.lora_targets, config.lora_rank, config.lora_alpha, config.lora_dropout)
+
+
+class Diffusion(Completions):
+    def encoder(self) -> Encoder:
+        framer = self.base.framer()
+        return lambda row: _stored(framer.training_canvas(row, self.config.pad_to))
+
+    def drawer(self, rows: EncodedRows) -> Drawer:
+        mask, schedule = self.base.framer().special.mask, SCHEDULES[self.config.schedule]
+
+        def draw(step: int, indexes: Sequence[int]) -> list[noise.Noised]:
+            draws = keyed.numbers(self.config.seed, "noise", step)
+            return [noise.diffuse(_canvas(rows, at), mask, schedule, draws) for at in indexes]
+
+        return draw
+
+    def objective(self, device: torch.device) -> Objective:
+        return DenoisingLoss(self._model(device), self.config.pack_tokens, self.config.next_sentence)
+
+
+class MaskedWords(Diffusion):
+    one_row_a_passage = True
+
+    def encoder(self) -> Encoder:
+        framer = self.base.framer()
+        if self.config.next_sentence:
+            return functools.partial(_two_halves, framer)
+        return lambda row: _stored(framer.passage(row["id"], row["text"]))
+
+    def drawer(self, rows: EncodedRows) -> Drawer:
+        framer, limit = self.base.framer(), self.base.token_limit(self.config.max_tokens)
+        words = np.setdiff1d(np.arange(len(framer.tokenizer)), [*framer.controls])
+        if self.config.next_sentence and len(rows) < 2:
+            raise UserError("--next-sentence needs two or more passages of two sentences; add text")
+
+        def example(at: int, draws: np.random.Generator) -> noise.Noised:
+            canvas, is_next = _canvas(rows, at), bool(draws.integers(2)) if self.config.next_sentence else None
+            if is_next is False:
+                other = (at + int(draws.integers(1, len(rows)))) % len(rows)
+                canvas = noise.splice(
+                    canvas, rows.prompt_length(at), _canvas(rows, other), rows.prompt_length(other), limit
+                )
+            return replace(noise.corrupt(canvas, framer.special.mask, words, draws), is_next=is_next)
+
+        def draw(step: int, indexes: Sequence[int]) -> list[noise.Noised]:
+            draws = keyed.numbers(self.config.seed, "noise", step)
+            return [example(at, draws) for at in indexes]
+
+        return draw
+
+
+def of(config: TrainCommand, dataset: Dataset, base: models.Found | None = None) -> Completions:
+    if dataset.kind == "problems" and config.objective == "mlm":
+        raise UserError(f"--objective mlm learns from passages, and {dataset.folder} holds problems; use diffusion")
+    if dataset.kind == "problems" and config.m != objective_defaults("train", config.objective).get(
+        "m", TrainCommand.m
+    ):
+        raise UserError(f"--m mixes blanks with continuations, and {dataset.folder} holds problems")
+    if config.pad_to and dataset.fills_in_place and config.m == 1:
+        raise UserError(f"--pad-to is for responses, and the rows of {dataset.folder} are filled in place")
+    if config.objective == "sft":
+        return Completions(config, base or models.find_base(config))
+    base = base or masked_models.to_train(config, dataset, config.chat_template)
+    return (Diffusion if config.objective == "diffusion" else MaskedWords)(config, base)
+
+
+def _stored(canvas: Canvas) -> dict[str, Any]:
+    return {"input_ids": canvas.input_ids, "slots": canvas.slots}
+
+
+def _canvas(rows: EncodedRows, at: int) -> Canvas:
+    return Canvas("", rows.value("input_ids", at), rows.value("slots", at))
+
+
+def _two_halves(framer: Framer, row: Row) -> dict[str, Any]:
+    sentences = split_sentences(row["text"])
+    if len(sentences) < 2:
+        raise Unencodable("one_sentence")
+    first, second = "".join(sentences[: len(sentences) // 2]), "".join(sentences[len(sentences) // 2 :])
+    return _stored(framer.passage(row["id"], first, second)) | {"prompt_length": len(framer.passage("", first))}

@@ -1,0 +1,143 @@
+"""What each order and decode setting scored, and which of them to use."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from datagen.errors import UserError
+from datagen.problems.schema import SUDOKU
+from workflows.outputs import DECODED
+from workflows.report import intervals
+from workflows.report.intervals import Estimate, Sample
+from workflows.report.measures import ACCURACY, Rows
+from workflows.report.orders import published
+from workflows.report.results import label_of
+from workflows.storage import Location
+
+PASSES, BLANK_ACCURACY = "forward_passes", "blank_accuracy"
+
+
+@dataclass
+class Score:
+    """One order at one setting."""
+
+    trial: dict[str, Any]  # as in the manifest
+    setting: dict[str, Any]  # the order, and whatever else tells it from the others in its report
+    dataset: str
+    parts: list[Location]
+    rows: Rows
+
+    @property
+    def order(self) -> str:
+        return self.setting["order"]
+
+    @property
+    def uses_truth(self) -> bool:
+        return self.trial["uses_truth"]
+
+    @property
+    def length(self) -> int:
+        return self.trial["decoding"]["length"]
+
+    @property
+    def column(self) -> str:
+        """The setting without the order."""
+        named = [str(self.setting[name]) for name in ("dataset", "model") if name in self.setting]
+        rest = {name: each for name, each in self.setting.items() if name not in ("order", "dataset", "model")}
+        return ", ".join(filter(None, [*named, label_of(rest).replace("length=0", "true length")]))
+
+    @property
+    def label(self) -> str:
+        return f"{self.order} ({self.column})" if self.column else self.order
+
+    @property
+    def metric(self) -> str:
+        return next(iter(self.samples))
+
+    @property
+    def published(self) -> float | None:
+        return published.accuracy(self.dataset, self.length, self.order)
+
+    @cached_property
+    def samples(self) -> dict[str, Sample]:
+        """The first is the headline."""
+
+        def shares(column: str) -> Sample:
+            pairs = [(each["correct"], row["group"]) for row in self.rows for each in row[column]]
+            return Sample.of([[value for value, _ in pairs]], [group for _, group in pairs], True)
+
+        def of_rows(column: str, is_share: bool) -> Sample:
+            return Sample.of([[row[column] for row in self.rows]], [row["group"] for row in self.rows], is_share)
+
+        if self.rows[0]["blanks"]:
+            measured = {BLANK_ACCURACY: shares("blanks"), "exact_match": of_rows("correct", True)}
+        else:
+            measured = {ACCURACY: of_rows("correct", True)}
+            measured |= {"cell_accuracy": shares("tokens")} if self.dataset == SUDOKU else {}
+        return measured | {PASSES: of_rows("passes", False)}
+
+    @cached_property
+    def estimates(self) -> dict[str, Estimate]:
+        return {metric: intervals.estimate(sample) for metric, sample in self.samples.items()}
+
+    @cached_property
+    def by_blank_length(self) -> dict[int, Estimate]:
+        found: dict[int, list[tuple[bool, str]]] = {}
+        for row in self.rows:
+            for blank in row["blanks"]:
+                found.setdefault(blank["length"], []).append((blank["correct"], row["group"]))
+        return {
+            length: intervals.estimate(Sample.of([[value for value, _ in pairs]], [group for _, group in pairs], True))
+            for length, pairs in sorted(found.items())
+        }
+
+    def half(self, which: int) -> list[Sample]:
+        return intervals.halves([self.samples[self.metric]])[which]
+
+    def against(self, other: "Score") -> Estimate:
+        return intervals.difference(self.samples[self.metric], other.samples[self.metric])
+
+
+class Choice(NamedTuple):
+    """Picked on the first half of the rows, and judged on the second."""
+
+    winner: Score
+    runner_up: Score | None
+    gap: Estimate | None
+
+
+def read(folder: Location, facts: dict[str, Any]) -> list[Score]:
+    columns = ["id", "group", "correct", "blanks", "passes", "truth_cut", *["tokens"] * (facts["dataset"] == SUDOKU)]
+    scores = []
+    for trial in (each for each in facts["trials"] if not each["error"]):
+        stored = folder / f"predictions/{DECODED}/{trial['name']}"
+        parts = stored.parts()
+        rows = [row for part in parts for row in part.read_table(columns).to_pylist()]
+        if len(rows) != facts["counts"]["rows"]:
+            raise UserError(f"{stored} has lost rows; run the command that made it again")
+        scores.append(Score(trial, trial["setting"], facts["dataset"], parts, rows))
+    return scores
+
+
+def choose(scores: list[Score]) -> Choice | None:
+    """An oracle is never chosen. Of equals, the one with fewer forward passes is."""
+    usable = [each for each in scores if not each.uses_truth]
+    usable.sort(key=lambda each: (-each.half(0)[0].mean, each.samples[PASSES].mean))
+    if not any(each.samples[each.metric].mean for each in usable):
+        return None
+    if len(usable) == 1:
+        return Choice(usable[0], None, None)
+    winner, second = usable[:2]
+    gap = intervals.difference(winner.half(1)[0], second.half(1)[0]) if winner.half(1) else None
+    return Choice(winner, second, gap)
+
+
+def summary(scores: list[Score]) -> Iterator[dict[str, Any]]:
+    for score in scores:
+        found: list[tuple[dict[str, int], str, Estimate]]
+        found = [({}, metric, estimate) for metric, estimate in score.estimates.items()]
+        found += [({"blank_length": length}, BLANK_ACCURACY, each) for length, each in score.by_blank_length.items()]
+        for more, metric, estimate in found:
+            where = {"setting": score.setting | more, "metric": metric}
+            yield where | estimate._asdict() | {"headline": not more, "uses_truth": score.uses_truth}

@@ -1,0 +1,105 @@
+"""Orders down, settings across, as in the paper; also as CSV and LaTeX."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterator
+
+from workflows.report.orders.scores import Score
+from workflows.report.tables import Cell, Table, estimate_cell, gap_cell
+
+ORACLE_MARK = "†"
+_CSV_COLUMNS = ["dataset", "setting", "order", "uses_truth", "metric", "value", "low", "high", "n", "published"]
+_LATEX = {"\\": r"\textbackslash{}", "~": r"\~{}", "^": r"\^{}", "–": "--", ORACLE_MARK: r"$^\dagger$"}
+
+
+def row_label(score: Score) -> str:
+    return f"{score.order} {ORACLE_MARK}" if score.uses_truth else score.order
+
+
+def main(scores: list[Score]) -> list[Table]:
+    """With one setting, every metric. With more, the headline of each: at the true length, then at a fixed one."""
+    first = scores[0]
+    if len({each.column for each in scores}) == 1:
+        columns = [Cell(metric, f"n={each.n:,}") for metric, each in first.estimates.items()]
+        rows = {row_label(score): [estimate_cell(each) for each in score.estimates.values()] for score in scores}
+        if any(each.published is not None for each in scores):
+            columns.insert(1, Cell("published", "LLaDA-8B"))
+            for score in scores:
+                rows[row_label(score)].insert(1, _published(score))
+        return [Table("Unmask orders", columns, rows)]
+    kinds = {
+        "the true": [each for each in scores if not each.length],
+        "a fixed": [each for each in scores if each.length],
+    }
+    return [
+        _crossed(f"Accuracy at {name} length", members, lambda each: estimate_cell(each.estimates[each.metric]), True)
+        for name, members in kinds.items()
+        if members
+    ]
+
+
+def details(scores: list[Score]) -> Iterator[Table]:
+    if len({each.column for each in scores}) > 1:
+        for metric in dict.fromkeys(name for each in scores for name in list(each.estimates)[1:]):
+            having = [each for each in scores if metric in each.estimates]
+            yield _crossed(metric, having, lambda each, metric=metric: estimate_cell(each.estimates[metric]))  # type: ignore[misc]
+    margins = {each.column: each for each in scores if each.order == "margin"}
+    if others := [each for each in scores if each.column in margins and each.order != "margin"]:
+        title = "Paired difference from margin (* its interval leaves out zero)"
+        yield _crossed(title, others, lambda each: gap_cell(each.against(margins[each.column])))
+    for column in dict.fromkeys(each.column for each in scores if each.by_blank_length):
+        members = [each for each in scores if each.column == column]
+        heads = [Cell(str(length), f"n={each.n:,}") for length, each in members[0].by_blank_length.items()]
+        rows = {row_label(score): list(map(estimate_cell, score.by_blank_length.values())) for score in members}
+        yield Table(f"Blank accuracy by characters in the word{': ' * bool(column)}{column}", heads, rows, folded=True)
+
+
+def as_csv(scores: list[Score]) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(_CSV_COLUMNS)
+    for score in scores:
+        setting = re.sub(r"^[=+@-]", r"'\g<0>", score.column)  # a folder's name must not become a formula
+        for metric, estimate in score.estimates.items():
+            figures = [round(each, 6) if isinstance(each, float) else each for each in estimate]
+            published = score.published if metric == score.metric else None
+            writer.writerow([score.dataset, setting, score.order, score.uses_truth, metric, *figures, published])
+    return text.getvalue()
+
+
+def as_latex(tables: list[Table]) -> str:
+    def escaped(text: str) -> str:
+        return re.sub(r"[\\~^–†&%$#_{}]", lambda match: _LATEX.get(match[0], "\\" + match[0]), text)
+
+    def line(label: str, cells: list[Cell]) -> str:
+        texts = (
+            escaped(each.text) + (rf" {{\scriptsize ({escaped(each.detail)})}}" * bool(each.detail)) for each in cells
+        )
+        return " & ".join([escaped(label), *texts]) + r" \\"
+
+    lines = [r"% Intervals are 95%. $^\dagger$ marks an oracle, which sees the truth."]
+    for table in tables:
+        lines += ["", f"% {table.title}", rf"\begin{{tabular}}{{l{'r' * len(table.columns)}}}", r"\hline"]
+        lines += [line("", table.columns), r"\hline", *(line(*row) for row in table.rows.items())]
+        lines += [r"\hline", r"\end{tabular}"]
+    return "\n".join(lines) + "\n"
+
+
+def _crossed(title: str, scores: list[Score], cell: Callable[[Score], Cell], is_main: bool = False) -> Table:
+    heads: list[Cell] = []
+    rows: dict[str, list[Cell]] = {row_label(each): [] for each in sorted(scores, key=lambda each: each.uses_truth)}
+    for column in dict.fromkeys(each.column for each in scores):
+        members = {row_label(each): each for each in scores if each.column == column}
+        first = next(iter(members.values()))
+        shown = {Cell(column or first.metric, f"n={first.estimates[first.metric].n:,}" * is_main): cell}
+        if is_main and any(each.published is not None for each in members.values()):
+            shown[Cell("published", "LLaDA-8B")] = _published
+        heads += shown
+        for label, cells in rows.items():
+            cells += [make(members[label]) if label in members else Cell("") for make in shown.values()]
+    return Table(title, heads, rows, folded=not is_main)
+
+
+def _published(score: Score) -> Cell:
+    return Cell("" if score.published is None else f"{score.published:.3f}")

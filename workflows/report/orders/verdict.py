@@ -1,0 +1,53 @@
+"""What a comparison of orders found, in a few sentences."""
+
+from collections.abc import Iterator
+
+from workflows.report import choice
+from workflows.report.intervals import Estimate
+from workflows.report.orders.scores import PASSES, Choice, Score
+
+_SENTENCES = {
+    "en": {
+        "none": "Only oracles ran, and they need the truth, so none can be recommended.",
+        "use": "Use {label}: {metric} {value} in {passes:.1f} forward passes an example.",
+        choice.GAIN: "Picked on half of the rows, it beats the next best, {other}, on the other half: {gap}.",
+        choice.HARM: "Picked on half of the rows, it loses to {other} on the other half: {gap}. Decode more rows.",
+        choice.NO_DIFFERENCE: "Picked on half of the rows, it shows no detectable difference from the next best, "
+        "{other}, on the other half: {gap}.",
+        "zero": "No order got a row right without the truth, so none is recommended.",
+        "oracle": "The oracle {label}, which sees the truth, differs from it by {gap}.",
+        "range": "{value} ({low} to {high})",
+    },
+    "ja": {
+        "none": "正解を参照するオラクルしか実行していないため、推奨できる順序はありません。",
+        "use": "{label} を推奨します。{metric} は {value}、1 例あたりの順伝播は {passes:.1f} 回です。",
+        choice.GAIN: "半分の例で選び、残りの半分で次点の {other} を上回りました。差は {gap} です。",
+        choice.HARM: "半分の例で選びましたが、残りの半分では {other} を下回りました。"
+        "差は {gap} です。例を増やしてください。",
+        choice.NO_DIFFERENCE: "半分の例で選びました。残りの半分では次点の {other} との差は検出できません。"
+        "差は {gap} です。",
+        "zero": "正解を参照しない順序はどれも全問不正解のため、推奨できる順序はありません。",
+        "oracle": "正解を参照するオラクル {label} との差は {gap} です。",
+        "range": "{value}（{low}〜{high}）",
+    },
+}
+
+
+def sentences(scores: list[Score], picked: Choice | None, language: str) -> Iterator[str]:
+    words = _SENTENCES[language]
+
+    def spoken(estimate: Estimate, sign: str = "") -> str:
+        value, low, high = (each if each is None else f"{each:{sign}.3f}" for each in estimate[:3])
+        return words["range"].format(value=value, low=low, high=high) if low else str(value)
+
+    if not picked:
+        yield words["none" if all(each.uses_truth for each in scores) else "zero"]
+        return
+    winner, other, gap = picked
+    value, passes = spoken(winner.estimates[winner.metric]), winner.samples[PASSES].mean
+    yield words["use"].format(label=winner.label, metric=winner.metric, value=value, passes=passes)
+    if other and gap:
+        yield words[choice.reading(gap, winner.metric)].format(other=other.label, gap=spoken(gap, "+"))
+    oracles = [each for each in scores if each.uses_truth and each.column == winner.column]
+    if oracles:  # gt-margin comes last
+        yield words["oracle"].format(label=oracles[-1].order, gap=spoken(oracles[-1].against(winner), "+"))

@@ -10,3 +10,10 @@ def model_folder(tmp_path_factory):
     from tests import tiny
 
     return tiny.save(tmp_path_factory.mktemp("model"))
+
+
+@pytest.fixture(scope="session")
+def masked_folder(tmp_path_factory):
+    from tests import tiny_masked
+
+    return tiny_masked.save(tmp_path_factory.mktemp("masked"))

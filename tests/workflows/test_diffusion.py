@@ -1,0 +1,255 @@
+import csv
+import json
+import shlex
+import shutil
+
+import pyarrow.parquet as pq
+import pytest
+import torch
+import transformers
+from safetensors.torch import load_file
+
+from tests import tiny_masked
+from tests.workflows.helpers import anaume, read_json, times
+
+TINY = "{model_type: bert, hidden_size: 32, num_hidden_layers: 1, num_attention_heads: 2, intermediate_size: 32}"
+
+
+@pytest.fixture(scope="module")
+def decoded(masked_folder, dataset, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("decoded")
+    anaume(
+        "decode",
+        "--model",
+        masked_folder,
+        "--data",
+        dataset,
+        "--limit",
+        5,
+        "--orders",
+        "Margin,gt_margin",
+        "--out",
+        folder,
+    )
+    return folder
+
+
+@pytest.fixture(scope="module")
+def sums(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("sums")
+    for split, numbers in {"train": range(8), "test": range(8, 12)}.items():
+        items = [{"question": f"What is {n} + 1?", "answer": f"Add one.\n#### {n + 1}"} for n in numbers]
+        items.append({"question": f"{split} " * 600, "answer": "Long.\n#### 1"})
+        (folder / f"{split}.jsonl").write_text("\n".join(map(json.dumps, items)))
+    anaume("problems", "gsm8k", folder / "train.jsonl", folder / "test.jsonl", "--out", folder / "rows")
+    return folder / "rows"
+
+
+@pytest.fixture(scope="module")
+def order_sweep(sums, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("order-sweep")
+    training = ["--objective", "diffusion", "--from-scratch", TINY, "--examples", 160, "--batch-size", 4, "--lr", 0.01]
+    anaume(
+        "sweep",
+        *training,
+        "--data",
+        sums,
+        "--orders",
+        "ar",
+        "gt-prob",
+        "--grid",
+        "length=0,9",
+        "--steps",
+        3,
+        "--out",
+        folder,
+    )
+    return folder
+
+
+def predictions(folder, trial):
+    return pq.read_table(folder / "predictions/decoded" / trial).to_pylist()
+
+
+def test_the_summary_counts_the_blanks_that_the_predictions_hold(decoded):
+    entries = [
+        each for each in read_json(decoded / "summary.json") if each["headline"] and each["metric"] == "blank_accuracy"
+    ]
+    assert [(each["setting"], each["uses_truth"]) for each in entries] == [
+        ({"order": "margin"}, False),
+        ({"order": "gt-margin"}, True),
+    ]
+    for entry in entries:
+        rows = predictions(decoded, f"order-{entry['setting']['order']}")
+        right = [each["prediction"] == each["answer"] for row in rows for each in row["blanks"]]
+        assert (len(rows), entry["n"], entry["value"]) == (5, len(right), pytest.approx(sum(right) / len(right)))
+    assert entries[1]["value"] > entries[0]["value"] > 0
+    assert read_json(decoded / "best.json")["setting"] == {"order": "margin"}  # never the oracle
+
+
+def test_an_order_is_added_without_redoing_the_others(decoded, masked_folder, dataset, tmp_path, refusal):
+    folder = shutil.copytree(decoded, tmp_path / "copy")
+    before, inputs = times(folder, "predictions/*/*/*"), ["--model", masked_folder, "--data", dataset, "--limit", 5]
+    anaume("decode", *inputs, "--orders", "ar", "--out", folder)
+    assert times(folder, "predictions/*/*margin/*") == before
+    assert [each["name"] for each in read_json(folder / "manifest.json")["trials"]] == [
+        "order-ar",
+        "order-margin",
+        "order-gt-margin",
+    ]
+    assert "--hints was True" in refusal("decode", *inputs, "--no-hints", "--out", folder)
+
+
+def test_a_users_own_order_runs_in_the_workers(masked_folder, dataset, tmp_path):
+    (tmp_path / "mine.py").write_text("def backwards(state):\n    return state.positions\n")
+    orders = ["--orders", "inverse-ar", f"{tmp_path}/mine.py:backwards"]
+    anaume(
+        "decode",
+        "--model",
+        masked_folder,
+        "--data",
+        dataset,
+        "--limit",
+        2,
+        *orders,
+        "--no-hints",
+        "--out",
+        tmp_path / "out",
+    )
+    mine, built_in = (
+        [row["tokens"] for row in predictions(tmp_path / "out", f"order-{name}")]
+        for name in ("backwards", "inverse-ar")
+    )
+    assert mine == built_in
+    assert [each["step"] for each in mine[0]] == list(range(len(mine[0]), 0, -1))
+
+
+def test_no_samples_keeps_the_text_out_of_the_report(decoded, tmp_path, capsys):
+    folder = shutil.copytree(decoded, tmp_path / "copy")
+    truth = predictions(folder, "order-margin")[0]["truth"]
+    assert truth in (folder / "report.html").read_text("utf-8")
+    anaume("report", folder, "--no-samples", "--language", "ja")
+    assert truth not in (folder / "report.html").read_text("utf-8")
+    anaume("show", folder)
+    printed = capsys.readouterr().out
+    assert truth in printed and "を推奨します" in printed
+
+
+def test_a_sweep_trains_from_scratch_once_and_decodes_each_setting(order_sweep):
+    manifest = read_json(order_sweep / "manifest.json")
+    assert [each["setting"] for each in manifest["trials"]] == [
+        {"order": order, "length": length} for length in (0, 9) for order in ("ar", "gt-prob")
+    ]
+    [model] = (order_sweep / "adapters").iterdir()
+    losses = [each["loss"] for each in read_json(model / "steps.json")]
+    assert sum(losses[-10:]) < 0.9 * sum(losses[:10])
+    tokenizer = transformers.AutoTokenizer.from_pretrained(model)
+    assert transformers.AutoModelForMaskedLM.from_pretrained(model).config.vocab_size == len(tokenizer)
+    assert {(len(row["tokens"]), row["passes"]) for row in predictions(order_sweep, "order-ar_length-9")} == {(9, 3)}
+    page = (order_sweep / "report.html").read_text("utf-8")
+    assert "skipped 1 too_many_tokens" in page and "4 true responses are longer than 9 tokens" in page
+
+
+def test_the_command_in_a_sweeps_report_finds_nothing_to_redo(order_sweep):
+    before = times(order_sweep, "*/**/*.*")
+    anaume(*shlex.split(read_json(order_sweep / "manifest.json")["command"])[1:])
+    assert times(order_sweep, "*/**/*.*") == before
+
+
+def test_merged_runs_stand_beside_the_published_values(order_sweep, decoded, tmp_path):
+    anaume("report", order_sweep, decoded, "--out", tmp_path)
+    rows = list(csv.DictReader((tmp_path / "orders.csv").read_text("utf-8-sig").splitlines()))
+    assert {row["dataset"] for row in rows} == {"gsm8k", "blanks"}
+    # A length of 9 is in neither of the paper's tables.
+    assert {(row["order"], row["published"]) for row in rows if row["published"]} == {
+        ("ar", "0.595"),
+        ("gt-prob", "0.77"),
+    }
+    assert r"gt-prob $^\dagger$ & 0.000 {\scriptsize (0.000--0.490)} & 0.770" in (tmp_path / "orders.tex").read_text()
+
+
+def test_rankings_are_a_dataset_tied_to_their_tokenizer(
+    masked_folder, model_folder, dataset, tmp_path, refusal, capsys
+):
+    anaume("rank", "--model", masked_folder, "--data", dataset, "--max-states", 2, "--out", tmp_path)
+    rows, counts = pq.read_table(tmp_path / "train").to_pylist(), read_json(tmp_path / "manifest.json")["counts"]
+    tasks = {row["id"]: row for row in pq.read_table(dataset / "train").to_pylist() if row["blanks"]}
+    assert {row["example_id"] for row in rows} == set(tasks)
+    assert len({row["id"] for row in rows}) == len(rows) == counts["states"] <= 2 * len(tasks)
+    for row in rows:
+        assert [each["hint"] for each in row["hints"]] == [each["hint"] for each in tasks[row["example_id"]]["blanks"]]
+    anaume("show", tmp_path, "--limit", 1)
+    assert "[MASK]" in capsys.readouterr().out
+    assert "another tokenizer" in refusal("show", tmp_path, "--model", model_folder)
+
+
+def test_two_workers_train_the_same_diffusion_adapter_as_one(masked_folder, dataset, tmp_path, capsys):
+    options = [
+        "--objective",
+        "diffusion",
+        "--model",
+        masked_folder,
+        "--data",
+        dataset,
+        "--examples",
+        8,
+        "--batch-size",
+        4,
+    ]
+    for workers in (1, 2):
+        anaume("train", *options, "--workers", workers, "--out", tmp_path / str(workers))
+    one, two = ([(e["loss"], e["grad_norm"]) for e in read_json(tmp_path / f"{n}/steps.json")] for n in (1, 2))
+    torch.testing.assert_close(one, two, rtol=1e-3, atol=0)
+    assert any(
+        "intermediate.dense.lora_B" in name and each.any()
+        for name, each in load_file(tmp_path / "1/adapter_model.safetensors").items()
+    )
+    capsys.readouterr()
+    anaume("generate", "--adapter", tmp_path / "1", "--infill", "金融庁は[MASK*3]を図る。")
+    filled = capsys.readouterr().out.strip()
+    assert filled.startswith("金融庁は") and filled.endswith("を図る。") and "MASK" not in filled and len(filled) > 8
+
+
+def test_berts_objective_runs_on_a_raw_corpus(masked_folder, corpus, tmp_path):
+    options = ["--objective", "mlm", "--next-sentence", "--full", "--examples", 8, "--batch-size", 4]
+    anaume("train", *options, "--model", masked_folder, "--corpus", corpus, "--out", tmp_path)
+    assert read_json(tmp_path / "manifest.json")["usage"]["rows"]["rows"] == 60  # each passage once
+    trained, name = transformers.AutoModelForMaskedLM.from_pretrained(tmp_path), "bert.embeddings.LayerNorm.weight"
+    assert not torch.equal(trained.state_dict()[name], tiny_masked.model().state_dict()[name])
+    assert load_file(tmp_path / "next_sentence.safetensors")["2.weight"].shape == (2, 16)
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("decode --model CAUSAL --data DATA", "not a masked"),
+        ("decode --model NO_MASK --data DATA", "no mask token"),
+        ("decode --model MASKED --data DATA --orders best", "no order 'best'"),
+        ("decode --model MASKED --data DATA --length 8", "filled in place"),
+        ("decode --model MASKED --data SUMS --length 600", "too_many_tokens"),
+        ("rank --model MASKED --data SUMS --split validation", "no validation rows"),
+        ("train --model MASKED --data DATA", "not a causal"),
+        ("train --model MASKED --data SUMS --objective mlm", "holds problems"),
+        ("train --model MASKED --data DATA --objective diffusion --full --lora-rank 4", "is for LoRA"),
+        ("train --data DATA --objective mlm --from-scratch '{model_type: bert, hiden_size: 8}'", "no 'hiden_size'"),
+        ("train --data DATA --objective mlm --from-scratch '{model_type: gpt2}'", "not a masked"),
+        ("sweep --model MASKED --data DATA --grid length=true,8", "0 is the true length"),
+        ("sweep --model MASKED --data DATA --orders all --lr 0.1", "add --objective diffusion"),
+        ("sweep --model CAUSAL --data DATA --steps 4", "add --orders"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_no_folder(
+    words, message, model_folder, masked_folder, dataset, sums, tmp_path, refusal
+):
+    shutil.copytree(masked_folder, tmp_path / "model")
+    settings = read_json(masked_folder / "tokenizer_config.json") | {"mask_token": None}
+    (tmp_path / "model/tokenizer_config.json").write_text(json.dumps(settings))
+    paths = {
+        "CAUSAL": model_folder,
+        "MASKED": masked_folder,
+        "NO_MASK": tmp_path / "model",
+        "DATA": dataset,
+        "SUMS": sums,
+    }
+    assert message in refusal(*(paths.get(word, word) for word in shlex.split(words)), "--out", tmp_path / "out")
+    assert not (tmp_path / "out").exists()

@@ -4,10 +4,11 @@ from pathlib import Path
 ROOT = Path(__file__).parents[1]
 
 
-def test_the_examples_of_the_python_api_run(model_folder):
+def test_the_examples_of_the_python_api_run(model_folder, masked_folder):
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/api.md").read_text("utf-8"), re.DOTALL)
     names = {}
-    exec("\n".join(blocks).replace("HuggingFaceTB/SmolLM2-135M-Instruct", model_folder.as_posix()), names)
+    code = "\n".join(blocks).replace("HuggingFaceTB/SmolLM2-135M-Instruct", model_folder.as_posix())
+    exec(code.replace("google-bert/bert-base-multilingual-cased", masked_folder.as_posix()), names)
     assert [step["step"] for step in names["steps"]] == [1, 2, 3, 4]
 
 

@@ -54,9 +54,11 @@ def dataset_card(
     )
 
 
-def model_card(base: str, is_on_hub: bool, licence: Mapping[str, str], settings: Mapping[str, Any]) -> bytes:
+def model_card(
+    base: str, is_on_hub: bool, licence: Mapping[str, str], settings: Mapping[str, Any], masked: bool
+) -> bytes:
     """`licence` is what the base's own card says."""
-    metadata = {"library_name": "transformers", "pipeline_tag": "text-generation", **licence}
+    metadata = {"library_name": "transformers", "pipeline_tag": "fill-mask" if masked else "text-generation", **licence}
     named = licence.get("license_name") or licence.get("license")
     terms = f"The base's licence is {_plain(named)}, and" if named else "The base's card names no licence. Its licence"
     return _card(

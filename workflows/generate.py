@@ -8,8 +8,6 @@ from datagen.api import tasks_from_text
 from datagen.errors import UserError
 from datagen.tasks.schema import BLANK
 from mdlm.backbones.denoiser import Denoiser
-from mdlm.backbones.loading import Backbone, auto_config
-from mdlm.backbones.masked import is_masked
 from mdlm.causal.generation import generate
 from mdlm.diffusion import answers, infill
 from mdlm.diffusion.config import DecodeConfig
@@ -28,8 +26,7 @@ def run(config: GenerateCommand) -> None:
     if config.device == "gpu" and not torch.cuda.is_available():
         raise UserError("--device gpu: this machine has no GPU that torch can use")
     device = torch.device("cuda" if config.device != "cpu" and torch.cuda.is_available() else "cpu")
-    masked = is_masked(auto_config(Backbone(models.locate(config), config.trust_remote_code)))
-    show((_unmask if masked else _continue)(config, task, adapter, device))
+    show((_unmask if masked_models.names_one(config) else _continue)(config, task, adapter, device))
 
 
 def _continue(

@@ -12,9 +12,9 @@ import torch
 from datagen import keyed
 from datagen.errors import UserError
 from mdlm.backbones.denoiser import Denoiser
-from mdlm.backbones.loading import Backbone, Tokenizer
+from mdlm.backbones.loading import Backbone, Tokenizer, auto_config
 from mdlm.backbones.lora import ADAPTER_FILES
-from mdlm.backbones.masked import MaskedBackbone, longest_input
+from mdlm.backbones.masked import MaskedBackbone, is_masked, longest_input
 from mdlm.backbones.scratch import ScratchBackbone, character_tokenizer
 from mdlm.diffusion.canvas import Framer
 from workflows import flags, models
@@ -60,6 +60,10 @@ class Worker:
                 (self.trained / name).copy_to(Path(folder, name))
             model = models.load(MaskedBackbone(folder, backbone.trust_remote_code), None, device)
         return Denoiser(model), self.base.framer()
+
+
+def names_one(config: ModelOptions) -> bool:
+    return is_masked(auto_config(Backbone(models.locate(config), config.trust_remote_code)))
 
 
 def find(config: ModelOptions, chat: bool) -> MaskedBase:

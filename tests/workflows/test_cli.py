@@ -5,14 +5,15 @@ import sys
 import pytest
 
 from tests.workflows.helpers import anaume
-from workflows import cli, flags, recipes, trials
+from workflows import cli, decode_trials, flags, recipes, trials
 
 SWEEP = ["sweep", "--corpus", "a b,c", "--model", "m", "--out", "o"]
 TRAIN = ["train", "--data", "d", "--model", "m", "--out", "o"]
 
 
 def planned(*words):
-    return [trial.name for trial in trials.plan(cli.parse([*SWEEP, *words])[1])]
+    config = cli.parse([*SWEEP, *words])[1]
+    return [trial.name for trial in (decode_trials if config.decodes else trials).plan(config)]
 
 
 def test_help_imports_nothing_heavy():
@@ -109,4 +110,12 @@ def test_every_recipe_is_listed_and_valid(capsys):
     anaume("recipes")
     names = [line.split()[0] for line in capsys.readouterr().out.splitlines()]
     counts = {name: len(planned("--config", name)) for name in names}
-    assert counts == {"blanks-cpu": 3, "demo": 3, "finance": 11, "medical": 11}
+    paper = {f"llada-{name}": 14 for name in ("aqua", "gsm8k", "math", "strategyqa")}  # its 56 cells
+    assert counts == paper | {
+        "blanks-cpu": 3,
+        "demo": 3,
+        "finance": 11,
+        "medical": 11,
+        "orders-cpu": 8,
+        "sudoku-cpu": 16,
+    }

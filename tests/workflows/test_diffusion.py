@@ -37,7 +37,7 @@ def decoded(masked_folder, dataset, tmp_path_factory):
 @pytest.fixture(scope="module")
 def sums(tmp_path_factory):
     folder = tmp_path_factory.mktemp("sums")
-    for split, numbers in {"train": range(8), "test": range(8, 12)}.items():
+    for split, numbers in {"train": range(10), "test": range(10, 14)}.items():
         items = [{"question": f"What is {n} + 1?", "answer": f"Add one.\n#### {n + 1}"} for n in numbers]
         items.append({"question": f"{split} " * 600, "answer": "Long.\n#### 1"})
         (folder / f"{split}.jsonl").write_text("\n".join(map(json.dumps, items)))

@@ -82,3 +82,15 @@ def test_a_plain_peft_adapter_merges_and_a_base_without_a_template_gains_ours(fa
     chat = [{"role": "user", "content": "問い"}, {"role": "assistant", "content": "答え"}]
     example = models.find_base(ModelOptions(model=str(base))).renderer.example("問い", "答え")
     assert transformers.AutoTokenizer.from_pretrained(out).apply_chat_template(chat)["input_ids"] == example.input_ids
+
+
+@pytest.mark.parametrize("target", ["all-linear", "head"])
+def test_a_masked_models_adapter_merges_too(masked_folder, tmp_path, target):
+    adapted = add_lora(transformers.AutoModelForMaskedLM.from_pretrained(masked_folder), [target], 4, 8, 0).eval()
+    for name, parameter in adapted.named_parameters():
+        if "lora_B" in name:
+            torch.nn.init.normal_(parameter)
+    save_adapter(adapted, tmp_path / "adapter")
+    anaume("export", tmp_path / "adapter", "--out", tmp_path / "merged")
+    merged, ids = transformers.AutoModelForMaskedLM.from_pretrained(tmp_path / "merged"), torch.tensor([[2, 9, 4, 3]])
+    torch.testing.assert_close(merged(ids).logits, adapted(input_ids=ids).logits, atol=1e-3, rtol=0)

@@ -123,7 +123,23 @@ def test_show_prints_each_models_answer(swept, capsys):
     assert re.findall(r"^  (\S+): loss", capsys.readouterr().out, re.MULTILINE) == ["base", "m-0", "m-1"] * 2
 
 
-def test_the_demo_is_a_sweep_of_the_bundled_sample(model_folder, tmp_path):
-    anaume("demo", "--model", model_folder, "--m", 0.5, "--examples", 2, "--limit", 2, "--out", tmp_path)
+def test_the_demo_is_a_sweep_of_the_bundled_sample(model_folder, masked_folder, tmp_path):
+    anaume(
+        "demo",
+        "--masked-model",
+        masked_folder,
+        "--model",
+        model_folder,
+        "--m",
+        0.5,
+        "--examples",
+        2,
+        "--limit",
+        2,
+        "--out",
+        tmp_path,
+    )
     assert {row["text"] for row in rows(tmp_path / "tasks")} == set(tiny.TEXTS)
     assert headlines(tmp_path, "blank_loss").keys() == {None, 0.5}
+    orders = [each["setting"]["order"] for each in read_json(tmp_path / "orders/manifest.json")["trials"]]
+    assert orders == ["random", "ar", "margin", "gt-margin"]

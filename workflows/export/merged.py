@@ -12,7 +12,7 @@ from transformers.utils import cached_file
 
 from datagen.errors import UserError
 from mdlm.backbones.merging import merge
-from workflows import cards, flags, models
+from workflows import cards, flags, masked_models, models
 from workflows.configs import AdaptedModelOptions, ExportCommand
 from workflows.outputs import MANIFEST, RUN, Output
 from workflows.storage import Location
@@ -23,7 +23,9 @@ _TRAINING = ("m", "batch_size", "lr", "lora_rank", "lora_alpha", "lora_targets",
 
 def export(config: ExportCommand, path: str) -> None:
     adapter = models.find_adapter(path)
-    base = models.find_base(flags.convert(config, AdaptedModelOptions, adapter=path))
+    named = flags.convert(config, AdaptedModelOptions, adapter=path)
+    masked = masked_models.names_one(named)
+    base = masked_models.find(named, chat=False) if masked else models.find_base(named)
     trained = (adapter / MANIFEST).read_json() if (adapter / MANIFEST).is_file() else None
     if trained and not config.model and trained["model"]["revision"] != base.revision:
         raise UserError(f"{base.backbone.name} has changed since the adapter was trained; name the base with --model")
@@ -40,21 +42,22 @@ def export(config: ExportCommand, path: str) -> None:
             settings = {name: options[name] for name in _TRAINING} | trained["counts"]
         is_on_hub = not Path(base.backbone.name).is_dir()
         name = base.backbone.name if is_on_hub else Path(base.backbone.name).name
-        card = cards.model_card(name, is_on_hub, _licence(base.backbone.name), settings)
+        card = cards.model_card(name, is_on_hub, _licence(base.backbone.name), settings, masked)
         (output.folder / cards.CARD).write_bytes(card)
         output.finish(model={"name": name, "revision": base.revision})
     show(f"{output.folder}: {adapter} merged into {base.backbone.name}, in {config.dtype}")
 
 
-def _save(model: Any, base: models.Base, folder: Location) -> None:
-    renderer = base.renderer
-    ends = model.generation_config.eos_token_id
-    ends = [] if ends is None else [ends] if isinstance(ends, int) else ends
-    model.generation_config.eos_token_id = list(dict.fromkeys([renderer.end_id, *ends]))
-    renderer.tokenizer.chat_template = renderer.chat_template()
+def _save(model: Any, base: models.Found, folder: Location) -> None:
+    tokenizer = base.backbone.tokenizer()
+    if isinstance(base, models.Base):
+        ends = model.generation_config.eos_token_id
+        ends = [] if ends is None else [ends] if isinstance(ends, int) else ends
+        model.generation_config.eos_token_id = list(dict.fromkeys([base.renderer.end_id, *ends]))
+        tokenizer.chat_template = base.renderer.chat_template()
     with tempfile.TemporaryDirectory() as saved:
         model.save_pretrained(saved)
-        renderer.tokenizer.save_pretrained(saved)
+        tokenizer.save_pretrained(saved)
         for file in sorted(Path(saved).rglob("*")):
             if file.is_file():
                 (folder / file.relative_to(saved).as_posix()).copy_from(file)

@@ -16,7 +16,7 @@ def run(config: RecipesCommand) -> None:
         show(_find(config.name).read_text(encoding="utf-8").rstrip())
         return
     for name, path in _recipes().items():
-        show(f"{name:<12}{path.read_text(encoding='utf-8').splitlines()[0].lstrip('# ')}")
+        show(f"{name:<18}{path.read_text(encoding='utf-8').splitlines()[0].lstrip('# ')}")
 
 
 def read_config(file_or_recipe: str) -> dict[str, Any]:

@@ -8,6 +8,7 @@ import pytest
 import torch
 import transformers
 
+from mdlm.backbones.lora import add_lora, save_adapter
 from tests import tiny
 from tests.mdlm.test_backbones import IDS, trained
 from tests.workflows.helpers import anaume, read_json, rows, times

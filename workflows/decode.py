@@ -12,11 +12,11 @@ from workflows.terminal import say
 
 
 def run(config: DecodeCommand) -> None:
-    inputs = order_names.fingerprints(order_names.parse(config.orders))
+    order_names.parse(config.orders)  # refuses a bad one before anything slow
     dataset = Dataset(config.data, TRAINABLE)
     adapter = models.find_adapter(config.adapter) if config.adapter else None
     base = masked_models.find(config, config.chat_template)
-    inputs |= {"the dataset": dataset.fingerprint, "the model": base.revision}
+    inputs = {"the dataset": dataset.fingerprint, "the model": base.revision}
     if adapter:
         inputs["the adapter"] = models.adapter_fingerprint(adapter)
     output = Output("decoding", config, inputs)

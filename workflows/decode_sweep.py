@@ -3,7 +3,7 @@
 import functools
 from dataclasses import replace
 
-from workflows import cluster, decode_trials, flags, masked_models, models, order_names, tasks, tuning
+from workflows import cluster, decode_trials, flags, masked_models, models, tasks, tuning
 from workflows.configs import SweepCommand, objective_defaults
 from workflows.dataset import TRAINABLE, Dataset
 from workflows.decodings import Decodings
@@ -16,10 +16,10 @@ from workflows.train import untrained
 
 def run(config: SweepCommand) -> None:
     asked = decode_trials.plan(config)
-    inputs = order_names.fingerprints([trial.order for trial in asked])
     corpus = TaskInputs.find(config.corpus, config) if config.corpus else None
     given = Dataset(config.data, TRAINABLE) if config.data else None
     adapter = models.find_adapter(config.adapter) if config.adapter else None
+    inputs = {"--chat-template": str(config.chat_template)}  # a sweep of m may change it; this one may not
     inputs |= corpus.fingerprints if corpus else {"the dataset": given.fingerprint if given else ""}
     inputs["the model"] = masked_models.identity(config)
     if adapter:

@@ -86,6 +86,8 @@ def _checked(config: Config, setting: dict[str, Any]) -> tuple[DecodeConfig, tri
     if unknown := [name for name in rest if not trains or name not in trials.SWEPT]:
         known = [*(name for name in DECODE_SETTINGS if name != "orders"), *(trials.SWEPT if trains else ())]
         raise UserError(f"'{unknown[0]}' cannot be swept here; these can: {', '.join(known)}")
+    if "schedule" in own and isinstance(config, SweepCommand) and config.objective == "diffusion":
+        raise UserError("'schedule' also shapes training; run a sweep for each --schedule, and merge them with report")
     decoding = flags.convert(config, DecodeConfig, **own)
     training = trials.make_trial(config, rest) if trains and isinstance(config, SweepCommand) else None
     changes = {name: each for name, each in (training.changes if training else {}).items() if (name, each) != ("m", 1)}

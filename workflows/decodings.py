@@ -50,11 +50,11 @@ class Decodings:
         rows = [row for row, _ in itertools.islice(found, config.limit)]
         if not rows:
             raise masked_rows.nothing_usable(split, limit, drops)
-        digest = keyed.digest(config.chat_template, *(row["id"] for row in rows))
+        digest = keyed.digest(*(row["id"] for row in rows))
         if (output.previous or {}).get("rows", digest) != digest and (output.folder / "predictions").parts():
             raise UserError(
-                f"{output.folder} holds predictions for other rows than these settings allow, or for another "
-                "--chat-template; name a new --out, or pass --overwrite"
+                f"{output.folder} holds predictions for other rows than these settings allow; "
+                "name a new --out, or pass --overwrite"
             )
         facts = {
             "dataset": dataset.subject,
@@ -66,7 +66,9 @@ class Decodings:
         return cls(config, base, output, planned, rows, base.facts() | facts)
 
     def begin(self) -> None:
-        self.output.begin(trials=[trial.as_typed for trial in self.planned], rows=self.facts["rows"])
+        own_orders = {trial.order.name: trial.order.fingerprint for trial in self.planned if trial.order.source}
+        trials = [trial.as_typed for trial in self.planned]
+        self.output.begin(trials=trials, rows=self.facts["rows"], own_orders=own_orders)
 
     def missing(self) -> dict[str, list[Part]]:
         """For each group of trials."""
@@ -131,6 +133,12 @@ def _folder(run: Location, trial: DecodeTrial) -> Location:
 
 def _with_earlier_trials(config: Config, output: Output) -> list[DecodeTrial]:
     """Trials that have predictions stay in the report."""
-    earlier = decode_trials.expand(config, (output.previous or {}).get("trials", []))
+    previous = output.previous or {}
+    earlier = decode_trials.expand(config, previous.get("trials", []))
     kept = [trial for trial in earlier if _folder(output.folder, trial).parts()]
-    return decode_trials.in_order(kept + decode_trials.plan(config))
+    planned = decode_trials.in_order(kept + decode_trials.plan(config))
+    decoded = {trial.order.name for trial in kept}
+    for order in (trial.order for trial in planned if trial.order.source and trial.order.name in decoded):
+        if previous["own_orders"][order.name] != order.fingerprint:
+            raise UserError(f"{output.folder} holds another version of the order {order.name}; rename your function")
+    return planned

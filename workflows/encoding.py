@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from datagen.tasks.schema import BLANK, CONTINUATION
 from mdlm.backbones.text import Unencodable
 from mdlm.training.mixture import RowKey
 from workflows.dataset import Dataset
@@ -41,11 +42,13 @@ class EncodedRows:
     drops: dict[str, int]
 
     @classmethod
-    def read(cls, folder: Location, max_tokens: int) -> "EncodedRows":
+    def read(cls, folder: Location, max_tokens: int, m: float | None = None) -> "EncodedRows":
+        """Drops count only rows that this m would use."""
         table = pa.concat_tables(part.read_table() for part in folder.parts())
         too_long = pc.greater(pc.list_value_length(table["input_ids"]), max_tokens)
         reasons = pc.if_else(pc.fill_null(too_long, False), "too_many_tokens", table["drop"])
-        return cls(table.filter(pc.is_null(reasons)), dict(Counter(reasons.drop_null().to_pylist())))
+        counted = reasons.filter(pc.equal(table["task"], BLANK if m else CONTINUATION)) if m in (0, 1) else reasons
+        return cls(table.filter(pc.is_null(reasons)), dict(Counter(counted.drop_null().to_pylist())))
 
     def __len__(self) -> int:
         return len(self.table)

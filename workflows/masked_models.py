@@ -105,7 +105,7 @@ def _architecture(file_or_text: str) -> dict[str, Any]:
     except ValueError:
         settings = flags.read_yaml(text, "--from-scratch")
     if not isinstance(settings, dict):
-        raise UserError("--from-scratch takes a config.json, or text such as '{model_type: bert, hidden_size: 128}'")
+        raise UserError("--from-scratch takes a config.json, or text like '{model_type: bert, num_hidden_layers: 2}'")
     return settings
 
 

@@ -6,7 +6,8 @@ import types
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+
+import torch
 
 from datagen import keyed
 from datagen.errors import UserError, first_line
@@ -22,6 +23,10 @@ class NamedOrder:
     @property
     def uses_truth(self) -> bool:
         return self.source is None and sees_truth(ORDERS[self.name])
+
+    @property
+    def fingerprint(self) -> str:
+        return keyed.digest(self.source)
 
     def function(self) -> Order:
         return ORDERS[self.name] if self.source is None else functools.partial(_call, self.name, self._own())
@@ -46,10 +51,6 @@ def parse(typed: Sequence[object]) -> list[NamedOrder]:
     return list(named.values())
 
 
-def fingerprints(orders: Sequence[NamedOrder]) -> dict[str, str]:
-    return {f"the order {each.name}": keyed.digest(each.source) for each in orders if each.source is not None}
-
-
 def _named(typed: str) -> list[NamedOrder]:
     file, _, function = typed.rpartition(":")
     if file.endswith(".py"):
@@ -64,8 +65,10 @@ def _named(typed: str) -> list[NamedOrder]:
     return [NamedOrder(each, each) for each in ORDERS if name in ("all", each)]
 
 
-def _call(name: str, function: Order, state: State) -> Any:
+def _call(name: str, function: Order, state: State) -> torch.Tensor:
+    # Other orders share the state, and this one might write in it.
+    own = State(state.input_ids.clone(), state.positions.clone(), state.probs.clone(), state.noise.clone())
     try:
-        return function(state)
+        return torch.as_tensor(function(own))
     except Exception as error:  # the user's own code may raise anything
         raise UserError(f"the order {name} fails: {type(error).__name__}: {first_line(error)}") from None

@@ -39,7 +39,7 @@ def find(paths: Sequence[str], default_split: str | None) -> tuple[list[ProblemF
             root, names = root.at(posixpath.dirname(root.path)), [root.name]
         elif root.is_folder():
             names = [name for name in root.files() if not UNSEEN.search(name)]
-            skipped += [name for name in names if _BESIDE.search(name)]
+            skipped += [name for name in names if _BESIDE.search(name) or _is_unread(name)]
             names = [name for name in names if not _BESIDE.search(name)]
         else:
             raise UserError(f"there is no file or folder {path}; give the set's files, or its hub id as OWNER/NAME")
@@ -61,6 +61,10 @@ def fingerprints(files: Sequence[ProblemFile]) -> dict[str, str]:
     for file in files:
         named[file.name].append((file.split, file.fingerprint))
     return {name: keyed.digest(*each) for name, each in named.items()}
+
+
+def _is_unread(name: str) -> bool:
+    return suffix(name) not in SUFFIXES and _split_of(name) is not None
 
 
 def _split_of(path: str) -> str | None:

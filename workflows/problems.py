@@ -110,7 +110,7 @@ def _make(config: ProblemsCommand, files: list[ProblemFile], skipped: list[str],
     expected = {file.split for file in files} | ({VALIDATION} if config.validation_share else set())
     warnings = [f"no row is left in the {split} split" for split in SPLITS if split in expected and not counts[split]]
     if skipped:
-        warnings.append(f"skipped {len(skipped)} file(s) that are not the set itself: {', '.join(skipped[:5])}")
+        warnings.append(f"skipped {len(skipped)} file(s) of another type, or beside the set: {', '.join(skipped[:5])}")
     return output.finish(
         problem=config.kind, counts=counts, drops=dropped, warnings=warnings, parts=parts, settings=output.settings()
     )

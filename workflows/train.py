@@ -82,8 +82,8 @@ class Training:
     ) -> "Training":
         """Refuses a run whose rows cannot give its mixture, before any worker starts."""
         config, max_tokens = lesson.config, lesson.base.token_limit(lesson.config.max_tokens)
-        rows = EncodedRows.read(encoded, max_tokens)
         m = config.m if dataset.kind == "tasks" and not lesson.one_row_a_passage else None
+        rows = EncodedRows.read(encoded, max_tokens, m)
         if m is None and not len(rows):
             raise UserError(f"no training row suits this model in {max_tokens} tokens ({listed(rows.drops)})")
         steps = config.steps_for(rows.passages)

@@ -34,7 +34,7 @@ class ScratchBackbone(MaskedBackbone):
                 raise UserError(f"--from-scratch names {kind}, which is not a masked language model")
             with torch.device("meta"):
                 AutoModelForMaskedLM.from_config(config)
-        except (ValueError, TypeError, RuntimeError, StrictDataclassError) as error:
+        except (ValueError, TypeError, KeyError, ArithmeticError, RuntimeError, StrictDataclassError) as error:
             raise UserError(f"--from-scratch gives no model: {first_line(error.__cause__ or error)}") from None
         # transformers keeps a misspelt key, and builds the default size. A saved config has keys of older versions.
         unknown = [name for name in self.settings if not hasattr(CONFIG_MAPPING[kind](), name)]

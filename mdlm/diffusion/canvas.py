@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from datagen.errors import UserError
+from datagen.problems.grading import is_right
 from datagen.problems.schema import EMPTY_CELL, SUDOKU
 from mdlm.backbones.loading import Tokenizer
 from mdlm.backbones.masked import shifts_logits, special_tokens
@@ -72,6 +73,9 @@ class Framer:
         if fills_in_place(row):
             return self._blanks(row, hinted) if row.get("blanks") else self._sudoku(row)
         prompt, truth = self.prompt(row["prompt"]), self._truth(row["completion"])
+        kind, answer = row["kind"], row["answer"]
+        if is_right(kind, row["completion"], answer) and not is_right(kind, self.decode(truth), answer):
+            raise Unencodable("unknown_token")  # normalised, as x² to x2, so no reply could be right
         response = self._padded(truth, length)[:length] if length else [*truth, self.special.end]
         slots = len(prompt) + np.arange(length or len(truth))
         return Canvas(row["id"], np.array(prompt + response), slots, cut=len(truth) > len(slots))

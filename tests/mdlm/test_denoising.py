@@ -7,6 +7,7 @@ import torch
 import torch.nn.functional as F
 
 from datagen import keyed
+from mdlm.backbones.text import Unencodable
 from mdlm.diffusion import noise
 from mdlm.diffusion.canvas import Canvas
 from mdlm.diffusion.loss import DenoisingLoss
@@ -88,3 +89,13 @@ def test_a_padded_batch_has_each_examples_plain_loss(next_sentence):
             loss -= objective.next_sentence(output.hidden_states[-1][0, 0]).log_softmax(-1)[int(each.is_next)]
         expected.append(loss.item())
     assert objective(examples).tolist() == pytest.approx(expected, rel=1e-4)
+
+
+def test_a_problem_whose_answer_the_tokenizer_normalises_is_skipped():
+    def row(answer):
+        return tiny_masked.problem("Square x.", f"<answer>{answer}</answer>") | {"kind": "math", "answer": answer}
+
+    framer = tiny_masked.framer("sentencepiece")
+    assert len(framer.canvas(row("x2")).slots)
+    with pytest.raises(Unencodable, match="unknown_token"):
+        framer.canvas(row("x²"))

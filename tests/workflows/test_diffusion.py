@@ -9,8 +9,12 @@ import torch
 import transformers
 from safetensors.torch import load_file
 
+from datagen.errors import UserError
+from mdlm.api import State
 from tests import tiny_masked
 from tests.workflows.helpers import anaume, read_json, times
+from workflows import order_names
+from workflows.report.orders import scores, verdict
 
 TINY = "{model_type: bert, hidden_size: 32, num_hidden_layers: 1, num_attention_heads: 2, intermediate_size: 32}"
 
@@ -100,28 +104,53 @@ def test_an_order_is_added_without_redoing_the_others(decoded, masked_folder, da
     assert "--hints was True" in refusal("decode", *inputs, "--no-hints", "--out", folder)
 
 
-def test_a_users_own_order_runs_in_the_workers(masked_folder, dataset, tmp_path):
-    (tmp_path / "mine.py").write_text("def backwards(state):\n    return state.positions\n")
-    orders = ["--orders", "inverse-ar", f"{tmp_path}/mine.py:backwards"]
-    anaume(
-        "decode",
-        "--model",
-        masked_folder,
-        "--data",
-        dataset,
-        "--limit",
-        2,
-        *orders,
-        "--no-hints",
-        "--out",
-        tmp_path / "out",
-    )
+def test_a_users_own_order_joins_a_finished_run(masked_folder, dataset, tmp_path, refusal):
+    source = "def backwards(state):\n    state.probs.zero_()\n    return state.positions.add_(1)\n"
+    (tmp_path / "mine.py").write_text(source)
+    command = ["decode", "--model", masked_folder, "--data", dataset, "--limit", 2, "--out", tmp_path / "out"]
+    anaume(*command, "--no-hints", "--orders", "inverse-ar")
+    anaume(*command, "--no-hints", "--orders", f"{tmp_path}/mine.py:backwards")
+    (tmp_path / "mine.py").write_text(source.replace("add_", "mul_"))
+    assert "another version of the order backwards" in refusal(*command, "--no-hints")
     mine, built_in = (
         [row["tokens"] for row in predictions(tmp_path / "out", f"order-{name}")]
         for name in ("backwards", "inverse-ar")
     )
     assert mine == built_in
     assert [each["step"] for each in mine[0]] == list(range(len(mine[0]), 0, -1))
+
+
+def test_an_own_order_can_harm_no_other_and_must_give_scores(tmp_path):
+    (tmp_path / "mine.py").write_text("def wipe(state):\n    state.probs.zero_()\n")
+    [order], state = order_names.parse([f"{tmp_path}/mine.py:wipe"]), State(*torch.ones(4, 2))
+    with pytest.raises(UserError, match="the order wipe fails"):
+        order.function()(state)
+    assert state.probs.tolist() == [1, 1]
+
+
+def score(order, right, length=0):
+    trial = {"uses_truth": order.startswith("gt-"), "decoding": {"length": length}}
+    rows = [{"group": str(at), "correct": at in right, "blanks": [], "passes": 4} for at in range(20)]
+    return scores.Score(trial, {"order": order}, "gsm8k", [], rows)
+
+
+def test_the_winner_needs_neither_the_truth_nor_its_length():
+    told, fixed = score("margin", range(20)), score("ar", range(15), length=8)
+    assert scores.choose([told, fixed, score("gt-prob", range(20), length=8)]).winner is fixed
+    assert "true length" in " ".join(verdict.sentences([told], scores.choose([told]), "en"))
+    assert "true length" not in " ".join(verdict.sentences([fixed], scores.choose([fixed]), "en"))
+
+
+def test_an_order_with_nothing_right_never_wins_and_ties_go_to_margin():
+    picks = [scores.choose([score("random", []), score("ar", [hit])]) for hit in range(20)]
+    assert {pick and pick.winner.order for pick in picks} == {None, "ar"}
+    assert scores.choose([score("random", range(15)), score("margin", range(15))]).winner.order == "margin"
+
+
+def test_runs_whose_folders_share_a_name_keep_columns_of_their_own(decoded, tmp_path):
+    copies = [shutil.copytree(decoded, tmp_path / name / "out") for name in "ab"]
+    anaume("report", *copies, "--out", tmp_path / "both")
+    assert {each["setting"]["model"] for each in read_json(tmp_path / "both/summary.json")} == set(map(str, copies))
 
 
 def test_no_samples_keeps_the_text_out_of_the_report(decoded, tmp_path, capsys):
@@ -150,9 +179,11 @@ def test_a_sweep_trains_from_scratch_once_and_decodes_each_setting(order_sweep):
     assert "skipped 1 too_many_tokens" in page and "4 true responses are longer than 9 tokens" in page
 
 
-def test_the_command_in_a_sweeps_report_finds_nothing_to_redo(order_sweep):
+def test_the_command_in_a_sweeps_report_finds_nothing_to_redo(order_sweep, refusal):
     before = times(order_sweep, "*/**/*.*")
-    anaume(*shlex.split(read_json(order_sweep / "manifest.json")["command"])[1:])
+    command = shlex.split(read_json(order_sweep / "manifest.json")["command"])[1:]
+    anaume(*command)
+    assert "--chat-template differs" in refusal(*command, "--chat-template")
     assert times(order_sweep, "*/**/*.*") == before
 
 
@@ -233,6 +264,8 @@ def test_berts_objective_runs_on_a_raw_corpus(masked_folder, corpus, tmp_path):
         ("train --model MASKED --data DATA --objective diffusion --full --lora-rank 4", "is for LoRA"),
         ("train --data DATA --objective mlm --from-scratch '{model_type: bert, hiden_size: 8}'", "no 'hiden_size'"),
         ("train --data DATA --objective mlm --from-scratch '{model_type: gpt2}'", "not a masked"),
+        ("train --data DATA --objective mlm --from-scratch '{model_type: bert, hidden_act: gleu}'", "gleu"),
+        ("sweep --model MASKED --data DATA --objective diffusion --grid schedule=linear,cosine", "shapes training"),
         ("sweep --model MASKED --data DATA --grid length=true,8", "0 is the true length"),
         ("sweep --model MASKED --data DATA --orders all --lr 0.1", "add --objective diffusion"),
         ("sweep --model CAUSAL --data DATA --steps 4", "add --orders"),

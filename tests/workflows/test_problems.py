@@ -32,6 +32,7 @@ def column(folder, name):
 def test_published_splits_are_kept_and_drops_are_counted(tmp_path):
     write(tmp_path / "in/train.jsonl", [*sums(1, 2, 2, 3), {"question": "Why?", "answer": "Who knows."}])
     write(tmp_path / "in/train_socratic.jsonl", sums(9))
+    write(tmp_path / "in/dev.jsonl.txt", sums(8))
     write(tmp_path / "more/test.json", sums(3, 4))
     out = tmp_path / "out"
     anaume("problems", "gsm8k", tmp_path / "in", tmp_path / "more/test.json", "--out", out)
@@ -42,7 +43,7 @@ def test_published_splits_are_kept_and_drops_are_counted(tmp_path):
     assert manifest["counts"] == {"train": 2, "validation": 0, "test": 2}
     assert manifest["drops"] == {"duplicate": 2, "no_answer": 1}
     assert manifest["parts"] == ["train/part-00000.parquet", "test/part-00000.parquet"]
-    assert "train_socratic.jsonl" in manifest["warnings"][0]
+    assert "dev.jsonl.txt, train_socratic.jsonl" in manifest["warnings"][0]
     assert pq.read_schema(out / manifest["parts"][0]).equals(PROBLEM_SCHEMA)
     card = (out / "README.md").read_text("utf-8")
     assert "Cobbe" in card and "validation/" not in card and str(tmp_path) not in card

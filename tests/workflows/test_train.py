@@ -7,6 +7,8 @@ import threading
 
 import peft
 import psutil
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import ray
 import torch
@@ -16,6 +18,8 @@ from safetensors.torch import load_file
 from mdlm.causal.rendering import Renderer
 from tests.mdlm import plain
 from tests.workflows.helpers import anaume, headlines, read_json, rows
+from workflows import encoding
+from workflows.storage import Location
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*tie_word_embeddings")
 
@@ -147,3 +151,10 @@ def test_a_command_joins_the_cluster_at_ray_address(corpus, dataset, tmp_path):
 def test_an_output_that_would_vanish_with_a_job_is_refused(corpus, tmp_path, refusal):
     out = tmp_path / "runtime_resources/working_dir_files/_ray_pkg_0/out"
     assert "deleted with the job" in refusal("tasks", corpus, "--out", out)
+
+
+@pytest.mark.parametrize(("m", "dropped"), [(0, 2), (0.5, 3), (1, 1)])
+def test_only_rows_that_the_mixture_would_use_count_as_dropped(m, dropped, tmp_path):
+    rows = [{"task": task, "drop": None, "input_ids": [1, 2, 3]} for task in ("blank", "continuation", "continuation")]
+    pq.write_table(pa.Table.from_pylist(rows, encoding._SCHEMA), tmp_path / "part-0.parquet")
+    assert encoding.EncodedRows.read(Location.of(str(tmp_path)), 2, m).drops == {"too_many_tokens": dropped}

@@ -1,6 +1,5 @@
 """The report of a decoding or a sweep of decode settings, and the merger of several."""
 
-import posixpath
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -52,7 +51,7 @@ def merge(out: Location, runs: Sequence[Run]) -> None:
         if "length" in each.setting and not each.length:
             del each.setting["length"]
     if len({each.label for each in found}) < len(found):
-        raise UserError("two of these runs decoded the same setting, and their folders have one name; leave one out")
+        raise UserError("a folder is named twice; leave one out")
     shown = {
         "verdict": [f"Unmask orders in {len(runs)} runs"],
         "language": "en",
@@ -104,7 +103,10 @@ def _warnings(folder: Location, facts: dict[str, Any], found: list[Score]) -> It
 def _model_names(runs: Sequence[Run]) -> list[str]:
     """Nothing where each dataset has one run, as in the paper; else the folders' names."""
     datasets = [facts["dataset"] for _, facts in runs]
-    return [posixpath.basename(folder.path) * (len(set(datasets)) < len(runs)) for folder, _ in runs]
+    names = [folder.name for folder, _ in runs]
+    if len(set(names)) < len(runs):  # one column must not pair the rows of two runs
+        names = [str(folder) for folder, _ in runs]
+    return [name * (len(set(datasets)) < len(runs)) for name in names]
 
 
 def _record(picked: Choice, facts: dict[str, Any]) -> dict[str, Any]:

@@ -41,6 +41,11 @@ class Score:
         return self.trial["decoding"]["length"]
 
     @property
+    def knows_length(self) -> bool:
+        """Whether it was told a response's true length, which new text does not have."""
+        return not (self.length or self.rows[0]["blanks"] or self.dataset == SUDOKU)
+
+    @property
     def column(self) -> str:
         """The setting without the order."""
         named = [str(self.setting[name]) for name in ("dataset", "model") if name in self.setting]
@@ -121,10 +126,11 @@ def read(folder: Location, facts: dict[str, Any]) -> list[Score]:
 
 
 def choose(scores: list[Score]) -> Choice | None:
-    """An oracle is never chosen. Of equals, the one with fewer forward passes is."""
+    """Never an oracle, nor the true length if a fixed one ran. Of equals, the cheaper, and then the usual order."""
     usable = [each for each in scores if not each.uses_truth]
-    usable.sort(key=lambda each: (-each.half(0)[0].mean, each.samples[PASSES].mean))
-    if not any(each.samples[each.metric].mean for each in usable):
+    usable = [each for each in usable if each.length] or usable
+    usable.sort(key=lambda each: (-each.half(0)[0].mean, each.samples[PASSES].mean, each.order != "margin"))
+    if not usable or not usable[0].half(0)[0].mean:
         return None
     if len(usable) == 1:
         return Choice(usable[0], None, None)

@@ -14,7 +14,8 @@ _SENTENCES = {
         choice.HARM: "Picked on half of the rows, it loses to {other} on the other half: {gap}. Decode more rows.",
         choice.NO_DIFFERENCE: "Picked on half of the rows, it shows no detectable difference from the next best, "
         "{other}, on the other half: {gap}.",
-        "zero": "No order got a row right without the truth, so none is recommended.",
+        "zero": "Without the truth, no order got a row right in the half that picks, so none is recommended.",
+        "length": "It was told each response's true length. For new text, compare the orders at a fixed --length.",
         "oracle": "The oracle {label}, which sees the truth, differs from it by {gap}.",
         "range": "{value} ({low} to {high})",
     },
@@ -26,7 +27,8 @@ _SENTENCES = {
         "差は {gap} です。例を増やしてください。",
         choice.NO_DIFFERENCE: "半分の例で選びました。残りの半分では次点の {other} との差は検出できません。"
         "差は {gap} です。",
-        "zero": "正解を参照しない順序はどれも全問不正解のため、推奨できる順序はありません。",
+        "zero": "正解を参照しない順序は、選択に使う半分の例ですべて不正解のため、推奨できる順序はありません。",
+        "length": "応答の正しい長さを与えた結果です。新しい文章に使うには、--length を固定して比較してください。",
         "oracle": "正解を参照するオラクル {label} との差は {gap} です。",
         "range": "{value}（{low}〜{high}）",
     },
@@ -48,6 +50,8 @@ def sentences(scores: list[Score], picked: Choice | None, language: str) -> Iter
     yield words["use"].format(label=winner.label, metric=winner.metric, value=value, passes=passes)
     if other and gap:
         yield words[choice.reading(gap, winner.metric)].format(other=other.label, gap=spoken(gap, "+"))
+    if winner.knows_length:
+        yield words["length"]
     oracles = [each for each in scores if each.uses_truth and each.column == winner.column]
     if oracles:  # gt-margin comes last
         yield words["oracle"].format(label=oracles[-1].order, gap=spoken(oracles[-1].against(winner), "+"))

@@ -1,17 +1,20 @@
 """Parts of work on Ray Data. Each part writes its own file, which is what makes a run resumable."""
 
 import pickle
+import uuid
 import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import ray
 import ray.data
+from ray.experimental import internal_kv
 
 from datagen.errors import UserError
-from workflows import cluster
 from workflows.placement import Placement
 from workflows.progress import Counter, Say
+
+_ATTEMPTS = 3
 
 
 def run_parts(
@@ -27,14 +30,13 @@ def run_parts(
     context = ray.data.DataContext.get_current()
     context.enable_progress_bars = context.print_on_execution_start = False
     # A block for each part; and no read task, which workers that hold every CPU would starve.
-    dataset = ray.data.from_items([{"part": pickle.dumps(part)} for part in parts], override_num_blocks=len(parts))
+    items = [{"part": pickle.dumps(part), "key": uuid.uuid4().hex} for part in parts]
+    dataset = ray.data.from_items(items, override_num_blocks=len(parts))
     call = _Call(work)
     if isinstance(workers, Placement):
         size = min(workers.workers, len(parts))
         pool = ray.data.ActorPoolStrategy(min_size=1, max_size=size, initial_size=size)
         resources = {"num_cpus": workers.cpus, "num_gpus": int(workers.gpu)}
-        if cluster.is_one_machine():  # where a worker dies for lack of memory, and would die again
-            resources["max_restarts"] = 0
         dataset = dataset.map(_Call, fn_constructor_args=[work], compute=pool, **resources)
     else:
         dataset = dataset.map(lambda row: call(row), compute=ray.data.TaskPoolStrategy(size=workers))
@@ -53,8 +55,17 @@ class _Call:
 
     def __call__(self, row: dict[str, Any]) -> dict[str, str]:
         try:
+            _count_attempt(row["key"])
             self._work(pickle.loads(row["part"]))  # pickled above; never a user's file
         except (UserError, OSError) as error:
             # As data, since Ray would wrap the exception in pages of traceback.
             return {"mistake": str(error)}
         return {"mistake": ""}
+
+
+def _count_attempt(key: str) -> None:
+    """Ray Data replaces a dead worker without end, also when it is the part that kills each one."""
+    attempts = int(internal_kv._internal_kv_get(key, namespace="anaume") or 0)
+    if attempts >= _ATTEMPTS:
+        raise UserError(f"{attempts} workers died on one part, most often for lack of memory; lower --workers")
+    internal_kv._internal_kv_put(key, str(attempts + 1), namespace="anaume")

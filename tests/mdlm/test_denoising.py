@@ -97,5 +97,5 @@ def test_a_problem_whose_answer_the_tokenizer_normalises_is_skipped():
 
     framer = tiny_masked.framer("sentencepiece")
     assert len(framer.canvas(row("x2")).slots)
-    with pytest.raises(Unencodable, match="unknown_token"):
+    with pytest.raises(Unencodable, match="unknown token"):
         framer.canvas(row("x²"))

@@ -1,0 +1,32 @@
+import functools
+import os
+
+import pytest
+
+from datagen.errors import UserError
+from workflows.parallel import run_parts
+from workflows.placement import Placement
+
+ONE_WORKER = Placement(workers=1, cpus=1, gpu=False, copies=1)
+
+
+def dying(folder, deaths):
+    def work(folder, part):
+        log = folder / part
+        with log.open("a") as file:
+            file.write("x")
+        if part == "heavy" and len(log.read_text()) <= deaths:
+            os._exit(1)
+
+    return functools.partial(work, folder)
+
+
+def test_a_lost_worker_repeats_only_its_own_part(tmp_path):
+    run_parts("part", dying(tmp_path, 1), ["first", "heavy", "last"], print, ONE_WORKER)
+    assert {each.name: len(each.read_text()) for each in tmp_path.iterdir()} == {"first": 1, "heavy": 2, "last": 1}
+
+
+def test_a_part_that_kills_every_worker_ends_the_run(tmp_path):
+    with pytest.raises(UserError, match="3 workers died on one part"):
+        run_parts("part", dying(tmp_path, 99), ["heavy"], print, ONE_WORKER)
+    assert (tmp_path / "heavy").read_text() == "xxx"

@@ -25,7 +25,7 @@ from workflows.storage import Location
 if TYPE_CHECKING:  # `generate` runs without Ray
     from workflows.placement import Placement
 
-_SCRATCH = "a model trained from scratch"
+_SCRATCH = "A model trained from scratch"
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """`anaume` and `python -m workflows`."""
 
 import argparse
+import contextlib
 import importlib
 import os
 import sys
@@ -62,13 +63,20 @@ def parse(arguments: Sequence[str]) -> tuple[str, Any]:
     return name, flags.build(COMMANDS[name].config, values)
 
 
+def _lock(out: str) -> contextlib.AbstractContextManager[None]:
+    from workflows import locks, storage  # here, so that --help is quick
+
+    return locks.held(storage.Location.of(out)) if out else contextlib.nullcontext()
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     for variable, value in _QUIET_HUB.items():
         os.environ.setdefault(variable, value)
     try:
         name, config = parse(sys.argv[1:] if arguments is None else arguments)
         module = "preview" if getattr(config, "preview", False) else name  # which imports no Ray
-        importlib.import_module(f"workflows.{module}").run(config)
+        with _lock(getattr(config, "out", "") if module == name else ""):
+            importlib.import_module(f"workflows.{module}").run(config)
     except BrokenPipeError:  # anaume show | head
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (UserError, OSError) as error:

@@ -11,7 +11,7 @@ import torch
 from datagen import keyed
 from datagen.corpus.sentences import split_sentences
 from datagen.errors import UserError
-from mdlm.backbones.loading import Model
+from mdlm.backbones.loading import Model, recompute_layers
 from mdlm.backbones.lora import add_lora
 from mdlm.backbones.text import Unencodable
 from mdlm.causal.loss import CompletionLoss
@@ -50,6 +50,8 @@ class Completions:
         config = self.config
         torch.manual_seed(config.seed)
         model = models.load(self.base.backbone, None, device)
+        if config.gradient_checkpointing:
+            recompute_layers(model)
         if config.trains_all_weights:
             return model.float()  # small updates vanish in bf16
         torch.manual_seed(config.seed)

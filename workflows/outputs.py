@@ -21,6 +21,7 @@ RUN, MANIFEST, WORK = "run.json", "manifest.json", "_work"
 HELD_OUT = "tasks"  # the folder of predictions for a dataset's own rows
 DECODED = "decoded"  # and for what a masked model wrote
 MEAN = "mean"  # stands where a benchmark's name would
+CHECKPOINT = r"step-\d+-[0-9a-f]+\.safetensors"
 
 _PART = r"part-[\d-]+\.parquet"
 _DATASET = rf"((train|validation|test)/{_PART}|README\.md|report\.html)"
@@ -74,7 +75,8 @@ class Output:
         _check_version(stored, self.folder)
         results = [name for name in names if re.fullmatch(_RESULTS[stored["kind"]], name)]
         changes = self._changes(stored)
-        if changes and (results or MANIFEST in names) and not config.overwrite:
+        has_trained = any(re.fullmatch(CHECKPOINT, posixpath.basename(name)) for name in names)
+        if changes and (results or has_trained or MANIFEST in names) and not config.overwrite:
             raise UserError(f"{self.folder} holds another run ({changes}); name a new --out, or pass --overwrite")
         if changes or config.overwrite:
             self._stale = results + [name for name in names if re.fullmatch(_NOT_RESULTS, name)]

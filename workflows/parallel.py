@@ -10,7 +10,7 @@ import ray
 import ray.data
 from ray.experimental import internal_kv
 
-from datagen.errors import UserError
+from datagen.errors import UserError, is_out_of_memory
 from workflows.placement import Placement
 from workflows.progress import Counter, Say
 
@@ -60,6 +60,10 @@ class _Call:
         except (UserError, OSError) as error:
             # As data, since Ray would wrap the exception in pages of traceback.
             return {"mistake": str(error)}
+        except Exception as error:
+            if not is_out_of_memory(error):
+                raise
+            return {"mistake": "out of memory; lower --pack-tokens or --max-tokens, or for benchmarks --shots"}
         return {"mistake": ""}
 
 

@@ -14,9 +14,9 @@ _SECONDS_BETWEEN_LINES = 10
 
 
 class Counter:
-    def __init__(self, label: str, total: int, say: Say) -> None:
+    def __init__(self, label: str, total: int, say: Say, done: int = 0) -> None:
         self._label, self._total, self._say = label, total, say
-        self._done = 0
+        self._done = done
         self._start = self._last_line = time.monotonic()
 
     def advance(self, note: str = "") -> None:

@@ -145,12 +145,27 @@ class Location:
         folder = posixpath.dirname(self.path)
         is_object_store = self.filesystem.type_name in ("s3", "gcs")  # where an upload is already atomic
         path = self.path if is_object_store else f"{folder}/.{self.name}.{uuid.uuid4().hex}.partial"
-        if not is_object_store:
-            self.filesystem.create_dir(folder)
-        with self.filesystem.open_output_stream(path, compression=None) as file:
-            yield file
-        if not is_object_store:
-            self.filesystem.move(path, self.path)
+        is_begun = False
+        try:
+            if not is_object_store:
+                self.filesystem.create_dir(folder)
+            with self.filesystem.open_output_stream(path, compression=None) as file:
+                is_begun = True
+                yield file
+                is_begun = not is_object_store  # an upload that fails as it closes leaves the old object
+            if not is_object_store:
+                self.filesystem.move(path, self.path)
+        except BaseException as error:
+            if is_begun:  # closing has completed a short upload, or left a short file
+                with contextlib.suppress(OSError):
+                    self.at(path).delete()
+            if isinstance(error, OSError):
+                raise OSError(f"cannot write {self}: {_cause(error)}") from None
+            raise
+
+
+def _cause(error: OSError) -> str:
+    return os.strerror(error.errno) if error.errno else first_line(error)
 
 
 def below(folder: str, name: str) -> str:

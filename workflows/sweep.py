@@ -15,7 +15,8 @@ from workflows.placement import Placement, place
 from workflows.report.measures import ACCURACY, TASK_OF_METRIC
 from workflows.storage import Location
 from workflows.task_inputs import TaskInputs
-from workflows.train import Training, untrained
+from workflows.train import untrained
+from workflows.training import Training
 
 BASE, SPLIT = "base", "validation"
 

@@ -83,6 +83,14 @@ def auto_config(backbone: Backbone) -> Any:
         return AutoConfig.from_pretrained(backbone.name, trust_remote_code=backbone.trust_remote_code)
 
 
+def recompute_layers(model: Model) -> None:
+    try:
+        # The reentrant kind gives no gradients below frozen embeddings, and confuses DDP.
+        model.gradient_checkpointing_enable(gradient_checkpointing_kwargs={"use_reentrant": False})
+    except ValueError:
+        raise UserError(f"a {model.config.model_type} model cannot do --gradient-checkpointing") from None
+
+
 def uses_bf16(device: torch.device) -> bool:
     return device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
 

@@ -25,6 +25,12 @@ class TrainingConfig(Seeded):
         low=1,
         affects_result=False,
     )
+    gradient_checkpointing: bool = option(
+        False, help="save memory by computing each layer again for its gradients", affects_result=False
+    )
+    checkpoint_minutes: float = option(
+        5.0, help="time between the checkpoints that an interrupted run resumes from", low=0, affects_result=False
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -4,7 +4,7 @@ import contextlib
 import math
 from collections.abc import Callable, Iterator, Sequence, Sized
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any
 
 import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs
@@ -15,6 +15,7 @@ from datagen.errors import UserError
 from mdlm.backbones.loading import uses_bf16
 from mdlm.training.batching import pack, worker_share
 from mdlm.training.config import TrainingConfig
+from mdlm.training.learner import Learner, Step
 
 
 class Objective(torch.nn.Module):
@@ -28,14 +29,6 @@ class Objective(torch.nn.Module):
 
     def save(self, folder: Path) -> None:
         raise NotImplementedError
-
-
-class Step(TypedDict):
-    step: int
-    loss: float
-    grad_norm: float
-    lr: float
-    tokens: int
 
 
 def make_accelerator(gpu: bool, workers: int) -> Accelerator:
@@ -56,15 +49,18 @@ def train(
     steps: int,
     config: TrainingConfig,
     accelerator: Accelerator,
+    learner: Learner | None = None,
 ) -> Iterator[Step]:
-    """Take the steps one by one. `batch_at(step)` is the global batch, the same on every worker."""
-    parameters = [each for each in objective.parameters() if each.requires_grad]
-    optimizer = torch.optim.AdamW(parameters, lr=config.lr, weight_decay=config.weight_decay)
-    schedule = get_cosine_schedule_with_warmup(optimizer, int(config.warmup * steps), steps)
-    wrapped, optimizer = accelerator.prepare(objective.train(), optimizer)
+    """Take the steps that are left, one by one. `batch_at(step)` is the global batch, the same on every worker."""
+    learner = learner or Learner(objective, config)
+    parameters, done = list(learner.weights.values()), len(learner.steps)
+    schedule = get_cosine_schedule_with_warmup(
+        learner.optimizer, int(config.warmup * steps), steps, last_epoch=done - 1
+    )
+    wrapped, optimizer = accelerator.prepare(objective.train(), learner.optimizer)
     workers = accelerator.num_processes
 
-    for step in range(steps):
+    for step in range(done, steps):
         batch = batch_at(step)
         mine = worker_share(batch, accelerator.process_index, workers)
         groups = pack([len(batch[place]) for place in mine], objective.pack_tokens)
@@ -85,4 +81,5 @@ def train(
         optimizer.step()
         schedule.step()
         optimizer.zero_grad()
-        yield Step(step=step + 1, loss=loss, grad_norm=grad_norm, lr=lr, tokens=sum(map(len, batch)))
+        learner.steps.append(Step(step=step + 1, loss=loss, grad_norm=grad_norm, lr=lr, tokens=sum(map(len, batch))))
+        yield learner.steps[-1]

@@ -5,10 +5,12 @@ import torch
 from accelerate.state import AcceleratorState
 
 from datagen.errors import UserError
+from mdlm.backbones.loading import recompute_layers
 from mdlm.backbones.lora import add_lora
 from mdlm.causal.loss import CompletionLoss
 from mdlm.training import loop
 from mdlm.training.config import TrainingConfig
+from mdlm.training.learner import Learner
 from mdlm.training.mixture import Mixture, RowKey
 from tests import tiny
 from tests.mdlm import plain
@@ -74,6 +76,43 @@ def test_divergence_stops_the_run_and_names_the_mend():
 def test_a_worker_that_would_train_alone_is_an_error():
     with pytest.raises(RuntimeError, match="2 workers"):
         loop.make_accelerator(gpu=False, workers=2)
+
+
+@pytest.mark.parametrize("done", [1, 3, 6], ids=["in the warm-up", "in the decay", "at the end"])
+def test_a_restored_learner_goes_on_as_if_never_stopped(done, tmp_path):
+    config = TrainingConfig(lr=0.02, warmup=0.4, weight_decay=0.1)
+
+    def start():
+        objective = CompletionLoss(add_lora(tiny.model(), ["qkv", "head"], rank=4, alpha=8, dropout=0.3))
+        return objective, Learner(objective, config)
+
+    def steps(objective, learner):
+        accelerator = loop.make_accelerator(gpu=False, workers=1)
+        return loop.train(objective, lambda step: EXAMPLES[step : step + 2], 6, config, accelerator, learner)
+
+    objective, straight = start()
+    for step in steps(objective, straight):
+        if step["step"] == done:
+            straight.save(tmp_path / "checkpoint")
+    objective, resumed = start()
+    resumed.restore(tmp_path / "checkpoint")
+    assert list(steps(objective, resumed)) == straight.steps[done:]
+    assert resumed.steps == straight.steps
+    torch.testing.assert_close(resumed.weights, straight.weights, atol=0, rtol=0)
+
+
+def test_gradient_checkpointing_runs_each_layer_twice_for_the_same_steps():
+    def run(prepare):
+        model, calls = tiny.model(), []
+        prepare(model)
+        model.model.layers[0].mlp.register_forward_pre_hook(lambda *_: calls.append(torch.is_grad_enabled()))
+        torch.manual_seed(0)
+        model = add_lora(model, ["qkv", "head"], rank=4, alpha=8, dropout=0.3)
+        return train(model, lambda _: EXAMPLES, 3, pack_tokens=150, lr=0.02), sum(calls)
+
+    (expected, once), (steps, twice) = run(lambda _: None), run(recompute_layers)
+    assert steps == [pytest.approx(step, rel=1e-5) for step in expected]
+    assert twice == 2 * once > 0
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")

@@ -18,7 +18,7 @@ from safetensors.torch import load_file
 from mdlm.causal.rendering import Renderer
 from tests.mdlm import plain
 from tests.workflows.helpers import anaume, headlines, read_json, rows
-from workflows import encoding
+from workflows import encoding, objectives
 from workflows.storage import Location
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*tie_word_embeddings")
@@ -84,6 +84,48 @@ def test_two_workers_take_the_same_steps_as_one(alone, together):
     one, two = (load_file(folder / "adapter_model.safetensors") for folder in (alone, together[0]))
     torch.testing.assert_close(two, one, atol=2e-4, rtol=0)
     assert all(weight.abs().max() > 0.005 for weight in one.values())
+
+
+def with_faults(monkeypatch, log, faults):
+    """Workers note each step that they begin, and make a step's fault the first time they reach it."""
+
+    class Faulty(objectives.Completions):
+        def drawer(self, rows):
+            draw = super().drawer(rows)
+
+            def noted(step, indexes):
+                is_first = not log.exists() or str(step) not in log.read_text()
+                with log.open("a") as file:
+                    file.write(str(step))
+                if is_first and step in faults:
+                    faults[step]()
+                return draw(step, indexes)
+
+            return noted
+
+    monkeypatch.setattr(objectives, "Completions", Faulty)
+
+
+def test_faults_cost_only_the_steps_since_the_last_good_checkpoint(
+    alone, dataset, model_folder, tmp_path, monkeypatch, refusal, capsys
+):
+    out, log = tmp_path / "out", tmp_path / "log"
+    command = [*train_flags(dataset, model_folder), "--checkpoint-minutes", 0, "--out", out]
+    with_faults(monkeypatch, log, {1: lambda: os._exit(1), 2: lambda: torch.empty(1 << 60, dtype=torch.uint8)})
+
+    assert "out of memory; lower --pack-tokens" in refusal(*command)
+    assert log.read_text() == "0112"
+    assert "--lr was 0.01, now 0.5" in refusal(*command, "--lr", 0.5)
+
+    _, newest = sorted((out / "_work/checkpoints").iterdir())
+    newest.write_bytes(newest.read_bytes()[:-100])
+    anaume(*command, "--gradient-checkpointing")
+    assert f"{newest.name} is damaged" in capsys.readouterr().err
+    assert log.read_text() == "0112" + "12"
+    assert sorted(os.listdir(out)) == sorted(os.listdir(alone))
+    assert read_json(out / "steps.json") == [pytest.approx(step, rel=1e-5) for step in read_json(alone / "steps.json")]
+    one, two = (load_file(folder / "adapter_model.safetensors") for folder in (alone, out))
+    torch.testing.assert_close(two, one, atol=1e-5, rtol=0)
 
 
 def test_the_private_ray_stays_on_loopback(together):

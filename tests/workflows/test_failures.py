@@ -1,0 +1,88 @@
+"""Locks, failed writes and checkpoints, without a model."""
+
+import os
+import resource
+import subprocess
+import sys
+import time
+
+import pytest
+import torch
+
+from datagen.errors import UserError
+from mdlm.training.config import TrainingConfig
+from mdlm.training.learner import Learner
+from tests.workflows.helpers import anaume, times
+from workflows import locks
+from workflows.checkpoints import Checkpoints
+from workflows.storage import Location
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.setattr(locks, "_BEAT_SECONDS", 0.2)
+    return Location.of(str(tmp_path))
+
+
+def test_a_second_run_is_refused_and_changes_nothing(folder, corpus, tmp_path, refusal):
+    with locks.held(folder):
+        [lock] = folder.files(recursive=False)
+        assert f"in use by process {os.getpid()}" in refusal("tasks", corpus, "--out", tmp_path)
+        assert [path.name for path in times(tmp_path, "*.*") if path.suffix != ".partial"] == [lock]
+    assert not os.listdir(tmp_path)
+
+
+@pytest.mark.parametrize("is_here", [True, False], ids=["on this machine", "on another"])
+def test_a_killed_runs_lock_does_not_block_the_next(is_here, folder, tmp_path, monkeypatch, capsys):
+    script = "from workflows.locks import *\nwith held(Location.of(os.environ['OUT'])): os._exit(0)"
+    subprocess.run([sys.executable, "-c", script], env=os.environ | {"OUT": str(tmp_path)}, check=True)
+    assert len(os.listdir(tmp_path)) == 1
+    if not is_here:
+        monkeypatch.setattr(locks, "_machine", lambda: "another")
+    with locks.held(folder):
+        pass
+    assert not os.listdir(tmp_path)
+    assert ("waiting" in capsys.readouterr().err) != is_here
+
+
+def test_a_run_whose_lock_was_taken_stops(folder):
+    with pytest.raises(UserError, match="taken over"), locks.held(folder):
+        [lock] = folder.files()
+        (folder / lock).delete()
+        for _ in range(300):
+            time.sleep(0.1)
+
+
+def test_a_refused_command_leaves_no_folder(tmp_path):
+    anaume("tasks", tmp_path / "missing", "--out", tmp_path / "new/out", code=2)
+    assert not os.listdir(tmp_path)
+
+
+def test_a_folder_that_cannot_be_made_is_one_line(corpus, tmp_path, refusal):
+    (tmp_path / "file").touch()
+    assert "cannot write" in refusal("tasks", corpus, "--out", tmp_path / "file/out")
+
+
+def test_a_write_that_runs_out_of_room_keeps_the_old_file(folder, tmp_path):
+    (folder / "file").write_bytes(b"old")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
+    try:
+        with pytest.raises(OSError, match=r"cannot write .*/file: File too large"):
+            (folder / "file").write_bytes(bytes(2000))
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {"file": b"old"}
+
+
+def test_two_checkpoints_are_kept_and_one_with_a_changed_byte_is_passed_over(folder, tmp_path):
+    checkpoints, learner = Checkpoints(folder), Learner(torch.nn.Linear(1, 1), TrainingConfig())
+    for step in range(1, 11):
+        learner.steps.append({"step": step})
+        learner.weights["bias"].data.fill_(step)
+        checkpoints.save(learner)
+    _, newest = sorted(tmp_path.iterdir())
+    newest.write_bytes(newest.read_bytes()[:-1] + b"\0")
+    checkpoints.drop_damaged(print)
+    checkpoints.restore(learner)
+    assert (len(learner.steps), learner.weights["bias"].item()) == (9, 9)

@@ -1,0 +1,159 @@
+"""One run on Ray Train, which goes on from its last checkpoint when a worker is lost."""
+
+import tempfile
+import time
+import uuid
+from collections.abc import Sequence, Sized
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import ray.train
+import torch
+from ray.train.torch import TorchTrainer
+from ray.train.v2._internal.exceptions import WorkerHealthCheckFailedError
+from safetensors import SafetensorError
+
+from datagen.errors import UserError, first_line, is_out_of_memory
+from mdlm.training import loop
+from mdlm.training.learner import Learner
+from mdlm.training.mixture import Mixture
+from workflows import progress, rendezvous
+from workflows.checkpoints import Checkpoints
+from workflows.dataset import Dataset
+from workflows.encoding import EncodedRows
+from workflows.objectives import Completions
+from workflows.outputs import Output
+from workflows.placement import Placement
+from workflows.storage import Location
+from workflows.terminal import listed
+
+_ATTEMPTS = 3  # in a row without a new checkpoint
+_SAVE_MEMORY = "lower --pack-tokens or --max-tokens, or add --gradient-checkpointing"
+
+
+@dataclass(frozen=True)
+class Training:
+    """All that a run's workers need. It is small, since the rows are read from storage."""
+
+    lesson: Completions
+    m: float | None
+    encoded: Location
+    max_tokens: int
+    steps: int
+    output: Output
+    placement: Placement
+    facts: dict[str, Any]
+
+    @classmethod
+    def prepare(
+        cls, lesson: Completions, dataset: Dataset, encoded: Location, output: Output, placement: Placement
+    ) -> "Training":
+        """Refuses a run whose rows cannot give its mixture, before any worker starts."""
+        config, max_tokens = lesson.config, lesson.base.token_limit(lesson.config.max_tokens)
+        m = config.m if dataset.kind == "tasks" and not lesson.one_row_a_passage else None
+        rows = EncodedRows.read(encoded, max_tokens, m)
+        if m is None and not len(rows):
+            raise UserError(f"no training row suits this model in {max_tokens} tokens ({listed(rows.drops)})")
+        steps = config.steps_for(rows.passages)
+        examples = steps * config.batch_size
+        facts = lesson.base.facts() | {
+            "objective": config.objective,
+            "counts": {"steps": steps, "examples": examples},
+            "usage": Mixture(rows.keys(), m, config.seed).usage(examples),
+            "drops": rows.drops,
+        }
+        return cls(lesson, m, encoded, max_tokens, steps, output, placement, facts)
+
+    def begin_and_fit(self, say: progress.Say) -> None:
+        self.output.begin()
+        self.fit(say)
+
+    def fit(self, say: progress.Say) -> None:
+        say(f"training {self.steps:,} steps on {self.placement}")
+        start, fruitless = time.monotonic(), 0
+        while True:
+            self._checkpoints.drop_damaged(say)
+            before = self._checkpoints.names()
+            if (cause := self._attempt(say)) is None:
+                break
+            fruitless = fruitless + 1 if self._checkpoints.names() == before else 0
+            if fruitless == _ATTEMPTS and _is_death(cause):
+                raise UserError(
+                    f"workers died {fruitless} times in a row, most often for lack of memory; {_SAVE_MEMORY}"
+                )
+            if fruitless == _ATTEMPTS:
+                raise cause
+            say(f"a worker {'was lost' if _is_death(cause) else f'failed ({first_line(cause)})'}; trying again")
+        self.output.finish(**self.facts, m=self.m, seconds=round(time.monotonic() - start, 1))
+
+    @property
+    def _checkpoints(self) -> Checkpoints:
+        return Checkpoints(self.output.work / "checkpoints")
+
+    def _attempt(self, say: progress.Say) -> BaseException | None:
+        """Returns a failure that another attempt may escape. Ray's own retries would repeat a user's mistake too."""
+        scratch = self.output.work / "ray"
+        with rendezvous.torch_config() as torch_config:
+            trainer = TorchTrainer(
+                lambda: self._work(say),
+                torch_config=torch_config,
+                scaling_config=ray.train.ScalingConfig(
+                    num_workers=self.placement.workers,
+                    use_gpu=self.placement.gpu,
+                    resources_per_worker={"CPU": self.placement.cpus, "GPU": int(self.placement.gpu)},
+                ),
+                run_config=ray.train.RunConfig(
+                    name=uuid.uuid4().hex, storage_path=scratch.path, storage_filesystem=scratch.filesystem
+                ),
+            )
+            try:
+                trainer.fit()
+            except ray.train.WorkerGroupError as error:
+                causes = [getattr(each, "_base_exc", each) for each in error.worker_failures.values()]
+                for cause in causes:
+                    if isinstance(cause, UserError | OSError | SafetensorError):
+                        raise UserError(str(cause)) from error
+                    if is_out_of_memory(cause):
+                        raise UserError(f"out of memory; {_SAVE_MEMORY}") from error
+                return next(filter(_is_death, causes), causes[0])
+        return None
+
+    def _work(self, say: progress.Say) -> None:
+        config = self.lesson.config
+        torch.set_num_threads(self.placement.cpus)
+        accelerator = loop.make_accelerator(self.placement.gpu, self.placement.workers)
+        objective = self.lesson.objective(accelerator.device)
+        rows = EncodedRows.read(self.encoded, self.max_tokens)
+        mixture, draw = Mixture(rows.keys(), self.m, config.seed), self.lesson.drawer(rows)
+        learner = Learner(objective, config)
+        self._checkpoints.restore(learner)
+        if learner.steps and accelerator.is_main_process:
+            say(f"resuming after step {len(learner.steps):,}")
+
+        def batch_at(number: int) -> Sequence[Sized]:
+            return draw(number, mixture.batch(number, config.batch_size))
+
+        counter, saved_at = progress.Counter("step", self.steps, say, len(learner.steps)), time.monotonic()
+        for step in loop.train(objective, batch_at, self.steps, config, accelerator, learner):
+            if accelerator.is_main_process:
+                counter.advance(f", loss {step['loss']:.3f}")
+                if time.monotonic() - saved_at >= 60 * config.checkpoint_minutes:
+                    self._checkpoints.save(learner)
+                    saved_at = time.monotonic()
+        if accelerator.is_main_process:
+            self._save(objective, learner)
+
+    def _save(self, objective: loop.Objective, learner: Learner) -> None:
+        (self.output.folder / "steps.json").write_json(learner.steps)
+        with tempfile.TemporaryDirectory() as saved:
+            objective.save(Path(saved))
+            if self.lesson.config.trains_all_weights:
+                self.lesson.base.backbone.tokenizer().save_pretrained(saved)
+            Path(saved, "README.md").unlink(missing_ok=True)  # PEFT's empty card
+            for file in filter(Path.is_file, Path(saved).iterdir()):
+                (self.output.folder / file.name).copy_from(file)
+
+
+def _is_death(cause: BaseException) -> bool:
+    return isinstance(cause, WorkerHealthCheckFailedError)

@@ -1,5 +1,6 @@
 """The checkpoints of an unfinished training run. Each is one file, named by its step and a digest of its content."""
 
+import hashlib
 import re
 import tempfile
 from dataclasses import dataclass
@@ -25,29 +26,32 @@ class Checkpoints:
         with tempfile.TemporaryDirectory() as scratch:
             file = Path(scratch, "checkpoint")
             learner.save(file)
-            name = f"step-{len(learner.steps):09}-{_digest(file)}.safetensors"
+            name = f"step-{len(learner.steps):09}-{_digest(Location.of(str(file)))}.safetensors"
             (self.folder / name).copy_from(file)
         for old in self.names()[_KEPT:]:
             (self.folder / old).delete()
 
-    def drop_damaged(self, say: Say) -> None:
-        """Until the newest is whole. Workers then all restore that one."""
-        with tempfile.TemporaryDirectory() as scratch:
-            file = Path(scratch, "checkpoint")
-            for name in self.names():
-                (self.folder / name).copy_to(file)
-                if _digest(file) in name:
-                    return
-                say(f"the checkpoint {self.folder / name} is damaged; going back to the one before, or to the start")
-                (self.folder / name).delete()
-
-    def restore(self, learner: Learner) -> None:
-        if names := self.names():
-            with tempfile.TemporaryDirectory() as scratch:
-                file = Path(scratch, "checkpoint")
-                (self.folder / names[0]).copy_to(file)
-                learner.restore(file)
+    def newest_whole(self, say: Say) -> Location | None:
+        """Damaged ones are deleted on the way, so that they never push out a good one."""
+        for file in (self.folder / name for name in self.names()):
+            if _digest(file) in file.name:
+                return file
+            say(f"the checkpoint {file} is damaged; going back to the one before, or to the start")
+            file.delete()
+        return None
 
 
-def _digest(file: Path) -> str:
-    return Location.of(str(file)).fingerprint()
+def restore(learner: Learner, checkpoint: Location) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        file = Path(scratch, "checkpoint") if checkpoint.scheme else Path(checkpoint.path)
+        if checkpoint.scheme:
+            checkpoint.copy_to(file)
+        learner.restore(file)
+
+
+def _digest(file: Location) -> str:
+    digest = hashlib.sha256()
+    with file.open() as stream:
+        while chunk := stream.read(1 << 24):
+            digest.update(chunk)
+    return digest.hexdigest()[:24]

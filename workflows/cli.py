@@ -83,6 +83,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         say("anaume: " + " ".join(str(error).splitlines()))
         return 2
     except KeyboardInterrupt:
-        say("anaume: interrupted; the same command again does only what is missing")
+        say("anaume: interrupted; the same command again, without --overwrite, does only what is missing")
         return 130
     return 0

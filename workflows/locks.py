@@ -3,7 +3,6 @@
 Each run writes a lock file of its own and then looks for others, so of two runs at least one sees the other.
 """
 
-import _thread
 import contextlib
 import os
 import re
@@ -18,6 +17,7 @@ from typing import Any
 import psutil
 
 from datagen.errors import UserError
+from workflows.outputs import RUN
 from workflows.storage import Location
 from workflows.terminal import say
 
@@ -34,8 +34,14 @@ def held(folder: Location) -> Iterator[None]:
     new_folders = [each for each in local if not each.exists()]
     mine = folder / f".anaume-{uuid.uuid4().hex}.lock"
     try:
-        _write(mine)
-        with _beating(mine):
+        with contextlib.ExitStack() as stack:
+            try:
+                _write(mine)
+                stack.enter_context(_beating(mine))
+            except OSError:
+                # A run that is finished needs no room, and --overwrite frees some.
+                if not (folder / RUN).is_file():
+                    raise
             for name in folder.files(recursive=False):
                 if re.fullmatch(_NAME, name) and name != mine.name:
                     _take_over(folder, folder / name)
@@ -62,25 +68,20 @@ def _machine() -> str:
 
 @contextlib.contextmanager
 def _beating(lock: Location) -> Iterator[None]:
-    stop, lost = threading.Event(), threading.Event()
+    stop = threading.Event()
 
     def beat() -> None:
         while not stop.wait(_BEAT_SECONDS):
             with contextlib.suppress(OSError):  # storage that stays away stops the run by itself
                 if not lock.is_file():
-                    lost.set()
-                    _thread.interrupt_main()
-                    return
+                    say(f"anaume: stopped, because the lock {lock} was deleted or taken over by another run")
+                    os._exit(2)  # at once, whatever the main thread waits for; Ray ends a dead driver's workers
                 _write(lock)
 
     thread = threading.Thread(target=beat, daemon=True)
     thread.start()
     try:
         yield
-    except KeyboardInterrupt:
-        if lost.is_set():
-            raise UserError(f"stopped, because the lock {lock} was deleted or taken over by another run") from None
-        raise
     finally:
         stop.set()
         thread.join()

@@ -15,6 +15,7 @@ from workflows.placement import Placement
 from workflows.progress import Counter, Say
 
 _ATTEMPTS = 3
+_SAVE_MEMORY = "lower whichever this command has of --workers, --pack-tokens, --max-tokens and --shots"
 
 
 def run_parts(
@@ -44,6 +45,7 @@ def run_parts(
     warnings.filterwarnings("ignore", "The maximum number of concurrent tasks")  # fewer workers were asked for
     counter = Counter(label, len(parts), say)
     for row in dataset.iter_rows():
+        internal_kv._internal_kv_del(row["key"], namespace="anaume")
         if row["mistake"]:
             raise UserError(row["mistake"])
         counter.advance()
@@ -54,22 +56,22 @@ class _Call:
         self._work = work
 
     def __call__(self, row: dict[str, Any]) -> dict[str, str]:
+        outcome = {"key": row["key"], "mistake": ""}  # as data, since Ray would wrap an exception in pages of traceback
         try:
             _count_attempt(row["key"])
             self._work(pickle.loads(row["part"]))  # pickled above; never a user's file
         except (UserError, OSError) as error:
-            # As data, since Ray would wrap the exception in pages of traceback.
-            return {"mistake": str(error)}
+            outcome["mistake"] = str(error)
         except Exception as error:
             if not is_out_of_memory(error):
                 raise
-            return {"mistake": "out of memory; lower --pack-tokens or --max-tokens, or for benchmarks --shots"}
-        return {"mistake": ""}
+            outcome["mistake"] = f"out of memory; {_SAVE_MEMORY}"
+        return outcome
 
 
 def _count_attempt(key: str) -> None:
     """Ray Data replaces a dead worker without end, also when it is the part that kills each one."""
     attempts = int(internal_kv._internal_kv_get(key, namespace="anaume") or 0)
     if attempts >= _ATTEMPTS:
-        raise UserError(f"{attempts} workers died on one part, most often for lack of memory; lower --workers")
+        raise UserError(f"{attempts} workers died on one part, most often for lack of memory; {_SAVE_MEMORY}")
     internal_kv._internal_kv_put(key, str(attempts + 1), namespace="anaume")

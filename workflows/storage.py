@@ -126,8 +126,11 @@ class Location:
             shutil.copyfileobj(source, file, 1 << 24)
 
     def copy_to(self, local: Path) -> None:
-        with self.open() as source, local.open("wb") as file:
-            shutil.copyfileobj(source, file, 1 << 24)
+        try:
+            with self.open() as source, local.open("wb") as file:
+                shutil.copyfileobj(source, file, 1 << 24)
+        except OSError as error:
+            raise OSError(f"cannot copy {self} to {local}: {_cause(error)}") from None
 
     def write_json(self, value: Any) -> None:
         self.write_bytes((json.dumps(value, ensure_ascii=False, indent=1, allow_nan=False) + "\n").encode())
@@ -145,23 +148,25 @@ class Location:
         folder = posixpath.dirname(self.path)
         is_object_store = self.filesystem.type_name in ("s3", "gcs")  # where an upload is already atomic
         path = self.path if is_object_store else f"{folder}/.{self.name}.{uuid.uuid4().hex}.partial"
-        is_begun = False
         try:
             if not is_object_store:
                 self.filesystem.create_dir(folder)
             with self.filesystem.open_output_stream(path, compression=None) as file:
-                is_begun = True
-                yield file
-                is_begun = not is_object_store  # an upload that fails as it closes leaves the old object
+                try:
+                    yield file
+                except BaseException:
+                    if is_object_store:  # pyarrow cannot abort an upload: closing completes a short one
+                        file.close()
+                        self.delete()
+                    raise
             if not is_object_store:
                 self.filesystem.move(path, self.path)
-        except BaseException as error:
-            if is_begun:  # closing has completed a short upload, or left a short file
-                with contextlib.suppress(OSError):
-                    self.at(path).delete()
-            if isinstance(error, OSError):
-                raise OSError(f"cannot write {self}: {_cause(error)}") from None
-            raise
+        except OSError as error:
+            raise OSError(f"cannot write {self}: {_cause(error)}") from None
+        finally:
+            if not is_object_store:
+                with contextlib.suppress(OSError):  # moved already, unless something failed
+                    self.filesystem.delete_file(path)
 
 
 def _cause(error: OSError) -> str:

@@ -1,9 +1,11 @@
 """One run on Ray Train, which goes on from its last checkpoint when a worker is lost."""
 
+import contextlib
+import signal
 import tempfile
 import time
 import uuid
-from collections.abc import Sequence, Sized
+from collections.abc import Iterator, Sequence, Sized
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,7 +21,7 @@ from mdlm.training import loop
 from mdlm.training.learner import Learner
 from mdlm.training.mixture import Mixture
 from workflows import progress, rendezvous
-from workflows.checkpoints import Checkpoints
+from workflows.checkpoints import Checkpoints, restore
 from workflows.dataset import Dataset
 from workflows.encoding import EncodedRows
 from workflows.objectives import Completions
@@ -29,7 +31,7 @@ from workflows.storage import Location
 from workflows.terminal import listed
 
 _ATTEMPTS = 3  # in a row without a new checkpoint
-_SAVE_MEMORY = "lower --pack-tokens or --max-tokens, or add --gradient-checkpointing"
+_SAVE_MEMORY = "lower --pack-tokens or add --gradient-checkpointing; or start anew with a lower --max-tokens"
 
 
 @dataclass(frozen=True)
@@ -71,17 +73,12 @@ class Training:
 
     def fit(self, say: progress.Say) -> None:
         say(f"training {self.steps:,} steps on {self.placement}")
-        start, fruitless = time.monotonic(), 0
-        while True:
-            self._checkpoints.drop_damaged(say)
-            before = self._checkpoints.names()
-            if (cause := self._attempt(say)) is None:
-                break
-            fruitless = fruitless + 1 if self._checkpoints.names() == before else 0
+        start, fruitless, checkpoint = time.monotonic(), 0, self._checkpoints.newest_whole(say)
+        while (cause := self._attempt(checkpoint, say)) is not None:
+            before, checkpoint = checkpoint, self._checkpoints.newest_whole(say)
+            fruitless = fruitless + 1 if checkpoint == before else 0
             if fruitless == _ATTEMPTS and _is_death(cause):
-                raise UserError(
-                    f"workers died {fruitless} times in a row, most often for lack of memory; {_SAVE_MEMORY}"
-                )
+                raise UserError(f"{fruitless} workers died in a row, most often for lack of memory; {_SAVE_MEMORY}")
             if fruitless == _ATTEMPTS:
                 raise cause
             say(f"a worker {'was lost' if _is_death(cause) else f'failed ({first_line(cause)})'}; trying again")
@@ -91,12 +88,12 @@ class Training:
     def _checkpoints(self) -> Checkpoints:
         return Checkpoints(self.output.work / "checkpoints")
 
-    def _attempt(self, say: progress.Say) -> BaseException | None:
+    def _attempt(self, checkpoint: Location | None, say: progress.Say) -> BaseException | None:
         """Returns a failure that another attempt may escape. Ray's own retries would repeat a user's mistake too."""
         scratch = self.output.work / "ray"
-        with rendezvous.torch_config() as torch_config:
+        with rendezvous.torch_config() as torch_config, _plain_interrupts():
             trainer = TorchTrainer(
-                lambda: self._work(say),
+                lambda: self._work(checkpoint, say),
                 torch_config=torch_config,
                 scaling_config=ray.train.ScalingConfig(
                     num_workers=self.placement.workers,
@@ -119,7 +116,7 @@ class Training:
                 return next(filter(_is_death, causes), causes[0])
         return None
 
-    def _work(self, say: progress.Say) -> None:
+    def _work(self, checkpoint: Location | None, say: progress.Say) -> None:
         config = self.lesson.config
         torch.set_num_threads(self.placement.cpus)
         accelerator = loop.make_accelerator(self.placement.gpu, self.placement.workers)
@@ -127,7 +124,8 @@ class Training:
         rows = EncodedRows.read(self.encoded, self.max_tokens)
         mixture, draw = Mixture(rows.keys(), self.m, config.seed), self.lesson.drawer(rows)
         learner = Learner(objective, config)
-        self._checkpoints.restore(learner)
+        if checkpoint:
+            restore(learner, checkpoint)
         if learner.steps and accelerator.is_main_process:
             say(f"resuming after step {len(learner.steps):,}")
 
@@ -139,7 +137,10 @@ class Training:
             if accelerator.is_main_process:
                 counter.advance(f", loss {step['loss']:.3f}")
                 if time.monotonic() - saved_at >= 60 * config.checkpoint_minutes:
-                    self._checkpoints.save(learner)
+                    try:
+                        self._checkpoints.save(learner)
+                    except (OSError, SafetensorError) as error:
+                        say(f"going on without a new checkpoint: {first_line(error)}")
                     saved_at = time.monotonic()
         if accelerator.is_main_process:
             self._save(objective, learner)
@@ -153,6 +154,19 @@ class Training:
             Path(saved, "README.md").unlink(missing_ok=True)  # PEFT's empty card
             for file in filter(Path.is_file, Path(saved).iterdir()):
                 (self.output.folder / file.name).copy_from(file)
+
+
+@contextlib.contextmanager
+def _plain_interrupts() -> Iterator[None]:
+    """On Ctrl-C, Ray Train ends its workers and exits as if all were well. It also never removes its handler."""
+    handler = signal.getsignal(signal.SIGINT)
+    try:
+        yield
+    except SystemExit:
+        raise KeyboardInterrupt from None
+    finally:
+        if signal.getsignal(signal.SIGINT) != handler:  # only in the main thread
+            signal.signal(signal.SIGINT, handler)
 
 
 def _is_death(cause: BaseException) -> bool:

@@ -4,17 +4,15 @@ import os
 import resource
 import subprocess
 import sys
-import time
 
 import pytest
 import torch
 
-from datagen.errors import UserError
 from mdlm.training.config import TrainingConfig
 from mdlm.training.learner import Learner
 from tests.workflows.helpers import anaume, times
 from workflows import locks
-from workflows.checkpoints import Checkpoints
+from workflows.checkpoints import Checkpoints, restore
 from workflows.storage import Location
 
 
@@ -45,12 +43,24 @@ def test_a_killed_runs_lock_does_not_block_the_next(is_here, folder, tmp_path, m
     assert ("waiting" in capsys.readouterr().err) != is_here
 
 
-def test_a_run_whose_lock_was_taken_stops(folder):
-    with pytest.raises(UserError, match="taken over"), locks.held(folder):
-        [lock] = folder.files()
-        (folder / lock).delete()
-        for _ in range(300):
-            time.sleep(0.1)
+def test_a_run_whose_lock_was_taken_stops(tmp_path):
+    script = """from workflows.locks import *
+import workflows.locks
+workflows.locks._BEAT_SECONDS, folder = 0.5, Location.of(os.environ["OUT"])
+with held(folder):
+    (folder / next(iter(folder.files()))).delete()
+    time.sleep(60)"""
+    run = subprocess.run([sys.executable, "-c", script], env=os.environ | {"OUT": str(tmp_path)}, capture_output=True)
+    assert run.returncode == 2
+    assert b"taken over" in run.stderr
+
+
+def test_a_finished_run_needs_no_room_to_be_repeated(corpus, dataset, monkeypatch):
+    def full(*_):
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr(Location, "write_bytes", full)
+    anaume("tasks", corpus, "--out", dataset, "--validation-share", 0.2)
 
 
 def test_a_refused_command_leaves_no_folder(tmp_path):
@@ -82,7 +92,6 @@ def test_two_checkpoints_are_kept_and_one_with_a_changed_byte_is_passed_over(fol
         learner.weights["bias"].data.fill_(step)
         checkpoints.save(learner)
     _, newest = sorted(tmp_path.iterdir())
-    newest.write_bytes(newest.read_bytes()[:-1] + b"\0")
-    checkpoints.drop_damaged(print)
-    checkpoints.restore(learner)
+    newest.write_bytes(newest.read_bytes()[:-1] + b"?")
+    restore(learner, checkpoints.newest_whole(print))
     assert (len(learner.steps), learner.weights["bias"].item()) == (9, 9)

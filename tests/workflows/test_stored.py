@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+import pyarrow.parquet as pq
 import pytest
 
 from tests.workflows.helpers import anaume, headlines, read_json, times
@@ -18,7 +19,7 @@ def stored(request, tmp_path, monkeypatch):
     return Path.cwd()
 
 
-@pytest.mark.parametrize("kind", ["sweep", "evaluation"])
+@pytest.mark.parametrize("kind", ["sweep", "evaluation", "decode-sweep", "decoding"])
 def test_its_report_is_rebuilt_with_the_same_figures(stored, kind):
     def figures():
         return {(str(e["setting"]), e["metric"]): e["value"] for e in read_json(stored / kind / "summary.json")}
@@ -41,6 +42,25 @@ def test_its_adapter_scores_on_its_dataset_what_it_did(stored):
     anaume("evaluate", *inputs, "--limit", 3, "--device", "cpu", "--out", "again")
     expected = headlines(stored / "sweep", "blank_loss")[1]
     assert headlines(stored / "again", "blank_loss") == {None: pytest.approx(expected, rel=1e-4)}
+
+
+def test_its_checkpoint_resumes_to_the_step_that_its_sweep_took(stored, capsys):
+    options = ["--m", 1, "--examples", 4, "--batch-size", 2, "--lr", 0.02, "--device", "cpu"]
+    anaume("train", "--model", "model", "--data", "sweep/tasks", *options, "--out", "unfinished")
+    assert "resuming after step 1" in capsys.readouterr().err
+    expected = read_json(stored / "sweep/adapters/m-1/steps.json")
+    assert read_json(stored / "unfinished/steps.json") == [pytest.approx(step, rel=1e-4) for step in expected]
+
+
+def test_its_masked_model_ranks_its_problems_as_it_did(stored, capsys):
+    inputs = ["--model", "decode-sweep/adapters/m-1", "--data", "sudoku"]
+    anaume("rank", *inputs, "--limit", 2, "--device", "cpu", "--out", "again")
+    before, now = (pq.read_table(stored / name / "train").to_pylist() for name in ("rankings", "again"))
+    assert len(before) == 4
+    assert now == [row | {"scores": pytest.approx(row["scores"], abs=1e-5)} for row in before]
+    capsys.readouterr()
+    anaume("show", "rankings", "--model", "decode-sweep/adapters/m-1")
+    assert "gt-margin" in capsys.readouterr().out
 
 
 def test_a_newer_format_is_refused(stored, refusal):

@@ -26,7 +26,7 @@ def cost_plot(scores: list[Score]) -> str:
             passes *= 1 + 0.012 * (number - (len(labels) - 1) / 2)  # keeps the bars of different orders apart
             style: dict[str, Any] = {"linestyle": "--", "markerfacecolor": "white"} if members[0].uses_truth else {}
             axes.errorbar(passes, value, [value - low, high - value], marker="o", capsize=2, label=label, **style)
-        axes.set(xlabel="forward passes an example", ylabel=scores[0].metric, xlim=(0, None))
+        axes.set(xlabel="forward passes an example", ylabel=scores[0].metric, xlim=(0, 1.04 * axes.get_xlim()[1]))
         return plots.as_svg(axes, legend_columns=4)
 
 
@@ -57,7 +57,7 @@ def _tokens(row: dict[str, Any], side: int) -> list[dict[str, Any]]:
     shades = matplotlib.colormaps["YlGnBu"]
     tokens, previous = [], None
     for token in row["tokens"]:
-        colour = matplotlib.colors.to_hex(shades(0.02 + 0.53 * (token["step"] - 1) / max(row["passes"] - 1, 1)))
+        colour = matplotlib.colors.to_hex(shades(0.02 + 0.43 * (token["step"] - 1) / max(row["passes"] - 1, 1)))
         tokens.append(token | {"colour": colour, "apart": not side and previous not in (None, token["position"] - 1)})
         previous = token["position"]
     if not side:

@@ -23,6 +23,8 @@ _PRIVATE = {
 
 def connect() -> None:
     if not ray.is_initialized():
+        # Ray's core otherwise prints an error about restarts at each of Ray Data's actor pools, though they work.
+        os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")
         address = os.environ.get("RAY_ADDRESS")
         if address and address != "local":
             _join(address)

@@ -1,9 +1,11 @@
 """Join the cluster that RAY_ADDRESS names, or start a private Ray that talks to nothing but itself."""
 
+import contextlib
 import logging
 import os
 import secrets
 import sys
+from collections.abc import Iterator
 from unittest import mock
 
 import ray
@@ -23,13 +25,12 @@ _PRIVATE = {
 
 def connect() -> None:
     if not ray.is_initialized():
-        # Ray's core otherwise prints an error about restarts at each of Ray Data's actor pools, though they work.
-        os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")
         address = os.environ.get("RAY_ADDRESS")
-        if address and address != "local":
-            _join(address)
-        else:
-            _start_private()
+        with _quiet_core():
+            if address and address != "local":
+                _join(address)
+            else:
+                _start_private()
     # Failures reach the user as exceptions and progress as our own lines; the rest is in Ray's log files.
     for name in ("ray.data", "ray.train", "ray.tune"):
         logging.getLogger(name).setLevel(logging.CRITICAL)
@@ -37,6 +38,24 @@ def connect() -> None:
 
 def is_one_machine() -> bool:
     return all(node["NodeManagerAddress"] == LOOPBACK for node in ray.nodes())
+
+
+@contextlib.contextmanager
+def _quiet_core() -> Iterator[None]:
+    """Ray's core prints an error about restarts at Ray Data's actor pools, though they work.
+
+    Only its log level stops that, and it announces a level on standard error as it starts.
+    """
+    os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")
+    sys.stderr.flush()
+    stderr = os.dup(2)
+    try:
+        with open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        os.dup2(stderr, 2)
+        os.close(stderr)
 
 
 def _join(address: str) -> None:

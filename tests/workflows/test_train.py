@@ -185,7 +185,8 @@ def test_a_command_joins_the_cluster_at_ray_address(corpus, dataset, tmp_path):
     jobs = len(ray._private.state.jobs())
     words = ["tasks", corpus, "--out", tmp_path, "--validation-share", "0.2"]
     environment = os.environ | {"RAY_ADDRESS": ray.get_runtime_context().gcs_address}
-    subprocess.run([sys.executable, "-m", "workflows", *words], env=environment, check=True)
+    run = subprocess.run([sys.executable, "-m", "workflows", *words], env=environment, check=True, capture_output=True)
+    assert b".cc:" not in run.stdout + run.stderr  # no line of Ray's core
     assert len(ray._private.state.jobs()) == jobs + 1
     assert rows(tmp_path) == rows(dataset)
 

@@ -4,6 +4,6 @@ m: [0, 0.5, 1]
 examples: 24
 batch_size: 2
 lr: 0.003
-max_blanks: 2
+max_blanks: 1
 validation_share: 0.1
-limit: 8
+limit: 10

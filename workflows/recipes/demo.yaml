@@ -1,9 +1,9 @@
 # What `anaume demo` runs: three values of m on the bundled, model-written sample.
 model: HuggingFaceTB/SmolLM2-135M-Instruct
 m: [0, 0.5, 1]
-examples: 24
+examples: 16
 batch_size: 2
 lr: 0.003
 max_blanks: 1
 validation_share: 0.1
-limit: 10
+limit: 8

@@ -42,16 +42,16 @@ class Checkpoints:
 
 
 def restore(learner: Learner, checkpoint: Location) -> None:
+    if not checkpoint.scheme:
+        learner.restore(Path(checkpoint.path))
+        return
     with tempfile.TemporaryDirectory() as scratch:
-        file = Path(scratch, "checkpoint") if checkpoint.scheme else Path(checkpoint.path)
-        if checkpoint.scheme:
-            checkpoint.copy_to(file)
+        file = Path(scratch, "checkpoint")
+        checkpoint.copy_to(file)
         learner.restore(file)
 
 
 def _digest(file: Location) -> str:
-    digest = hashlib.sha256()
+    """Unlike a fingerprint, this reads a remote file too."""
     with file.open() as stream:
-        while chunk := stream.read(1 << 24):
-            digest.update(chunk)
-    return digest.hexdigest()[:24]
+        return hashlib.file_digest(stream, "sha256").hexdigest()[:24]  # type: ignore[call-overload]  # it has readinto

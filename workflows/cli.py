@@ -64,9 +64,11 @@ def parse(arguments: Sequence[str]) -> tuple[str, Any]:
 
 
 def _lock(out: str) -> contextlib.AbstractContextManager[None]:
-    from workflows import locks, storage  # here, so that --help is quick
+    if not out:
+        return contextlib.nullcontext()
+    from workflows import locks, storage  # here, so that --help and `recipes` are quick
 
-    return locks.held(storage.Location.of(out)) if out else contextlib.nullcontext()
+    return locks.held(storage.Location.of(out))
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

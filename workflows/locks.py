@@ -17,7 +17,7 @@ from typing import Any
 import psutil
 
 from datagen.errors import UserError
-from workflows.outputs import RUN
+from workflows.outputs import RUN, refuse_a_file
 from workflows.storage import Location
 from workflows.terminal import say
 
@@ -28,8 +28,7 @@ _MISSED_BEATS = 9  # NFS may show a file's old content for a minute
 
 @contextlib.contextmanager
 def held(folder: Location) -> Iterator[None]:
-    if folder.is_file():
-        raise UserError(f"--out {folder} is a file; name a folder")
+    refuse_a_file(folder)
     local = [] if folder.scheme else [Path(folder.path), *Path(folder.path).parents]
     new_folders = [each for each in local if not each.exists()]
     mine = folder / f".anaume-{uuid.uuid4().hex}.lock"

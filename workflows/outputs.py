@@ -63,8 +63,7 @@ class Output:
         self.previous: dict[str, Any] | None = None  # run.json of the run that this one resumes
         self._stale: list[str] = []
         _refuse_a_vanishing_folder(self.folder)
-        if self.folder.is_file():
-            raise UserError(f"--out {self.folder} is a file; name a folder")
+        refuse_a_file(self.folder)
 
         names = list(self.folder.files())
         stored = (self.folder / RUN).read_json() if RUN in names else None
@@ -168,6 +167,11 @@ def read_manifest(folder: Location, *kinds: str) -> dict[str, Any]:
 def _check_version(stored: dict[str, Any], folder: Location) -> None:
     if stored["format_version"] > FORMAT_VERSION or stored["kind"] not in _RESULTS:
         raise UserError(f"a newer anaume wrote {folder} (format {stored['format_version']}); upgrade to open it")
+
+
+def refuse_a_file(folder: Location) -> None:
+    if folder.is_file():
+        raise UserError(f"--out {folder} is a file; name a folder")
 
 
 def _refuse_a_vanishing_folder(folder: Location) -> None:

@@ -20,8 +20,8 @@ from datagen.benchmarks.questions import Question, ask
 from mdlm.backbones.loading import Backbone, Model
 from mdlm.causal.choices import score_questions
 from mdlm.causal.rendering import Renderer
-from workflows import benchmarks
 from workflows.configs import BenchmarkFileOptions
+from workflows.data import benchmarks
 
 Scorer = Callable[[list[Question]], list[float]]
 

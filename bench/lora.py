@@ -22,7 +22,7 @@ from mdlm.causal.loss import CompletionLoss
 from mdlm.causal.rendering import Example, Renderer
 from mdlm.training import loop
 from mdlm.training.config import TrainingConfig
-from workflows.dataset import Dataset, shuffled_rows
+from workflows.data.dataset import Dataset, shuffled_rows
 
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 

@@ -21,8 +21,8 @@ from mdlm.diffusion.canvas import Canvas, Framer
 from mdlm.diffusion.config import DecodeConfig, RankConfig
 from mdlm.diffusion.orders import ORDERS, State
 from mdlm.diffusion.walk import Walk
-from workflows import masked_rows
-from workflows.dataset import Dataset, shuffled_rows
+from workflows.data.dataset import Dataset, shuffled_rows
+from workflows.models import rows as masked_rows
 
 SEVEN = [order for name, order in ORDERS.items() if name != "entropy"]
 CONFIG = DecodeConfig()

@@ -6,7 +6,7 @@ python -m bench.search
 import numpy as np
 
 from workflows import cli
-from workflows.search import Search
+from workflows.sweep.search import Search
 
 SEEDS, TRIALS = 100, 6
 

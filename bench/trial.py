@@ -14,7 +14,8 @@ import transformers
 from ray.train.torch import TorchTrainer
 
 from bench import harness
-from workflows import cli, cluster, rendezvous
+from workflows import cli
+from workflows.runtime.ray import cluster, rendezvous
 
 
 def imports_only() -> None:

@@ -10,7 +10,7 @@ import boto3
 import botocore.config
 import botocore.exceptions
 
-from workflows.storage import Location
+from workflows.store.location import Location
 
 SECRET = "made-up-secret-4f9c1b7e"
 BUCKET = "s3://bucket"

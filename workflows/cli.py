@@ -11,7 +11,8 @@ from typing import Any, NamedTuple, NoReturn
 
 from datagen.errors import UserError
 from datagen.options import Options
-from workflows import configs, flags, recipes
+from workflows import configs, recipes
+from workflows.configs import flags
 from workflows.terminal import say
 
 _QUIET_HUB = {"HF_HUB_DISABLE_TELEMETRY": "1", "TRANSFORMERS_VERBOSITY": "error", "HF_HUB_VERBOSITY": "error"}
@@ -75,9 +76,10 @@ def parse(arguments: Sequence[str]) -> tuple[str, Any]:
 def _lock(out: str) -> contextlib.AbstractContextManager[None]:
     if not out:
         return contextlib.nullcontext()
-    from workflows import locks, storage  # here, so that --help and `recipes` are quick
+    from workflows.store import locks
+    from workflows.store.location import Location  # here, so that --help and `recipes` are quick
 
-    return locks.held(storage.Location.of(out))
+    return locks.held(Location.of(out))
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -85,7 +87,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.environ.setdefault(variable, value)
     try:
         name, config = parse(sys.argv[1:] if arguments is None else arguments)
-        module = next((each for each in ("preview", "dry_run") if getattr(config, each, False)), name)
+        rehearsals = {"preview": "tasks.preview", "dry_run": "train.dry_run"}
+        module = next((path for each, path in rehearsals.items() if getattr(config, each, False)), name)
         with _lock(getattr(config, "out", "") if module == name else ""):
             importlib.import_module(f"workflows.{module}").run(config)
     except BrokenPipeError:  # anaume show | head

@@ -2,14 +2,17 @@
 
 from dataclasses import replace
 
-from workflows import decode_trials, flags, masked_models, models, sharing
-from workflows.configs import DecodeCommand
-from workflows.dataset import TRAINABLE, Dataset
-from workflows.decodings import Decodings
-from workflows.outputs import Output
-from workflows.placement import place
-from workflows.storage import Location
+from workflows.configs import DecodeCommand, flags
+from workflows.data.dataset import TRAINABLE, Dataset
+from workflows.evaluate.decoding import Decodings
+from workflows.models import masked as masked_models
+from workflows.models import ref as models
+from workflows.runtime.placement import place
+from workflows.runtime.ray import sharing
+from workflows.store.location import Location
+from workflows.store.output import Output
 from workflows.terminal import say
+from workflows.trials import decoding as decode_trials
 
 
 def run(config: DecodeCommand) -> None:

@@ -1,8 +1,9 @@
 """`anaume demo`: a sweep of m on the bundled sample, then a short table of unmask orders on its blanks."""
 
-from workflows import decode, flags, masked_models, recipes, sweep
-from workflows.configs import DecodeCommand, DemoCommand
-from workflows.storage import below
+from workflows import decode, recipes, sweep
+from workflows.configs import DecodeCommand, DemoCommand, flags
+from workflows.models import masked as masked_models
+from workflows.store.location import below
 
 _SHARED = ("overwrite", "device", "samples", "language", "seed", "limit")
 _ORDERS = ("random", "ar", "margin", "gt-margin")

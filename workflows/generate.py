@@ -14,9 +14,13 @@ from mdlm.coconut.framing import Framer
 from mdlm.diffusion import answers, infill
 from mdlm.diffusion.config import DecodeConfig
 from mdlm.diffusion.decoding import decode
-from workflows import coconut_models, masked_models, models, order_names, planners
 from workflows.configs import GenerateCommand, names_of, refuse_changed
-from workflows.storage import Location
+from workflows.models import coconut as coconut_models
+from workflows.models import masked as masked_models
+from workflows.models import orders as order_names
+from workflows.models import planners
+from workflows.models import ref as models
+from workflows.store.location import Location
 from workflows.terminal import say, show
 
 _REPLY_TOKENS = 64

@@ -10,14 +10,18 @@ import pyarrow.parquet as pq
 from datagen.tasks.names import BLANK
 from mdlm.diffusion import ranking
 from mdlm.diffusion.canvas import Row
-from workflows import cards, masked_models, masked_rows, models, sharing
 from workflows.configs import RankCommand
-from workflows.dataset import TRAINABLE, Dataset, shuffled_rows
-from workflows.masked_models import MaskedBase, Worker
-from workflows.outputs import Output, read_manifest
-from workflows.parallel import run_parts
-from workflows.placement import place
-from workflows.storage import Location
+from workflows.data import cards
+from workflows.data.dataset import TRAINABLE, Dataset, shuffled_rows
+from workflows.models import masked as masked_models
+from workflows.models import ref as models
+from workflows.models import rows as masked_rows
+from workflows.models.masked import MaskedBase, Worker
+from workflows.runtime.placement import place
+from workflows.runtime.ray import sharing
+from workflows.runtime.ray.data import run_parts
+from workflows.store.location import Location
+from workflows.store.output import Output, read_manifest
 from workflows.terminal import listed, say, show
 
 _ROWS_A_PART = 128

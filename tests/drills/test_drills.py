@@ -12,7 +12,7 @@ from safetensors.torch import load
 
 from tests import s3
 from tests.drills.nodes import Job
-from workflows.storage import Location
+from workflows.store.location import Location
 
 B = s3.BUCKET
 SMALL = f"{B}/small"

@@ -10,7 +10,7 @@ import ray
 
 from tests import questions, s3, tiny
 from tests.workflows.helpers import anaume
-from workflows import cluster
+from workflows.runtime.ray import cluster
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -8,8 +8,8 @@ from datagen.errors import UserError
 from tests import questions, tiny
 from tests.mdlm import plain
 from tests.workflows.helpers import anaume, read_json, rows, times
-from workflows import benchmarks
 from workflows.configs import BenchmarkFileOptions
+from workflows.data import benchmarks
 
 PUBLISHED = Path(__file__).parents[3] / "shared/data/benchmarks"
 

@@ -5,7 +5,10 @@ import sys
 import pytest
 
 from tests.workflows.helpers import anaume
-from workflows import cli, decode_trials, flags, recipes, trials
+from workflows import cli, recipes
+from workflows.configs import flags
+from workflows.trials import decoding as decode_trials
+from workflows.trials import training as trials
 
 SWEEP = ["sweep", "--corpus", "a b,c", "--model", "m", "--out", "o"]
 TRAIN = ["train", "--data", "d", "--model", "m", "--out", "o"]

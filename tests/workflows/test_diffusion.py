@@ -13,7 +13,7 @@ from datagen.errors import UserError
 from mdlm.api import State
 from tests import tiny_masked
 from tests.workflows.helpers import anaume, read_json, times
-from workflows import order_names
+from workflows.models import orders as order_names
 from workflows.report.orders import scores, verdict
 
 TINY = "{model_type: bert, hidden_size: 32, num_hidden_layers: 1, num_attention_heads: 2, intermediate_size: 32}"

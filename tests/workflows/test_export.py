@@ -12,8 +12,8 @@ from mdlm.backbones.lora import add_lora, save_adapter
 from tests import tiny
 from tests.mdlm.test_backbones import IDS, trained
 from tests.workflows.helpers import STORED, anaume, read_json, rows, times
-from workflows import models
 from workflows.configs import ModelOptions
+from workflows.models import ref as models
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(tie_word_embeddings|fan_in_fan_out|save_embedding_layers)")
 

@@ -11,9 +11,9 @@ import torch
 from mdlm.training.config import TrainingConfig
 from mdlm.training.learner import Learner
 from tests.workflows.helpers import anaume, times
-from workflows import locks
-from workflows.checkpoints import Checkpoints, restore
-from workflows.storage import Location
+from workflows.store import locks
+from workflows.store.location import Location
+from workflows.train.checkpoints import Checkpoints, restore
 
 
 @pytest.fixture
@@ -32,7 +32,7 @@ def test_a_second_run_is_refused_and_changes_nothing(folder, corpus, tmp_path, r
 
 @pytest.mark.parametrize("is_here", [True, False], ids=["on this machine", "on another"])
 def test_a_killed_runs_lock_does_not_block_the_next(is_here, folder, tmp_path, monkeypatch, capsys):
-    script = "from workflows.locks import *\nwith held(Location.of(os.environ['OUT'])): os._exit(0)"
+    script = "from workflows.store.locks import *\nwith held(Location.of(os.environ['OUT'])): os._exit(0)"
     subprocess.run([sys.executable, "-c", script], env=os.environ | {"OUT": str(tmp_path)}, check=True)
     assert len(os.listdir(tmp_path)) == 1
     if not is_here:
@@ -44,9 +44,9 @@ def test_a_killed_runs_lock_does_not_block_the_next(is_here, folder, tmp_path, m
 
 
 def test_a_run_whose_lock_was_taken_stops(tmp_path):
-    script = """from workflows.locks import *
-import workflows.locks
-workflows.locks._BEAT_SECONDS, folder = 0.5, Location.of(os.environ["OUT"])
+    script = """from workflows.store.locks import *
+import workflows.store.locks
+workflows.store.locks._BEAT_SECONDS, folder = 0.5, Location.of(os.environ["OUT"])
 with held(folder):
     (folder / next(iter(folder.files()))).delete()
     time.sleep(60)"""

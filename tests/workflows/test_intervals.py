@@ -8,7 +8,7 @@ from workflows.report import intervals
 from workflows.report.choice import GAIN, choose
 from workflows.report.intervals import Sample
 from workflows.report.measures import ACCURACY, Measure
-from workflows.report.results import Result, Run
+from workflows.report.models.results import Result, Run
 
 REPEATS = 2000
 ABOUT_95 = pytest.approx(0.955, abs=0.025)

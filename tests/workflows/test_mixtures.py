@@ -4,7 +4,8 @@ import pytest
 from mdlm.backbones.loading import Backbone
 from mdlm.causal.rendering import Renderer
 from tests.workflows.helpers import anaume, read_json, sweep_flags
-from workflows import cli, trials
+from workflows import cli
+from workflows.trials import training as trials
 
 VARIED = "{m: 0, m_end: 1, fim_share: 0.5, blank_curriculum: true}"
 

@@ -4,8 +4,8 @@ import os
 import pytest
 
 from datagen.errors import UserError
-from workflows.parallel import run_parts
-from workflows.placement import Placement
+from workflows.runtime.placement import Placement
+from workflows.runtime.ray.data import run_parts
 
 ONE_WORKER = Placement(workers=1, cpus=1, gpu=False, copies=1)
 

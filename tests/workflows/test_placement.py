@@ -2,7 +2,7 @@ import pytest
 
 from datagen.errors import UserError
 from workflows.configs import WorkerOptions
-from workflows.placement import Placement, choose
+from workflows.runtime.placement import Placement, choose
 
 LAPTOP = [({"CPU": 2}, 1)]
 HEAD = [({"CPU": 4}, 1)]

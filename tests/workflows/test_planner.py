@@ -6,8 +6,8 @@ import pytest
 
 from datagen.errors import UserError
 from tests.workflows.helpers import anaume, read_json, times
-from workflows import order_names
-from workflows.storage import Location
+from workflows.models import orders as order_names
+from workflows.store.location import Location
 
 ORDERS = ["margin", "planner", "Planner_.5", "beam-2", "gt-margin"]
 

@@ -6,8 +6,10 @@ import pytest
 
 from datagen.problems.schema import PROBLEM_SCHEMA, SPLITS
 from tests.workflows.helpers import anaume, read_json, times
-from workflows import parallel, problem_files, problems
-from workflows.dataset import Dataset
+from workflows import problems
+from workflows.data.dataset import Dataset
+from workflows.problems import files as problem_files
+from workflows.runtime.ray import data as parallel
 
 
 def sums(*numbers):

@@ -8,8 +8,8 @@ from workflows import terminal
 from workflows.report import measures, page, tables
 from workflows.report.choice import choose
 from workflows.report.measures import ACCURACY, Measure
-from workflows.report.results import Run, by_setting, summary
-from workflows.report.verdict import Verdict
+from workflows.report.models.results import Run, by_setting, summary
+from workflows.report.models.verdict import Verdict
 
 MARKUP = "<i>注意</i>=2+2 の<script>規約</script>を改める。"
 TRUTHS = [0, 1, 2, 2] * 15

@@ -5,9 +5,10 @@ import pytest
 from datagen import keyed
 from datagen.errors import UserError
 from tests.workflows.helpers import STORED, anaume, read_json, times
-from workflows import cli, trials
-from workflows.search import Search, score_of
-from workflows.storage import Location
+from workflows import cli
+from workflows.store.location import Location
+from workflows.sweep.search import Search, score_of
+from workflows.trials import training as trials
 
 
 def configured(*words):

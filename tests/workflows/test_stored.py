@@ -7,7 +7,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from tests.workflows.helpers import STORED, anaume, headlines, read_json, times
-from workflows.outputs import FORMAT_VERSION
+from workflows.store.output import FORMAT_VERSION
 
 OPTIONS = ["--m", 0, 1, "--examples", 4, "--batch-size", 2, "--lr", 0.02, "--limit", 3, "--validation-share", 0.3]
 

@@ -8,7 +8,8 @@ import pytest
 
 from tests import tiny
 from tests.workflows.helpers import anaume, dry_run, headlines, read_json, rows, sweep_flags, times
-from workflows import cli, trials
+from workflows import cli
+from workflows.trials import training as trials
 
 
 @pytest.fixture(scope="module")

@@ -17,8 +17,11 @@ from datagen.tasks.vocabulary import Vocabulary
 from tests import tiny
 from tests.datagen.test_tasks import check_blank_row
 from tests.workflows.helpers import anaume, read_json, rows, times
-from workflows import cli, corpus_files, preview, task_stages, tasks
-from workflows.storage import Location
+from workflows import cli, tasks
+from workflows.store.location import Location
+from workflows.tasks import corpus as corpus_files
+from workflows.tasks import preview
+from workflows.tasks import stages as task_stages
 
 STATUTES = Path(__file__).parents[3] / "shared/data/corpora/finance_statutes"
 

@@ -6,9 +6,9 @@ from tensorboardX.proto.event_pb2 import Event
 
 from datagen.errors import UserError
 from mdlm.training.loop import make_accelerator
-from workflows import tracking
 from workflows.configs import OutputOptions
-from workflows.outputs import Output
+from workflows.store.output import Output
+from workflows.train import tracking
 
 
 def losses_on_the_board(folder):

@@ -20,8 +20,9 @@ from mdlm.training.mixture import Mix
 from tests import s3
 from tests.mdlm import plain
 from tests.workflows.helpers import anaume, headlines, read_json, rows
-from workflows import encoding, objectives
-from workflows.storage import Location
+from workflows.store.location import Location
+from workflows.train import objectives
+from workflows.train import tokens as encoding
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*tie_word_embeddings")
 

@@ -4,8 +4,8 @@ from datagen.errors import UserError
 from datagen.options import flag
 from mdlm.training.config import MixtureConfig
 from workflows.configs import ExportCommand, names_of
-from workflows.outputs import RUN, read_manifest
-from workflows.storage import Location, below
+from workflows.store.location import Location, below
+from workflows.store.output import RUN, read_manifest
 
 _DATASET_OPTIONS = ("m", *names_of(MixtureConfig), "format", "examples", "seed")
 _MODEL_OPTIONS = ("model", "dtype", "trust_remote_code")

@@ -13,10 +13,12 @@ from transformers.utils import cached_file
 from datagen.errors import UserError
 from mdlm.backbones.merging import merge
 from mdlm.coconut.reasoner import MARKS_FILE
-from workflows import cards, flags, masked_models, models
-from workflows.configs import AdaptedModelOptions, ExportCommand
-from workflows.outputs import MANIFEST, RUN, Output
-from workflows.storage import Location
+from workflows.configs import AdaptedModelOptions, ExportCommand, flags
+from workflows.data import cards
+from workflows.models import masked as masked_models
+from workflows.models import ref as models
+from workflows.store.location import Location
+from workflows.store.output import MANIFEST, RUN, Output
 from workflows.terminal import show
 
 _TRAINING = ("batch_size", "lr", "lora_rank", "lora_alpha", "lora_targets", "seed")

@@ -7,11 +7,11 @@ import pyarrow.compute as pc
 
 from datagen.tasks.schema import TASK_SCHEMA
 from mdlm.training.mixture import Mixture, RowKey, hidden_chars
-from workflows import cards
 from workflows.configs import ExportCommand
-from workflows.dataset import Dataset
-from workflows.outputs import Output
-from workflows.storage import Location
+from workflows.data import cards
+from workflows.data.dataset import Dataset
+from workflows.store.location import Location
+from workflows.store.output import Output
 from workflows.terminal import show
 
 _ROWS_A_PART = 50_000

@@ -4,12 +4,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from datagen.errors import UserError
-from workflows import flags
-from workflows.configs import RecipesCommand
+from workflows.configs import RecipesCommand, flags
 from workflows.terminal import show
 
 if TYPE_CHECKING:
-    from workflows.storage import Location
+    from workflows.store.location import Location
 
 _FOLDER = Path(__file__).parent
 
@@ -24,7 +23,7 @@ def run(config: RecipesCommand) -> None:
 
 def read_config(file_or_recipe: str) -> dict[str, Any]:
     if "://" in file_or_recipe:
-        from workflows.storage import Location  # here, so that --help is quick
+        from workflows.store.location import Location  # here, so that --help is quick
 
         flags.refuse_secrets(file_or_recipe)
         return _read(Location.of(file_or_recipe))

@@ -4,12 +4,12 @@ from typing import Any
 
 from datagen.errors import UserError
 from workflows.configs import ReportCommand
-from workflows.outputs import Output, read_manifest
 from workflows.report import orders, page, reasoning, tables
 from workflows.report.choice import choose
-from workflows.report.results import by_setting, read_runs, summary
-from workflows.report.verdict import Verdict
-from workflows.storage import Location
+from workflows.report.models.results import by_setting, read_runs, summary
+from workflows.report.models.verdict import Verdict
+from workflows.store.location import Location
+from workflows.store.output import Output, read_manifest
 from workflows.terminal import say, show
 
 

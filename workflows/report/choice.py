@@ -7,7 +7,7 @@ from typing import Any
 from workflows.report import intervals
 from workflows.report.intervals import Estimate, Sample
 from workflows.report.measures import ACCURACY, Measure, is_loss
-from workflows.report.results import Result, references
+from workflows.report.models.results import Result, references
 
 GAIN, HARM, NO_DIFFERENCE = "gain", "harm", "no detectable difference"
 NOT_COMPARED = "not compared"

@@ -8,9 +8,9 @@ from datagen.tally import Tally
 from datagen.tasks.names import BLANK, CONTINUATION, FIM
 from datagen.tasks.tagging import Dictionary
 from datagen.tasks.words import part_of_speech
-from workflows.dataset import shuffled_rows
+from workflows.data.dataset import shuffled_rows
 from workflows.report import page, plots
-from workflows.storage import Location
+from workflows.store.location import Location
 
 _PARTS, _ROWS = 6, 1000
 _SAMPLES = {BLANK: 6, CONTINUATION: 2, FIM: 2}

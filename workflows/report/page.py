@@ -8,7 +8,7 @@ import jinja2
 from datagen import keyed
 from datagen.tasks.names import BLANK, CONTINUATION, FIM
 from workflows.report import plots
-from workflows.report.results import Result, Run
+from workflows.report.models.results import Result, Run
 
 _SAMPLES = {BLANK: 5, CONTINUATION: 2, FIM: 2}
 

@@ -13,10 +13,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from workflows import flags
+from workflows.configs import flags
 from workflows.report.intervals import Estimate
 from workflows.report.measures import is_loss
-from workflows.report.results import Result, Run, label_of
+from workflows.report.models.results import Result, Run, label_of
 
 _STYLE: Any = {
     "svg.fonttype": "none",

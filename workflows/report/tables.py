@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from workflows.report import choice, measures
 from workflows.report.intervals import Estimate
 from workflows.report.measures import ACCURACY, Measure
-from workflows.report.results import Result, references
+from workflows.report.models.results import Result, references
 
 _REFERENCES = {"base": "the base", "m0": "m=0", "plain": "plain mixing"}
 _CSV_COLUMNS = [

@@ -5,13 +5,13 @@ from dataclasses import replace
 from typing import Any
 
 from datagen.errors import UserError
-from workflows.outputs import MANIFEST
 from workflows.report import choice, page
+from workflows.report.models.results import label_of
 from workflows.report.orders import pictures, scores, tables, verdict
 from workflows.report.orders.scores import Choice, Score
-from workflows.report.results import label_of
 from workflows.report.tables import as_text
-from workflows.storage import Location
+from workflows.store.location import Location
+from workflows.store.output import MANIFEST
 from workflows.terminal import listed, say, show
 
 KINDS = ("decoding", "decode-sweep")

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 from datagen.errors import UserError
 from datagen.problems.schema import SUDOKU
-from workflows.outputs import DECODED
 from workflows.report import intervals
 from workflows.report.intervals import Estimate, Sample
 from workflows.report.measures import ACCURACY, Rows
+from workflows.report.models.results import label_of
 from workflows.report.orders import published
-from workflows.report.results import label_of
-from workflows.storage import Location
+from workflows.store.location import Location
+from workflows.store.output import DECODED
 
 PASSES, BLANK_ACCURACY = "forward_passes", "blank_accuracy"
 

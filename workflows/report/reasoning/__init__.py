@@ -8,13 +8,13 @@ from matplotlib.ticker import MaxNLocator
 
 from datagen import keyed
 from mdlm.coconut.config import ACCURACY
-from workflows.outputs import MANIFEST
 from workflows.report import choice, page, plots
+from workflows.report.models.results import label_of
 from workflows.report.reasoning import scores, tables
 from workflows.report.reasoning.scores import Score
-from workflows.report.results import label_of
 from workflows.report.tables import as_text
-from workflows.storage import Location
+from workflows.store.location import Location
+from workflows.store.output import MANIFEST
 from workflows.terminal import listed, say, show
 
 KINDS = ("reasoning", "reasoning-sweep")

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from datagen.errors import UserError
-from workflows.outputs import REASONED
 from workflows.report import intervals
 from workflows.report.intervals import Estimate, Sample
 from workflows.report.measures import ACCURACY, Rows
-from workflows.report.results import label_of
-from workflows.storage import Location
+from workflows.report.models.results import label_of
+from workflows.store.location import Location
+from workflows.store.output import REASONED
 
 TOKENS = "tokens_generated"
 _COLUMNS = {ACCURACY: "correct", TOKENS: "tokens"}

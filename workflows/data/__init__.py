@@ -1,0 +1,1 @@
+"""Reading datasets and benchmarks, and describing them. No torch."""

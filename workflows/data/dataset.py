@@ -1,0 +1,69 @@
+"""Reading a finished dataset."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from datagen import keyed
+from datagen.errors import UserError
+from datagen.problems.schema import SUDOKU
+from workflows.store.location import Location
+from workflows.store.output import read_manifest
+
+BLANKS = "blanks"
+TRAINABLE = ("tasks", "problems")
+
+
+class Dataset:
+    def __init__(self, path: str | Location, kinds: Sequence[str] = ("tasks",)) -> None:
+        self.folder = Location.of(path) if isinstance(path, str) else path
+        self.manifest = read_manifest(self.folder, *kinds)
+        self.kind: str = self.manifest["kind"]
+        self.fingerprint: str = self.manifest["fingerprint"]
+
+    @property
+    def subject(self) -> str:
+        """Such as gsm8k or sudoku."""
+        return self.manifest.get("problem", BLANKS)
+
+    @property
+    def fills_in_place(self) -> bool:
+        return self.subject in (BLANKS, SUDOKU)
+
+    def held_out_split(self) -> str:
+        return "test" if self.has("test") else "validation"
+
+    def choosing_split(self) -> str:
+        """What a sweep compares its trials on."""
+        return "test" if self.has("test") and not self.has("validation") else "validation"
+
+    def has(self, split: str) -> bool:
+        return any(name.startswith(f"{split}/") for name in self.manifest["parts"])
+
+    def parts(self, split: str) -> list[Location]:
+        if not self.has(split):
+            mend = "; make it with more text or another --validation-share" if split != "test" else ""
+            raise UserError(f"{self.folder} has no {split} rows{mend}")
+        present = (self.folder / split).files()
+        names = [name.removeprefix(f"{split}/") for name in self.manifest["parts"] if name.startswith(f"{split}/")]
+        if lost := [name for name in names if name not in present]:
+            raise UserError(f"{self.folder} has lost {split}/{lost[0]}; copy it whole, or make it again")
+        return [self.folder / split / name for name in names]
+
+    def training_texts(self, *columns: str) -> Iterator[str]:
+        for part in self.parts("train"):
+            for column in part.read_table(list(columns)).columns:
+                yield from column.to_pylist()
+
+
+def shuffled_rows(parts: list[Location], seed: int, task: str | None = None) -> Iterator[dict[str, Any]]:
+    """Rows in an order that depends on the seed and their ids alone. A passage's later draws come last."""
+    table = pa.concat_tables(part.read_table() for part in parts)
+    if task and "task" in table.column_names:
+        table = table.filter(pc.field("task") == task)
+    ids = table["id"].to_pylist()
+    draws = table["draw"].to_pylist() if "draw" in table.column_names else [0] * len(ids)
+    for at in sorted(range(len(ids)), key=lambda at: (draws[at], keyed.digest(seed, "sample", ids[at]))):
+        yield table.slice(at, 1).to_pylist()[0]

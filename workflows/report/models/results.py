@@ -1,0 +1,176 @@
+"""What each compared setting scored, read from a folder of predictions."""
+
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from typing import Any
+
+from datagen.benchmarks.catalog import DOMAINS
+from datagen.errors import UserError
+from datagen.tasks.names import TASKS
+from mdlm.training.config import MixtureConfig
+from workflows.configs import flags
+from workflows.report import intervals, measures
+from workflows.report.intervals import Estimate, Sample
+from workflows.report.measures import ACCURACY, MACRO_F1, Measure, Rows
+from workflows.store.location import Location
+from workflows.store.output import HELD_OUT, MANIFEST, MEAN, paper_name
+
+_PLAIN = asdict(MixtureConfig())
+_TEXTLESS = ["id", "group", "choices", "answer", "picked", "correct"]
+
+
+@dataclass
+class Run:
+    """One trial: a setting at one training seed."""
+
+    name: str
+    setting: dict[str, Any]
+    error: str | None
+    held_out: Rows = ()
+    answers: dict[Measure, Rows] = field(default_factory=dict)  # for each benchmark and number of shots
+    training: dict[str, Any] | None = None  # the adapter's manifest
+    losses: list[float] = field(default_factory=list)
+
+    @property
+    def label(self) -> str:
+        return label_of(self.setting)
+
+
+@dataclass
+class Result:
+    """A setting, over those of its runs that did not fail."""
+
+    setting: dict[str, Any]
+    runs: list[Run]
+
+    @property
+    def is_base(self) -> bool:
+        return self.setting.get("arm") == "base"
+
+    @property
+    def label(self) -> str:
+        return label_of(self.setting)
+
+    @property
+    def mean_m(self) -> float:
+        start, end = self.setting["m"], self.setting.get("m_end")
+        return start if end is None else round((start + end) / 2, 9)
+
+    def answers(self, measure: Measure) -> list[Rows]:
+        return [run.answers[measure] for run in self.runs]
+
+    @cached_property
+    def means(self) -> dict[Measure, list[Measure]]:
+        """Each accuracy that is reported, with those it is the mean of. The last one is over everything."""
+        papers = list(self.runs[0].answers)
+        names = list(dict.fromkeys(str(each.benchmark) for each in papers))
+        sets = {name: [name] for name in names}
+        for name, members in (*DOMAINS.items(), (MEAN, names)):
+            present = [each for each in names if each in members]
+            if present and present not in sets.values():
+                sets[name] = present
+        counts: list[int | None] = list(dict.fromkeys(each.shots for each in papers))
+        means = {
+            Measure(ACCURACY, name, shots): [Measure(ACCURACY, each, shots) for each in members]
+            for shots in counts
+            for name, members in sets.items()
+        }
+        return means | ({Measure(ACCURACY, list(sets)[-1]): papers} if len(counts) > 1 else {})
+
+    @cached_property
+    def samples(self) -> dict[Measure, Sample]:
+        single = {each: measures.accuracy(self.answers(each)) for each in self.runs[0].answers}
+        means = {mean: intervals.pooled([single[each] for each in members]) for mean, members in self.means.items()}
+        return measures.task_samples([run.held_out for run in self.runs]) | means
+
+    @cached_property
+    def estimates(self) -> dict[Measure, Estimate]:
+        sentiment = (each for each in self.runs[0].answers if each.benchmark == "chabsa")
+        f1 = {each._replace(metric=MACRO_F1): measures.macro_f1(self.answers(each)) for each in sentiment}
+        return {measure: intervals.estimate(sample) for measure, sample in self.samples.items()} | f1
+
+    @property
+    def headlines(self) -> list[Measure]:
+        """One measure of each metric."""
+        chosen = {each.metric: each for each in reversed(self.estimates) if each.blank_length is None}
+        if self.means:
+            chosen[ACCURACY] = list(self.means)[-1]
+        return [each for each in self.estimates if chosen[each.metric] == each]
+
+    @property
+    def of_tasks(self) -> list[Measure]:
+        return [each for each in self.samples if not each.setting]
+
+    def against(self, other: "Result", measure: Measure) -> Estimate:
+        return intervals.difference(self.samples[measure], other.samples[measure])
+
+
+def label_of(setting: dict[str, Any]) -> str:
+    """What is switched off goes unsaid."""
+    said = {name: each for name, each in setting.items() if name not in _PLAIN or each != _PLAIN[name]}
+    return setting.get("arm") or ", ".join(f"{name}={'+'.join(flags.words(each))}" for name, each in said.items())
+
+
+def read_runs(folder: Location, facts: dict[str, Any]) -> list[Run]:
+    def predictions(run: Run, paper: str, expected: int, columns: list[str] | None = None) -> Rows:
+        stored = folder / f"predictions/{paper}/{run.name}"
+        rows = [row for part in stored.parts() for row in part.read_table(columns).to_pylist()]
+        if len(rows) != expected:
+            raise UserError(f"{stored} has lost rows; run the command that made it again")
+        return rows
+
+    runs = [Run(**trial) for trial in facts["trials"]]
+    for run in runs:
+        adapter = folder / "adapters" / run.name
+        if (adapter / MANIFEST).is_file():
+            run.training = (adapter / MANIFEST).read_json()
+            run.losses = [step["loss"] for step in (adapter / "steps.json").read_json()]
+        if not run.error:
+            run.held_out = predictions(run, HELD_OUT, sum(facts["counts"].get(task, 0) for task in TASKS))
+            for each in facts["benchmarks"]:
+                paper = paper_name(each["name"], each["shots"])
+                rows = predictions(run, paper, facts["counts"][paper], _TEXTLESS)
+                run.answers[Measure(ACCURACY, each["name"], each["shots"])] = rows
+    return runs
+
+
+def by_setting(runs: list[Run]) -> list[Result]:
+    results: dict[str, Result] = {}
+    for run in runs:
+        if not run.error:
+            setting = {name: value for name, value in run.setting.items() if name != "seed"}
+            results.setdefault(label_of(setting), Result(setting, [])).runs.append(run)
+    return list(results.values())
+
+
+def references(result: Result, results: list[Result]) -> dict[str, Result]:
+    """What a trained setting is compared with: the base, the same without blanks, and plain mixing at its mean m."""
+    if "m" not in (own := result.setting):
+        return {}
+    plain = own | {name: value for name, value in _PLAIN.items() if name in own}
+    wanted = {"base": {"arm": "base"}, "m0": plain | {"m": 0}, "plain": plain | {"m": result.mean_m}}
+    return {
+        name: each
+        for name, setting in wanted.items()
+        for each in results
+        if each.setting == setting and each is not result
+    }
+
+
+def summary(results: list[Result]) -> list[dict[str, Any]]:
+    def entry(setting: dict[str, Any], measure: Measure, estimate: Estimate, headline: bool) -> dict[str, Any]:
+        where = {"setting": setting | measure.setting, "metric": measure.metric}
+        return where | estimate._asdict() | {"headline": headline}
+
+    entries = []
+    for result in results:
+        headlines = result.headlines
+        entries += [entry(result.setting, each, value, each in headlines) for each, value in result.estimates.items()]
+        for name, other in references(result, results).items():
+            for each in (*result.means, *(result.of_tasks if name == "plain" else ())):
+                gap = each._replace(metric=f"{each.metric}_vs_{name}")
+                entries.append(entry(result.setting, gap, result.against(other, each), each in headlines))
+        for run in result.runs if len(result.runs) > 1 else ():
+            alone = Result(run.setting, [run]).estimates
+            entries += [entry(run.setting, each, alone[each], False) for each in headlines]
+    return entries

@@ -1,0 +1,33 @@
+"""`anaume show` for rankings, whose ids mean something only to the tokenizer that made them."""
+
+import itertools
+from typing import Any
+
+from datagen import keyed
+from datagen.errors import UserError
+from mdlm.backbones.loading import Backbone
+from workflows.configs import ShowCommand
+from workflows.data.dataset import shuffled_rows
+from workflows.models.ref import vocabulary_fingerprint
+from workflows.store.location import Location
+from workflows.terminal import show
+
+_POSITIONS = 5
+
+
+def run(config: ShowCommand, manifest: dict[str, Any], parts: list[Location]) -> None:
+    name = config.model or manifest["model"]["name"]
+    tokenizer = Backbone(name, config.trust_remote_code).tokenizer()
+    if vocabulary_fingerprint(tokenizer) != manifest["tokenizer"]["fingerprint"]:
+        raise UserError(
+            f"{config.folder} was made with another tokenizer than that of {name}; "
+            f"name the model that made it, {manifest['model']['revision']}, with --model"
+        )
+    # Rankings can be far larger than memory.
+    some = sorted(parts, key=lambda part: keyed.digest(config.seed, part.name))[: config.limit]
+    for row in itertools.islice(shuffled_rows(some, config.seed), config.limit):
+        show(f"── {row['id']}  t={row['t']:.2f}, {row['oracle']}\n{tokenizer.decode(row['input_ids'])}")
+        ranked = zip(row["positions"], row["scores"], row["gold_ids"], row["predicted_ids"], strict=True)
+        for position, score, gold, predicted in itertools.islice(ranked, _POSITIONS):
+            truth, model = (tokenizer.decode([each]) for each in (gold, predicted))
+            show(f"  {position:>4}  {score:+.3f}  truth {truth!r}, model {model!r}")

@@ -1,0 +1,1 @@
+"""Where things lie: locations, output folders, locks and fingerprints."""

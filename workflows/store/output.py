@@ -1,0 +1,209 @@
+"""An output folder begins with run.json and ends with manifest.json. Without the manifest it is unfinished."""
+
+import contextlib
+import json
+import os
+import posixpath
+import re
+from collections.abc import Iterable, Mapping, Sized
+from dataclasses import asdict, fields
+from importlib import metadata
+from typing import Any
+
+from datagen import keyed
+from datagen.errors import UserError
+from datagen.options import flag
+from workflows.configs import OutputOptions
+from workflows.store.location import Location
+
+FORMAT_VERSION = 1
+RUN, MANIFEST, WORK = "run.json", "manifest.json", "_work"
+HELD_OUT = "tasks"  # the folder of predictions for a dataset's own rows
+DECODED = "decoded"  # and for what a masked model wrote
+REASONED = "reasoned"  # and for the replies of Coconut's arms
+MEAN = "mean"  # stands where a benchmark's name would
+CHECKPOINT = r"step-\d+-[0-9a-f]+\.safetensors"
+
+_PART = r"part-[\d-]+\.parquet"
+_DATASET = rf"((train|validation|test)/{_PART}|README\.md|report\.html)"
+_MODEL = (
+    r"model[\w.-]*\.safetensors(\.index\.json)?|(generation_|tokenizer_)?config\.json|tokenizer\.(json|model)"
+    r"|(additional_chat_templates/)?\w+\.jinja|(special_tokens_map|added_tokens|vocab)\.json|(merges|vocab)\.txt"
+    r"|(modeling|configuration|tokenization|generation)_\w+\.py|[\w.]+\.model"
+)
+_ADAPTER = r"adapter_config\.json|adapter_model\.safetensors|steps\.json|(next_sentence|coconut)\.safetensors"
+_PLANNER = r"planner\.safetensors|steps\.json"
+_LOGS = r"tensorboard/events\.out\.tfevents\.\d+"
+_ORDERS = r"orders\.(csv|tex)|summary\.json|report\.html"
+_SCORES = rf"predictions/[^/]+/[^/]+/{_PART}|(summary|best)\.json|report\.html|benchmarks\.(csv|md)"
+_BOOKKEEPING = rf"run\.json|manifest\.json|{WORK}/.*"
+# The results of each kind of folder. With the bookkeeping, they are all that --overwrite may delete.
+_RESULTS = {
+    "tasks": _DATASET,
+    "problems": _DATASET,
+    "rankings": _DATASET,
+    "adapter": _ADAPTER,
+    "model": rf"{_ADAPTER}|{_MODEL}",
+    "planner": _PLANNER,
+    "decoding": rf"{_SCORES}|{_ORDERS}",
+    "decode-sweep": rf"{_SCORES}|{_ORDERS}|adapters/[^/]+/({_ADAPTER}|{_MODEL})"
+    rf"|rankings/[^/]+/{_DATASET}|planners/[^/]+/({_PLANNER})",
+    "reasoning": _SCORES,
+    "reasoning-sweep": rf"{_SCORES}|adapters/[^/]+/({_ADAPTER}|{_MODEL})",
+    "comparison": _ORDERS,
+    "export": rf"(train|validation)/part-\d+\.(parquet|jsonl)|README\.md|coconut\.safetensors|{_MODEL}",
+    "evaluation": _SCORES,
+    "sweep": rf"{_SCORES}|adapters/[^/]+/({_ADAPTER})",
+}
+_PARTIAL = r"(.*/)?\..*\.[0-9a-f]{32}\.partial"
+_NOT_RESULTS = rf"(tasks/|(adapters|rankings|planners)/[^/]+/)?({_BOOKKEEPING}|{_LOGS})|tasks/{_DATASET}|{_PARTIAL}"
+_PACKAGES = ("anaume", "fugashi", "unidic-lite", "ray", "torch", "transformers", "tokenizers", "peft", "pyarrow")
+
+
+class Output:
+    """The folder of one run. It is new, or holds the same run to be resumed; anything else is refused."""
+
+    def __init__(self, kind: str, config: OutputOptions, inputs: Mapping[str, str]) -> None:
+        """`inputs` maps the name of each input to its fingerprint. Nothing is written before `begin`."""
+        self.kind, self.config, self.inputs = kind, config, dict(inputs)
+        self.folder = Location.of(config.out)
+        self.work = self.folder / WORK
+        self.previous: dict[str, Any] | None = None  # run.json of the run that this one resumes
+        self._stale: list[str] = []
+        _refuse_a_vanishing_folder(self.folder)
+        refuse_a_file(self.folder)
+
+        names = list(self.folder.files())
+        stored = (self.folder / RUN).read_json() if RUN in names else None
+        if not isinstance(stored, dict) or stored.get("made_by") != "anaume":
+            if foreign := [name for name in names if not name.startswith(".")]:
+                raise UserError(f"--out {self.folder} holds files of your own ({foreign[0]}); name a new folder")
+            return
+        _check_version(stored, self.folder)
+        results = [name for name in names if re.fullmatch(_RESULTS[stored["kind"]], name)]
+        changes = self._changes(stored)
+        has_trained = any(re.fullmatch(CHECKPOINT, posixpath.basename(name)) for name in names)
+        if changes and (results or has_trained or MANIFEST in names) and not config.overwrite:
+            raise UserError(f"{self.folder} holds another run ({changes}); name a new --out, or pass --overwrite")
+        if changes or config.overwrite:
+            self._stale = results + [name for name in names if re.fullmatch(_NOT_RESULTS, name)]
+        else:
+            self.previous = stored
+
+    @property
+    def finished(self) -> bool:
+        return self.previous is not None and (self.folder / MANIFEST).is_file()
+
+    def begin(self, **more: Any) -> None:
+        # The manifest goes first and run.json last, so an interruption here leaves an unfinished folder of ours.
+        (self.folder / MANIFEST).delete()
+        for name in sorted(self._stale, key=lambda name: posixpath.basename(name) != MANIFEST):
+            if name != RUN:
+                (self.folder / name).delete()
+                self._prune(posixpath.dirname(name))
+        self._stale = []
+        (self.folder / RUN).write_json(self._header() | {"config": asdict(self.config), "inputs": self.inputs} | more)
+
+    def finish(self, **facts: Any) -> dict[str, Any]:
+        identity = keyed.digest(json.dumps([self.settings(), self.inputs], sort_keys=True))
+        manifest = self._header() | {"fingerprint": identity, "versions": _versions()} | facts
+        (self.folder / MANIFEST).write_json(manifest)
+        self.work.delete()
+        return manifest
+
+    def refuse_inputs_inside(self, inputs: Iterable[Location]) -> None:
+        for each in inputs:
+            if self.folder.holds(each):
+                raise UserError(f"--out {self.folder} holds the input {each}; name another folder")
+
+    def require_same_rows(self, digest: str) -> None:
+        if (self.previous or {}).get("rows", digest) != digest and (self.folder / "predictions").parts():
+            raise UserError(
+                f"{self.folder} holds predictions for other rows than these settings allow; "
+                "name a new --out, or pass --overwrite"
+            )
+
+    def require_shared(self, unseen_parts: Sized) -> None:
+        if len(unseen_parts):
+            raise UserError(
+                f"{len(unseen_parts)} part(s) that workers wrote to {self.folder} cannot be seen here; "
+                "--out must be on storage that every node shares"
+            )
+
+    def _header(self) -> dict[str, Any]:
+        return {"made_by": "anaume", "format_version": FORMAT_VERSION, "kind": self.kind}
+
+    def settings(self) -> dict[str, Any]:
+        """The options that decide the result. No location is among them."""
+        values = _as_stored(asdict(self.config))
+        return {each.name: values[each.name] for each in fields(self.config) if each.metadata["affects_result"]}
+
+    def _changes(self, stored: dict[str, Any]) -> str:
+        if stored["kind"] != self.kind:
+            return f"its kind is {stored['kind']}, not {self.kind}"
+        changes = []
+        for name, value in self.settings().items():
+            # An option that a later release added had its default in the earlier one.
+            before = stored["config"].get(name, _as_stored(getattr(type(self.config), name, None)))
+            if before != value:
+                changes.append(f"{flag(name)} was {before}, now {value}")
+        names = sorted(self.inputs.keys() | stored["inputs"].keys())
+        changes += [f"{name} differs" for name in names if self.inputs.get(name) != stored["inputs"].get(name)]
+        return "; ".join(changes[:5]) + (f"; and {len(changes) - 5} more" if len(changes) > 5 else "")
+
+    def _prune(self, folder: str) -> None:
+        while folder and not self.folder.scheme:
+            with contextlib.suppress(OSError):  # not empty
+                os.rmdir((self.folder / folder).path)
+            folder = posixpath.dirname(folder)
+
+
+def paper_name(benchmark: str, shots: int) -> str:
+    """The folder of predictions for a benchmark."""
+    return f"{benchmark}-{shots}shot"
+
+
+def read_manifest(folder: Location, *kinds: str) -> dict[str, Any]:
+    """The manifest of a finished folder of one of these kinds."""
+    if not folder.is_folder():
+        raise UserError(f"there is no folder {folder}")
+    if not (folder / MANIFEST).is_file() and (folder / RUN).is_file():
+        raise UserError(f"{folder} is unfinished; run the command that began it again")
+    manifest = (folder / MANIFEST).read_json() if (folder / MANIFEST).is_file() else None
+    if not isinstance(manifest, dict) or manifest.get("made_by") != "anaume":
+        raise UserError(f"anaume did not write {folder}; `anaume tasks` makes a dataset from text")
+    _check_version(manifest, folder)
+    if manifest["kind"] not in kinds:
+        inside = f"; its dataset is {folder / 'tasks'}" if "tasks" in kinds and (folder / "tasks").is_folder() else ""
+        raise UserError(f"{folder} is of the kind {manifest['kind']}, not {' or '.join(kinds)}{inside}")
+    return manifest
+
+
+def _check_version(stored: dict[str, Any], folder: Location) -> None:
+    if stored["format_version"] > FORMAT_VERSION or stored["kind"] not in _RESULTS:
+        raise UserError(f"a newer anaume wrote {folder} (format {stored['format_version']}); upgrade to open it")
+
+
+def refuse_a_file(folder: Location) -> None:
+    if folder.is_file():
+        raise UserError(f"--out {folder} is a file; name a folder")
+
+
+def _refuse_a_vanishing_folder(folder: Location) -> None:
+    if not folder.scheme and "/runtime_resources/working_dir_files/" in folder.path:
+        raise UserError(
+            f"--out {folder} lies in the Ray job's working directory, which is deleted with the job; "
+            "give an absolute path on storage that every node shares, or a URI"
+        )
+
+
+def _as_stored(value: Any) -> Any:
+    return json.loads(json.dumps(value))
+
+
+def _versions() -> dict[str, str]:
+    versions = {}
+    for name in _PACKAGES:
+        with contextlib.suppress(metadata.PackageNotFoundError):  # anaume itself, when run from an uploaded folder
+            versions[name] = metadata.version(name)
+    return versions

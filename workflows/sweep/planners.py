@@ -1,0 +1,34 @@
+"""A sweep's own planners: for each of its models, `rank` and then `train --objective planner`."""
+
+from datagen.errors import UserError
+from workflows import rank, train
+from workflows.configs import RankCommand, SweepCommand, TrainCommand, flags, objective_defaults
+from workflows.data.dataset import Dataset
+from workflows.store.location import Location, below
+from workflows.store.output import MANIFEST, RUN, Output
+
+_USUAL_ROWS = 1000
+_SHARED = ("seed", "max_tokens", "trust_remote_code", "device", "cpus_per_worker", "pack_tokens")
+
+
+def rows_to_rank(config: SweepCommand, output: Output) -> int:
+    """All planners of one sweep learn from the same rows."""
+    begun = output.folder / "rankings"
+    runs = [(begun / name).read_json() for name in begun.files() if name.endswith(RUN)] if output.previous else []
+    before = runs[0]["config"]["limit"] if runs else None
+    if before and config.planner_rows not in (None, before):
+        raise UserError(f"{output.folder} ranked with --planner-rows {before}; keep that, or name a new --out")
+    return config.planner_rows or before or _USUAL_ROWS
+
+
+def planner_of(config: SweepCommand, name: str, trained: Location | None, dataset: Dataset) -> Location:
+    """Does only what is missing."""
+    rankings, out = (below(config.out, f"{folder}/{name}") for folder in ("rankings", "planners"))
+    if not (Location.of(out) / MANIFEST).is_file():
+        own = trained and trained.whole_name
+        model = {"model": own} if config.trains_all_weights else {"model": config.model, "adapter": own}
+        rows = {"data": dataset.folder.whole_name, "split": "train", "limit": config.planner_rows}
+        rank.run(flags.convert(config, RankCommand, **model, **rows, out=rankings, overwrite=False))
+        values = objective_defaults("train", "planner") | {each: getattr(config, each) for each in _SHARED} | model
+        train.run(flags.build(TrainCommand, values | {"objective": "planner", "data": rankings, "out": out}))
+    return Location.of(out)

@@ -1,0 +1,110 @@
+"""From the paths that a user names to the files of a corpus, and from those to shards."""
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+from fsspec.utils import glob_translate
+
+from datagen.corpus.readers import READERS, is_readable
+from datagen.errors import UserError
+from workflows.store import hub
+from workflows.store.location import Location
+from workflows.store.output import RUN
+
+_SHARD_BYTES = 1 << 20
+_MOST_SHARDS = 4096
+# A folder's own description, and what Hugging Face keeps beside a dataset's rows.
+_ABOUT_THE_CORPUS = re.compile(
+    r"(^|/)(readme\.md|(state|dataset_(dict|infos?))\.json|cache-\w+\.arrow)$", re.IGNORECASE
+)
+
+
+class CorpusFile(NamedTuple):
+    source: str  # the name below the folder that was given, so rows do not depend on where that lay
+    size: int
+    location: Location
+
+
+class Corpus(NamedTuple):
+    files: list[CorpusFile]
+    skipped: list[str]
+
+    def fingerprints(self) -> dict[str, str]:
+        with ThreadPoolExecutor(8) as pool:
+            marks = pool.map(Location.fingerprint, (file.location for file in self.files))
+        by_name: dict[str, list[str]] = {}
+        for file, mark in zip(self.files, marks, strict=True):
+            by_name.setdefault(f"file {file.source}", []).append(mark)
+        return {name: " ".join(each) for name, each in by_name.items()}
+
+    def shards(self) -> list[list[CorpusFile]]:
+        """Runs of files. They depend on the corpus alone, never on the number of workers."""
+        target = max(_SHARD_BYTES, sum(file.size for file in self.files) // _MOST_SHARDS)
+        shards: list[list[CorpusFile]] = []
+        size = target
+        for file in self.files:
+            if size >= target:
+                shards.append([])
+                size = 0
+            shards[-1].append(file)
+            size += file.size
+        return shards
+
+
+def find_corpus(paths: Sequence[str]) -> Corpus:
+    found = {file.location.path: (file, wanted) for path in sorted(paths) for file, wanted in _expand(path)}
+    files = [file for file, wanted in found.values() if wanted and is_readable(file.source)]
+    skipped = sorted(file.source for file, wanted in found.values() if not (wanted and is_readable(file.source)))
+    if not files:
+        seen = f"only {', '.join(skipped[:3])}" if skipped else "no file"
+        raise UserError(f"the corpus is empty: {' '.join(paths)} has {seen}; anaume reads {', '.join(READERS)}")
+    # Files of one name, from several folders, are ordered by what they hold and not by where they lie.
+    names = Counter(file.source for file in files)
+    files.sort(key=lambda file: (file.source, file.location.fingerprint() if names[file.source] > 1 else ""))
+    return Corpus(files, skipped)
+
+
+def _downloaded(path: str) -> str:
+    """hf://datasets/OWNER/NAME, and perhaps a file, folder or glob within it."""
+    owner, _, rest = path.removeprefix(hub.PREFIX).partition("/")
+    name, _, within = rest.strip("/").partition("/")
+    patterns = [within, f"{within}/*", within.replace("**/", "")] if within else None
+    return posixpath.join(hub.download_dataset(f"{hub.PREFIX}{owner}/{name}", patterns), within)
+
+
+def _expand(path: str) -> Iterator[tuple[CorpusFile, bool]]:
+    """Each file, and whether it may be corpus."""
+    location = root = Location.of(_downloaded(path) if path.startswith(hub.PREFIX) else path)
+    if location.is_file():
+        yield CorpusFile(location.name, location.info().size, location), True
+        return
+    pattern = "**"
+    if not location.is_folder():
+        # The deepest folder that exists is no pattern, even if its name has brackets.
+        while not root.is_folder() and root.path != (parent := posixpath.dirname(root.path)) and parent:
+            root = root.at(parent)
+        pattern = location.path.removeprefix(root.path).lstrip("/")
+        if not re.search(r"[*?\[]", pattern):
+            raise UserError(f"there is no file or folder {path}")
+    if re.search(r"[^/]\*\*|\*\*[^/]", pattern):
+        raise UserError(f"in {path}, ** must stand alone between slashes, as in **/*.txt")
+    # A pattern that names a folder takes all that is in it.
+    matches = re.compile(f"{glob_translate(pattern)}|{glob_translate(pattern + '/**')}").match
+    first = pattern.partition("/")[0]
+    every = root.files() if re.search(r"[*?\[]", first) else {}  # a missing folder: do not list all beside it
+    files = {name: info for name, info in every.items() if matches(name)}
+    if not files and root is not location:
+        raise UserError(f"no file matches {path}")
+    ours = tuple(posixpath.dirname(name) + "/" for name in every if name.endswith(f"/{RUN}") and _is_ours(root / name))
+    for name, info in files.items():
+        if not name.startswith(ours) and not re.search(r"(^|/)(\.|~\$|__MACOSX/)", name):
+            yield CorpusFile(name, info.size, root / name), not _ABOUT_THE_CORPUS.search(name)
+
+
+def _is_ours(run: Location) -> bool:
+    """An earlier output inside the corpus folder is not corpus."""
+    return b'"made_by": "anaume"' in run.read_bytes()[:64]

@@ -1,0 +1,110 @@
+"""`--objective coconut`: its model, its rows and its curriculum."""
+
+import functools
+import itertools
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pyarrow.compute as pc
+import torch
+
+from datagen.errors import UserError
+from datagen.problems.schema import TRAIN, VALIDATION
+from mdlm.backbones.text import Unencodable
+from mdlm.coconut import scoring
+from mdlm.coconut.curriculum import Curriculum
+from mdlm.coconut.framing import Framer, Problem
+from mdlm.coconut.loss import ThoughtLoss
+from mdlm.training.loop import Objective
+from workflows.configs import TrainCommand
+from workflows.data.dataset import Dataset, shuffled_rows
+from workflows.models import coconut as coconut_models
+from workflows.models import ref as models
+from workflows.train.objectives.base import Drawer, Encoder, Lesson
+from workflows.train.tokens import EncodedRows
+
+_VALIDATION_ROWS = 256
+
+
+@dataclass(frozen=True)
+class Thoughts(Lesson):
+    most_steps: int  # of a training item
+    validation: list[dict[str, Any]]
+    curriculum: Curriculum | None = None  # once the rows are encoded
+
+    @classmethod
+    def of(cls, config: TrainCommand, dataset: Dataset, base: models.Found | None) -> "Thoughts":
+        if dataset.kind != "problems":
+            raise UserError(f"--objective coconut learns from `anaume problems`, and {dataset.folder} holds tasks")
+        counts = (pc.list_value_length(part.read_table(["steps"])["steps"]) for part in dataset.parts(TRAIN))
+        if not (most_steps := max(pc.max(each).as_py() for each in counts)):
+            raise UserError(
+                f"the items of {dataset.folder} have no steps for thoughts to replace; use chains or prosqa"
+            )
+        lesson = cls(config, base or coconut_models.to_train(config, dataset), most_steps, [])
+        framer = Framer(lesson.base.backbone.tokenizer())
+        if lesson.token_limit < 4:
+            raise lesson._too_many_thoughts()
+        if config.advance_at:
+            if not dataset.has(VALIDATION):
+                raise UserError(f"--advance-at needs validation rows, and {dataset.folder} has none")
+            rows = shuffled_rows(dataset.parts(VALIDATION), config.seed)
+            lesson.validation.extend(
+                itertools.islice(coconut_models.usable(rows, framer, lesson.token_limit), _VALIDATION_ROWS)
+            )
+            if not lesson.validation:
+                raise lesson._too_many_thoughts()
+        return lesson
+
+    @property
+    def most_thoughts(self) -> int:
+        """Whatever the arm, so that all arms meet the same rows."""
+        return (self.config.last_stage or self.most_steps) * self.config.thoughts_per_step
+
+    @property
+    def token_limit(self) -> int:
+        return super().token_limit - self.most_thoughts - 2
+
+    def encoder(self) -> Encoder:
+        return functools.partial(_stored, Framer(self.base.backbone.tokenizer()))
+
+    def nothing_fits(self, rows: EncodedRows) -> UserError:
+        return self._too_many_thoughts() if "too_many_tokens" in rows.drops else super().nothing_fits(rows)
+
+    def planned(self, rows: EncodedRows, steps: int) -> "Thoughts":
+        return replace(self, curriculum=self._curriculum(rows.table["slots"].to_pylist(), steps, len(rows)))
+
+    def mean_tokens(self, sample: Sequence[dict[str, Any]], steps: int, rows: float) -> float:
+        """If no stage ends early."""
+        course = self._curriculum([each["slots"] for each in sample], steps, rows)
+        problems = [Problem(each["input_ids"], each["slots"]) for each in sample]
+        lengths = dict.fromkeys(range(course.first, course.final), course.stage_steps)
+        lengths[course.final] = steps - sum(lengths.values())
+        tokens = sum(length * len(course.shown(each, stage)) for stage, length in lengths.items() for each in problems)
+        return tokens / steps / len(problems)
+
+    def drawer(self, rows: EncodedRows) -> Drawer:
+        return lambda _, indexes: [Problem(rows.value("input_ids", at), rows.value("slots", at)) for at in indexes]
+
+    def objective(self, device: torch.device) -> Objective:
+        assert self.curriculum
+        validation = functools.partial(scoring.accuracy, Framer(self.base.backbone.tokenizer()), self.validation)
+        return ThoughtLoss(self._model(device), self.curriculum, self.config, validation)
+
+    def _curriculum(self, edges: Sequence[Sequence[int]], steps: int, rows: float) -> Curriculum:
+        most_tokens, an_epoch = max(int(each[-1] - each[0]) for each in edges), rows / self.config.batch_size
+        return Curriculum(self.config, self.config.arm, self.most_steps, most_tokens, steps, an_epoch)
+
+    def _too_many_thoughts(self) -> UserError:
+        return UserError(
+            f"no item fits beside {self.most_thoughts:,} thoughts in the {super().token_limit:,} tokens of the model's "
+            "context or --max-tokens; lower --thoughts-per-step or --last-stage"
+        )
+
+
+def _stored(framer: Framer, row: Mapping[str, Any]) -> dict[str, Any]:
+    if not row["steps"]:
+        raise Unencodable("no_steps")
+    problem = framer.problem(row)
+    return {"input_ids": problem.input_ids, "slots": problem.edges}

@@ -1,0 +1,91 @@
+"""From the options of `decode`, or of a sweep of decode settings, to the list of trials."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from datagen.errors import UserError
+from mdlm.diffusion.config import DecodeConfig
+from workflows.configs import DECODE_SETTINGS, DecodeCommand, SweepCommand, flags, names_of
+from workflows.models import orders as order_names
+from workflows.models.orders import NamedOrder
+from workflows.trials import training as trials
+
+Config = DecodeCommand | SweepCommand
+
+
+@dataclass(frozen=True)
+class DecodeTrial:
+    order: NamedOrder
+    decoding: DecodeConfig
+    training: trials.Trial | None
+    changes: dict[str, Any]  # from the command's own options, the order aside
+
+    @property
+    def group(self) -> str:
+        """Trials that differ only in their order run together, and share forward passes."""
+        return trials.folder_name(self.changes) if self.changes else "orders"
+
+    @property
+    def name(self) -> str:
+        return trials.folder_name({"order": self.order.name} | self.changes)
+
+    @property
+    def as_typed(self) -> dict[str, Any]:
+        return {"order": self.order.typed} | self.changes
+
+    def value(self, name: str) -> Any:
+        return getattr(self.training.config if self.training and name in trials.SWEPT else self.decoding, name)
+
+
+def plan(config: Config) -> list[DecodeTrial]:
+    if isinstance(config, DecodeCommand):
+        return expand(config, [{}])
+    grid = flags.with_field_names(config.grid) | ({"m": config.m} if config.m else {})
+    if config.orders and grid.keys() & {"order", "orders"}:
+        raise UserError("the orders are given twice, by --orders or the config and in --grid; give them with --orders")
+    return expand(config, [*trials.crossed(grid), *map(flags.with_field_names, config.trials)] or [{}])
+
+
+def expand(config: Config, settings: Sequence[dict[str, Any]]) -> list[DecodeTrial]:
+    """Each setting at its own order, or at each of the command's."""
+    usual = order_names.parse(config.orders, bool(config.planner))
+    made = []
+    for setting in settings:
+        own = setting.get("order", setting.get("orders"))
+        rest = _checked(config, {name: value for name, value in setting.items() if name not in ("order", "orders")})
+        orders = usual if own is None else order_names.parse(own if isinstance(own, list) else [own])
+        made += [DecodeTrial(order, *rest) for order in orders]
+    for trial in made:
+        if trial.order.beam:
+            trial.order.beam.check(trial.decoding)
+    return in_order(made)
+
+
+def in_order(planned: Sequence[DecodeTrial]) -> list[DecodeTrial]:
+    def place(trial: DecodeTrial) -> tuple[Any, ...]:
+        return trial.training.name if trial.training else "", *asdict(trial.decoding).values(), trial.order.place
+
+    return sorted({trial.name: trial for trial in planned}.values(), key=place)
+
+
+def settings_of(planned: Sequence[DecodeTrial]) -> list[dict[str, Any]]:
+    """Each trial's order, and its value of every option that any of them changes."""
+    names = dict.fromkeys(name for trial in planned for name in trial.changes)
+    return [{"order": trial.order.name} | {name: trial.value(name) for name in names} for trial in planned]
+
+
+def _checked(config: Config, setting: dict[str, Any]) -> tuple[DecodeConfig, trials.Trial | None, dict[str, Any]]:
+    own = {name: value for name, value in setting.items() if name in DECODE_SETTINGS}
+    rest = {name: value for name, value in setting.items() if name not in own}
+    trains = isinstance(config, SweepCommand) and config.objective != "sft"
+    if unknown := [name for name in rest if not trains or name not in trials.SWEPT]:
+        known = [*(name for name in DECODE_SETTINGS if name != "orders"), *(trials.SWEPT if trains else ())]
+        raise UserError(f"'{unknown[0]}' cannot be swept here; these can: {', '.join(known)}")
+    if "schedule" in own and isinstance(config, SweepCommand) and config.objective == "diffusion":
+        raise UserError("'schedule' also shapes training; run a sweep for each --schedule, and merge them with report")
+    decoding = flags.convert(config, DecodeConfig, **own)
+    training = trials.make_trial(config, rest) if trains and isinstance(config, SweepCommand) else None
+    changes = {name: each for name, each in (training.changes if training else {}).items() if (name, each) != ("m", 1)}
+    values = {name: getattr(decoding, name) for name in names_of(DecodeConfig)}
+    return decoding, training, changes | {name: each for name, each in values.items() if each != getattr(config, name)}

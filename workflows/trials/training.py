@@ -1,0 +1,121 @@
+"""From a sweep's options to its list of trials."""
+
+import itertools
+import re
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, fields, replace
+from typing import Any, get_args
+
+from datagen import keyed
+from datagen.errors import UserError
+from mdlm.coconut.config import ArmName, CurriculumConfig
+from mdlm.training.config import MixtureConfig, TrainingConfig
+from workflows.configs import SweepCommand, TrainCommand, flags, names_of, objective_defaults
+from workflows.store.output import MANIFEST, Output
+
+_DEFAULT_M = (0.0, 0.5, 1.0)
+_OF_THE_LOOP = [each.name for each in fields(TrainingConfig) if each.metadata["affects_result"]]
+SWEPT = ("m", *names_of(MixtureConfig), *_OF_THE_LOOP)
+_SWEPT_OF_COCONUT = ("arm", *names_of(CurriculumConfig), *_OF_THE_LOOP)
+
+
+@dataclass(frozen=True)
+class Trial:
+    changes: dict[str, Any]  # m or the arm, and the options in which it differs from the sweep's own
+    config: TrainCommand
+
+    @property
+    def name(self) -> str:
+        return folder_name(self.changes)
+
+
+def folder_name(setting: dict[str, Any]) -> str:
+    """Without "=", which Parquet readers take for a partition."""
+    name = "_".join(f"{key}-{'+'.join(flags.words(value))}" for key, value in setting.items())
+    return name if re.fullmatch(r"[\w.+-]{1,120}", name, re.ASCII) else keyed.digest(name)
+
+
+def crossed(grid: dict[str, Any]) -> list[dict[str, Any]]:
+    axes = [each if isinstance(each, list | tuple) else [each] for each in grid.values()]
+    if not all(axes):
+        raise UserError("--grid names an option without values; write it as lr=1e-4,2e-4")
+    return [dict(zip(grid, values, strict=True)) for values in itertools.product(*axes)] if grid else []
+
+
+def plan(config: SweepCommand) -> list[Trial]:
+    grid, lead = flags.with_field_names(config.grid), _swept(config)[0]
+    given = getattr(config, lead)
+    if given and lead in grid:
+        raise UserError(f"{lead} is given twice, by --{lead} or the config and in --grid; give it with --{lead}")
+    is_fixed = config.search and lead not in flags.with_field_names(config.search) and not grid
+    if given and not is_fixed:
+        grid[lead] = given
+    if not (grid or config.trials or config.search):
+        grid[lead] = _DEFAULT_M if lead == "m" else get_args(ArmName)
+    settings = crossed(grid)
+    settings += [{lead: each} | setting for setting in config.trials for each in given or [getattr(TrainCommand, lead)]]
+    return of_settings(config, settings)
+
+
+def of_settings(config: SweepCommand, settings: Sequence[dict[str, Any]]) -> list[Trial]:
+    seeds = [{"seed": seed} for seed in config.seeds] or [{}]
+    trials = (make_trial(config, seed | setting) for setting in settings for seed in seeds)
+    return in_order(list({trial.name: trial for trial in trials}.values()))
+
+
+def with_earlier(config: SweepCommand, output: Output) -> tuple[SweepCommand, list[Trial]]:
+    """Trained trials stay in a sweep, and in the command that repeats it. A command that names none means them all."""
+    earlier = (output.previous or {}).get("trials", [])
+    if not (config.m or config.arm or config.grid or config.trials):
+        config = replace(config, trials=tuple(earlier))
+    planned = plan(config)
+    names = {trial.name for trial in planned}
+    others = [
+        trial
+        for trial in (make_trial(config, each) for each in earlier)
+        if trial.name not in names and (output.folder / f"adapters/{trial.name}/{MANIFEST}").is_file()
+    ]
+    if others:
+        planned = in_order(planned + others)
+        config = naming(config, planned)
+    return config, planned
+
+
+def naming(config: SweepCommand, planned: Sequence[Trial]) -> SweepCommand:
+    """The config that gives exactly these trials."""
+    unasked: dict[str, Any] = {"m": (), "arm": (), "grid": {}, "seeds": (), "search": {}}
+    changes = tuple(trial.changes for trial in planned)
+    return replace(config, **unasked, search_trials=SweepCommand.search_trials, trials=changes)
+
+
+def in_order(trials: Sequence[Trial]) -> list[Trial]:
+    return sorted(trials, key=lambda trial: (trial.config.m, get_args(ArmName).index(trial.config.arm), trial.name))
+
+
+def make_trial(config: SweepCommand, setting: dict[str, Any]) -> Trial:
+    setting, swept = flags.with_field_names(setting), _swept(config)
+    if unknown := [name for name in setting if name not in swept]:
+        raise UserError(f"'{unknown[0]}' cannot be swept; these can: {', '.join(swept)}")
+    m = objective_defaults("train", config.objective).get("m", TrainCommand.m)
+    own = {"m": m, "arm": TrainCommand.arm, "data": "-", "corpus": (), "overwrite": False, "gpus_per_worker": 1}
+    if config.objective != "diffusion":  # a sweep has these for its questions, or for decoding
+        own |= {"chat_template": False, "schedule": TrainCommand.schedule}
+    train = flags.convert(config, TrainCommand, **own | setting)
+    values = {name: getattr(train, name) for name in swept}
+    # Else a schedule from 0 to 1 that all trials share would be called m=0.
+    named = {swept[0], *(name for name, plain in asdict(MixtureConfig()).items() if getattr(train, name) != plain)}
+    changes = {name: value for name, value in values.items() if name in named or value != getattr(config, name)}
+    if train.fim_share and config.corpus and not config.fim:
+        raise UserError("--fim-share needs fill-in-the-middle rows; add --fim")
+    return Trial(changes, train)
+
+
+def settings_of(trials: Sequence[Trial]) -> list[dict[str, Any]]:
+    """Each trial's value of every option that any of them changes."""
+    names = [name for name in _swept(trials[0].config) if any(name in trial.changes for trial in trials)]
+    return [{name: getattr(trial.config, name) for name in names} for trial in trials]
+
+
+def _swept(config: SweepCommand | TrainCommand) -> tuple[str, ...]:
+    """The first is in every trial's name."""
+    return _SWEPT_OF_COCONUT if config.objective == "coconut" else SWEPT

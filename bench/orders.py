@@ -22,7 +22,7 @@ from mdlm.diffusion.config import DecodeConfig, RankConfig
 from mdlm.diffusion.orders import ORDERS, State
 from mdlm.diffusion.walk import Walk
 from workflows.data.dataset import Dataset, shuffled_rows
-from workflows.models import rows as masked_rows
+from workflows.models.rows import unmaskable
 
 SEVEN = [order for name, order in ORDERS.items() if name != "entropy"]
 CONFIG = DecodeConfig()
@@ -106,10 +106,8 @@ def main() -> None:
     backbone = MaskedBackbone(options.model, options.trust_remote_code)
     framer = Framer(backbone.config(), backbone.tokenizer())
     rows = shuffled_rows(Dataset(options.dataset).parts("train"), 0)
-    canvases = [
-        each
-        for _, each in itertools.islice(masked_rows.usable(rows, framer, [CONFIG], 512, Counter()), 3 * options.items)
-    ]
+    usable = unmaskable(rows, framer, [CONFIG], 512, Counter())
+    canvases = [framer.canvas(row) for row in itertools.islice(usable, 3 * options.items)]
 
     def compare(title: str, ours: Callable[[Any], Any], name: str, peer: Callable[[Any], Any]) -> None:
         contenders = {

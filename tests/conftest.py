@@ -17,3 +17,8 @@ def masked_folder(tmp_path_factory):
     from tests import tiny_masked
 
     return tiny_masked.save(tmp_path_factory.mktemp("masked"))
+
+
+def pytest_collection_modifyitems(items):
+    """Ray's tests take one process nearly all the time, so they must start first."""
+    items.sort(key=lambda item: item.path.name != "test_on_ray.py")

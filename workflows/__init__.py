@@ -1,4 +1,4 @@
-"""The commands, and the only importer of Ray."""
+"""The commands. `workflows.api` has them as functions."""
 
 import gc
 

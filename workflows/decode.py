@@ -1,40 +1,33 @@
-"""`anaume decode`: unmask held-out rows in each order, on Ray Data."""
+"""`anaume decode`: unmask held-out rows in each order, and compare the orders."""
 
 from dataclasses import replace
 
 from workflows.configs import DecodeCommand, flags
 from workflows.data.dataset import TRAINABLE, Dataset
-from workflows.evaluate.decoding import Decodings
-from workflows.models import masked as masked_models
-from workflows.models import ref as models
-from workflows.runtime.placement import place
-from workflows.runtime.ray import sharing
+from workflows.evaluate.decoding import DecodingEvaluator
+from workflows.evaluate.runner import EvaluationRunner
+from workflows.models import ref
+from workflows.report.publish import conclude, presentation
+from workflows.store import locks
 from workflows.store.location import Location
 from workflows.store.output import Output
-from workflows.terminal import say
-from workflows.trials import decoding as decode_trials
+from workflows.trials import decoding
+from workflows.trials.decoded import DecodeTrials
 
 
 def run(config: DecodeCommand) -> None:
-    decode_trials.plan(config)  # refuses a bad one before anything slow
-    dataset = Dataset(config.data, TRAINABLE)
-    adapter = models.find_adapter(config.adapter) if config.adapter else None
-    base = masked_models.find(config, config.chat_template)
-    inputs = {"the dataset": dataset.fingerprint} | masked_models.fingerprints(base, adapter)
-    output = Output("decoding", config, inputs)
-    given = Location.of(config.planner) if config.planner else None
-    output.refuse_inputs_inside(filter(None, [dataset.folder, adapter, given]))
-    decodings = Decodings.prepare(config, base, dataset, config.split or dataset.held_out_split(), output)
-    planner = decodings.given_planner(adapter)
+    decoding.plan(config)  # refuses a bad one before anything slow
+    with locks.held(config.out):
+        dataset, model = Dataset(config.data, TRAINABLE), ref.find(config, "masked", config.chat_template)
+        output = Output("decoding", config, {"the dataset": dataset.fingerprint} | model.inputs())
+        output.refuse_inputs_inside(Location.of(path) for path in (config.data, config.adapter, config.planner) if path)
+        trials = DecodeTrials.of(config, output)
+        output.config = config = replace(config, planner=trials.planner_path)
+        evaluator = DecodingEvaluator.of(config, model, dataset, config.split or dataset.held_out_split(), trials.every)
+        output.require_same_rows(rows := evaluator.facts["rows"])
 
-    placement = None
-    if output.previous is None or decodings.missing():
-        sharing.connect(config)
-        placement = place(config)
-    decodings.begin()
-    if placement:
-        for parts in decodings.missing().values():
-            decodings.decoder(adapter, planner, placement).run(parts, say)
-        output.require_shared(decodings.missing())
-    repeated = replace(decodings.config, orders=tuple(trial.order.typed for trial in decodings.planned))
-    decodings.finish({}, flags.command_line("decode", repeated, {}))
+        runner, names = EvaluationRunner([evaluator], output), [trial.name for trial in trials.every]
+        runner.run_alone(trials.with_planner(model), names, config, rows=rows, **trials.notes())
+        repeated = replace(config, orders=tuple(trial.order.typed for trial in trials.every))
+        facts = model.facts() | evaluator.facts | {"trials": trials.records({}), "adapter": config.adapter}
+        conclude(output, facts | presentation(config, flags.command_line("decode", repeated, {})))

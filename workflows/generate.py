@@ -1,13 +1,12 @@
-"""`anaume generate`: try a model on one text, without Ray."""
+"""`anaume generate`: try a model on one text, in this process."""
 
+from dataclasses import replace
 from typing import Any
 
 import torch
 
-from datagen.api import tasks_from_text
 from datagen.errors import UserError
 from datagen.tasks.names import BLANK
-from mdlm.backbones.denoiser import Denoiser
 from mdlm.causal.generation import generate
 from mdlm.coconut import reasoner, scoring
 from mdlm.coconut.framing import Framer
@@ -15,46 +14,41 @@ from mdlm.diffusion import answers, infill
 from mdlm.diffusion.config import DecodeConfig
 from mdlm.diffusion.decoding import decode
 from workflows.configs import GenerateCommand, names_of, refuse_changed
-from workflows.models import coconut as coconut_models
-from workflows.models import masked as masked_models
-from workflows.models import orders as order_names
-from workflows.models import planners
-from workflows.models import ref as models
-from workflows.store.location import Location
+from workflows.models import coconut, orders, planners, ref
+from workflows.models.loaded import LoadedModel
+from workflows.models.ref import ModelRef
+from workflows.runtime.placement import uses_gpu_here
 from workflows.terminal import say, show
 
 _REPLY_TOKENS = 64
 _MASKED_ONLY = (*names_of(DecodeConfig, "seed"), "infill", "order", "planner", "chat_template")
 
 
-def run(config: GenerateCommand) -> None:
+def run(config: GenerateCommand) -> str:
     task = _fresh_blank(config.blank, config) if config.blank else None
-    adapter = models.find_adapter(config.adapter) if config.adapter else None
-    if config.device == "gpu" and not torch.cuda.is_available():
-        raise UserError("--device gpu: this machine has no GPU that torch can use")
-    device = torch.device("cuda" if config.device != "cpu" and torch.cuda.is_available() else "cpu")
-    if config.thoughts is not None or coconut_models.is_coconut(config):
-        show(_think(config, device))
+    device = torch.device("cuda" if uses_gpu_here(config) else "cpu")
+    model = ref.find(config, chat=config.chat_template)
+    if config.thoughts is not None or coconut.is_coconut(model):
+        reply = _think(config, model, device)
     else:
-        show((_unmask if masked_models.names_one(config) else _continue)(config, task, adapter, device))
+        reply = (_unmask if model.family == "masked" else _continue)(config, task, model, device)
+    show(reply)
+    return reply
 
 
 @torch.no_grad()
-def _think(config: GenerateCommand, device: torch.device) -> str:
+def _think(config: GenerateCommand, model: ModelRef, device: torch.device) -> str:
     refuse_changed(config, (*_MASKED_ONLY, "blank"), "is not for a Coconut model; give the question as --prompt")
-    base = models.find_base(config)
-    trained, framer = coconut_models.Trained.find(config, base), Framer(base.backbone.tokenizer())
-    habit, question = trained.habit(), framer.question(str(config.prompt))
-    thoughts = habit.thoughts if config.thoughts is None else config.thoughts
-    if thoughts and not habit.arm.filler:
-        raise UserError(f"--thoughts: this model learned as the arm {habit.arm_name}, which has none")
-    given = len(question) + len(habit.arm.lead(thoughts))
-    if (room := base.token_limit(given + config.max_new_tokens) - given) < 1:
+    inference, framer = coconut.inference_of(model, bool(config.thoughts)), Framer(model.tokenizer)
+    question = framer.question(str(config.prompt))
+    thoughts = inference.thoughts if config.thoughts is None else config.thoughts
+    given = len(question) + len(inference.arm.lead(thoughts))
+    if (room := model.token_limit(given + config.max_new_tokens) - given) < 1:
         raise UserError(
-            f"the question and {thoughts:,} thoughts are {given:,} tokens, and the model reads {base.context:,}"
+            f"the question and {thoughts:,} thoughts are {given:,} tokens, and the model reads {model.context:,}"
         )
-    thinker = trained.load(device)
-    [moment] = reasoner.moments(thinker, habit.arm, [question], [thoughts])
+    thinker = LoadedModel(model, model.load(device)).thinker
+    [moment] = reasoner.moments(thinker, inference.arm, [question], [thoughts])
     for number, reading in enumerate(scoring.readings(framer, moment)[0], 1):
         say(f"thought {number}: " + ", ".join(f"{each['token']!r} {each['probability']:.2f}" for each in reading))
     [tokens] = reasoner.replies(thinker, moment, [room], framer.end_id)
@@ -62,40 +56,32 @@ def _think(config: GenerateCommand, device: torch.device) -> str:
     return framer.decode([each for each in tokens if each != framer.end_id])
 
 
-def _continue(
-    config: GenerateCommand, task: dict[str, Any] | None, adapter: Location | None, device: torch.device
-) -> str:
+def _continue(config: GenerateCommand, task: dict[str, Any] | None, model: ModelRef, device: torch.device) -> str:
     refuse_changed(config, _MASKED_ONLY, "is for masked models, and this one is causal")
-    base = models.find_base(config)
-    prompt = base.renderer.prompt_ids(task["prompt"] if task else str(config.prompt))
-    [reply] = generate(models.load(base.backbone, adapter, device), base.renderer, [prompt], [config.max_new_tokens])
+    prompt = model.renderer.prompt_ids(task["prompt"] if task else str(config.prompt))
+    [reply] = generate(model.load(device), model.renderer, [prompt], [config.max_new_tokens])
     return f"{task['prompt']}\n\nmodel: {reply}\ntruth: {task['completion']}" if task else reply
 
 
-def _unmask(
-    config: GenerateCommand, task: dict[str, Any] | None, adapter: Location | None, device: torch.device
-) -> str:
+def _unmask(config: GenerateCommand, task: dict[str, Any] | None, model: ModelRef, device: torch.device) -> str:
     refuse_changed(config, ("max_new_tokens", "blank_template"), "is for causal models; a masked one has --length")
     if not config.prompt:
         refuse_changed(config, ("length", "chat_template"), "is for --prompt")
-    [order, *others] = order_names.parse([config.order])
+    [order, *others] = orders.parse([config.order])
     if others:
         raise UserError("--order takes one order; `anaume decode` compares them")
-    base = masked_models.find(config, config.chat_template)
-    planner = planners.find(config.planner, order.needs_planner, base, adapter)
-    framer = base.framer()
+    framer = model.framer
+    model = replace(model, planner=planners.find(config.planner, order.needs_planner, model))
     if task:
         canvas = framer.canvas(task, hinted=config.hints)
     elif config.infill:
         canvas = infill.canvas_of(config.infill, framer)
     else:
         canvas = framer.question(str(config.prompt), config.length or _REPLY_TOKENS)
-    if len(canvas) > base.token_limit(len(canvas)):
-        raise UserError(f"this is {len(canvas):,} tokens, masks included, and the model reads {base.context:,}")
-    denoiser = Denoiser(models.load(base.backbone, adapter, device))
-    [[walk]] = decode(
-        denoiser, framer, [canvas], [order.function(planners.load(planner, device) if planner else None)], config
-    )
+    if len(canvas) > model.token_limit(len(canvas)):
+        raise UserError(f"this is {len(canvas):,} tokens, masks included, and the model reads {model.context:,}")
+    loaded = LoadedModel(model, model.load(device))
+    [[walk]] = decode(loaded.denoiser, framer, [canvas], [order.function(loaded.planner)], config)
     if task:
         row = answers.graded(task, walk, framer)
         return f"{row['prompt']}\n\nmodel: {row['prediction']}\ntruth: {row['truth']}"
@@ -104,6 +90,8 @@ def _unmask(
 
 
 def _fresh_blank(text: str, config: GenerateCommand) -> dict[str, Any]:
+    from datagen.api import tasks_from_text  # only this needs the corpus readers' libraries
+
     whole: dict[str, Any] = {"keep_fragments": True, "min_chars": 1, "max_chars": 20_000}
     for row in tasks_from_text(text, seed=config.seed, blank_template=config.blank_template, **whole):
         if row["task"] == BLANK:

@@ -1,4 +1,4 @@
-"""`anaume rank`: an oracle's rankings as a dataset, on Ray Data. A worker holds one part of it at a time."""
+"""`anaume rank`: an oracle's rankings as a dataset. A worker holds one part of it at a time."""
 
 import itertools
 from collections import Counter
@@ -10,16 +10,15 @@ import pyarrow.parquet as pq
 from datagen.tasks.names import BLANK
 from mdlm.diffusion import ranking
 from mdlm.diffusion.canvas import Row
+from workflows import runtime
 from workflows.configs import RankCommand
 from workflows.data import cards
 from workflows.data.dataset import TRAINABLE, Dataset, shuffled_rows
-from workflows.models import masked as masked_models
-from workflows.models import ref as models
-from workflows.models import rows as masked_rows
-from workflows.models.masked import MaskedBase, Worker
-from workflows.runtime.placement import place
-from workflows.runtime.ray import sharing
-from workflows.runtime.ray.data import run_parts
+from workflows.models import ref
+from workflows.models.loaded import ModelWorker
+from workflows.models.ref import ModelRef
+from workflows.models.rows import check_paces, nothing_unmaskable, unmaskable
+from workflows.store import locks
 from workflows.store.location import Location
 from workflows.store.output import Output, read_manifest
 from workflows.terminal import listed, say, show
@@ -38,15 +37,14 @@ class _Slice(NamedTuple):
 
 
 def run(config: RankCommand) -> None:
-    dataset = Dataset(config.data, TRAINABLE)
-    masked_rows.check(dataset, config.split, [config])
-    adapter = models.find_adapter(config.adapter) if config.adapter else None
-    base = masked_models.find(config, config.chat_template)
-    inputs = {"the dataset": dataset.fingerprint} | masked_models.fingerprints(base, adapter)
-    output = Output("rankings", config, inputs)
-    output.refuse_inputs_inside(filter(None, [dataset.folder, adapter]))
-    if not output.finished:
-        _make(config, dataset, base, adapter, output)
+    with locks.held(config.out):
+        dataset = Dataset(config.data, TRAINABLE)
+        check_paces(dataset, config.split, [config])
+        model = ref.find(config, "masked", config.chat_template)
+        output = Output("rankings", config, {"the dataset": dataset.fingerprint} | model.inputs())
+        output.refuse_inputs_inside(filter(None, [dataset.folder, model.trained]))
+        if not output.finished:
+            _make(config, dataset, model, output)
     manifest = read_manifest(output.folder, "rankings")
     show(f"{output.folder}: {manifest['counts']['states']:,} states of {manifest['counts']['examples']:,} examples")
     if manifest["drops"]:
@@ -55,13 +53,13 @@ def run(config: RankCommand) -> None:
         say(f"warning: {cut:,} true responses are longer than --length, and were cut")
 
 
-def _make(config: RankCommand, dataset: Dataset, base: MaskedBase, adapter: Location | None, output: Output) -> None:
-    counts, drops, limit = Counter[str](), Counter[str](), base.token_limit(config.max_tokens)
+def _make(config: RankCommand, dataset: Dataset, model: ModelRef, output: Output) -> None:
+    counts, drops, limit = Counter[str](), Counter[str](), model.token_limit(config.max_tokens)
     files = dataset.parts(config.split)
     sources: list[_Slice | list[Row]]
     if config.limit:
-        found = masked_rows.usable(shuffled_rows(files, config.seed, BLANK), base.framer(), [config], limit, drops)
-        rows = [row for row, _ in itertools.islice(found, config.limit)]
+        found = unmaskable(shuffled_rows(files, config.seed, BLANK), model.framer, [config], limit, drops)
+        rows: list[Row] = list(itertools.islice(found, config.limit))
         sources = [rows[first : first + _ROWS_A_PART] for first in range(0, len(rows), _ROWS_A_PART)]
     else:
         sources = [each for file in files for each in _slices(file)]
@@ -70,17 +68,17 @@ def _make(config: RankCommand, dataset: Dataset, base: MaskedBase, adapter: Loca
         done = (output.work / "ranked").files()
         return [(f"{at:07d}", each) for at, each in enumerate(sources) if f"{at:07d}.json" not in done]
 
-    sharing.connect(config)
-    placement = place(config)
+    executor = runtime.executor_of(config)
+    placement = executor.place(config)
     output.begin()
-    run_parts("ranking part", _Ranker(base, adapter, placement, config, output), missing(), say, placement)
+    executor.map("ranking part", _Ranker(model, placement, config, output), missing(), say, placement)
     output.require_shared(missing())
     for number in range(len(sources)):
         saved = (output.work / f"ranked/{number:07d}.json").read_json()
         counts.update(saved["counts"])
         drops.update(saved["drops"])
     if not counts["states"]:
-        raise masked_rows.nothing_usable(config.split, limit, drops)
+        raise nothing_unmaskable(config.split, limit, drops)
     card = cards.dataset_card(
         "Made by anaume. Each row is a partly masked sequence, with its masked positions ranked by an oracle that "
         "sees the true tokens. The ids are those of the tokenizer that manifest.json names.",
@@ -94,9 +92,8 @@ def _make(config: RankCommand, dataset: Dataset, base: MaskedBase, adapter: Loca
     )
     (output.folder / cards.CARD).write_bytes(card)
     parts = [f"{config.split}/{part.name}" for part in (output.folder / config.split).parts()]
-    mask = base.framer().special.mask
-    facts = base.facts() | {"adapter_digest": models.adapter_digest(adapter)}
-    output.finish(**facts, dataset=dataset.subject, mask_id=mask, counts=counts, drops=drops, parts=parts)
+    mask = model.framer.special.mask
+    output.finish(**model.facts(), dataset=dataset.subject, mask_id=mask, counts=counts, drops=drops, parts=parts)
 
 
 def _slices(file: Location) -> list[_Slice]:
@@ -107,16 +104,16 @@ def _slices(file: Location) -> list[_Slice]:
 
 
 @dataclass
-class _Ranker(Worker):
+class _Ranker(ModelWorker):
     config: RankCommand
     output: Output
 
     def __call__(self, part: tuple[str, _Slice | list[Row]]) -> None:
-        (name, source), (denoiser, framer), config = part, self.loaded, self.config
+        (name, source), framer, config = part, self.ref.framer, self.config
         rows, drops = source.rows() if isinstance(source, _Slice) else source, Counter[str]()
-        found = masked_rows.usable(rows, framer, [config], self.base.token_limit(config.max_tokens), drops)
-        canvases = [canvas for _, canvas in found]
-        if table := ranking.rank(denoiser, framer, canvases, config, config.pack_tokens):
+        found = unmaskable(rows, framer, [config], self.ref.token_limit(config.max_tokens), drops)
+        canvases = [framer.canvas(row, config.length, config.hints) for row in found]
+        if table := ranking.rank(self.model.denoiser, framer, canvases, config, config.pack_tokens):
             (self.output.folder / f"{config.split}/part-{name}.parquet").write_table(table)
         counts = {"examples": len(canvases), "states": len(table), "truths_cut": sum(each.cut for each in canvases)}
         (self.output.work / f"ranked/{name}.json").write_json({"counts": counts, "drops": drops})

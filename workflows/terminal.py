@@ -2,8 +2,11 @@
 
 import re
 import sys
-from collections.abc import Mapping
+import time
+from collections.abc import Callable, Mapping
 
+Say = Callable[[str], None]
+_SECONDS_BETWEEN_LINES = 10
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -19,6 +22,22 @@ def say(text: str) -> None:
 
 def listed(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{count:,} {name}" for name, count in counts.items())
+
+
+class Progress:
+    """Plain lines, which read as well in a job's log as in a terminal."""
+
+    def __init__(self, label: str, total: int, say: Say, done: int = 0) -> None:
+        self._label, self._total, self._say = label, total, say
+        self._done = done
+        self._start = self._last_line = time.monotonic()
+
+    def advance(self, note: str = "") -> None:
+        self._done += 1
+        now = time.monotonic()
+        if self._done == self._total or now - self._last_line >= _SECONDS_BETWEEN_LINES:
+            self._last_line = now
+            self._say(f"{self._label} {self._done}/{self._total}{note} ({now - self._start:.0f} s)")
 
 
 def _escaped(text: str) -> str:

@@ -5,11 +5,9 @@ import os
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import fugashi
 import numpy as np
-import unidic_lite
 
 from datagen.errors import UserError
 
@@ -65,7 +63,12 @@ def _kind(part_of_speech: str) -> int:
 
 
 @functools.cache
-def _tagger(dictionary: Dictionary, token: str) -> fugashi.GenericTagger:
+def _tagger(dictionary: Dictionary, token: str) -> Any:
+    try:  # only here, so that a GPU host without MeCab can run all that makes no tasks
+        import fugashi
+        import unidic_lite
+    except ImportError as error:
+        raise UserError(f"making tasks needs fugashi and unidic-lite ({error}); install them, or give --data") from None
     arguments = ["-r", os.devnull, "-d", dictionary.folder or unidic_lite.DICDIR, "-O", "", "-F", token, "-U", token]
     arguments += ["-E", "", *(["-u", dictionary.user_file] if dictionary.user_file else [])]
     try:
@@ -79,6 +82,8 @@ def _tagger(dictionary: Dictionary, token: str) -> fugashi.GenericTagger:
 
 @functools.cache
 def _kind_by_context_id() -> np.ndarray:
+    import unidic_lite
+
     lines = Path(unidic_lite.DICDIR, "left-id.def").read_text(encoding="utf-8").splitlines()
     kinds = np.full(len(lines), OTHER, dtype=np.uint8)
     for line in lines:

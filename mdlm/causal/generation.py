@@ -1,6 +1,7 @@
 """Batched greedy generation."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import torch
 from transformers import GenerationConfig
@@ -13,8 +14,19 @@ from mdlm.causal.rendering import Renderer
 _CPU_BATCH_TOKENS, _BATCH_TOKENS = 4096, 16_384
 
 
-@torch.no_grad()
+class Reply(NamedTuple):
+    text: str
+    tokens: int  # written, with the end token if it came
+
+
 def generate(model: Model, renderer: Renderer, prompts: Sequence[Sequence[int]], limits: Sequence[int]) -> list[str]:
+    return [reply.text for reply in replies_to(model, renderer, prompts, limits)]
+
+
+@torch.no_grad()
+def replies_to(
+    model: Model, renderer: Renderer, prompts: Sequence[Sequence[int]], limits: Sequence[int]
+) -> list[Reply]:
     """A reply to each prompt, of at most its limit in tokens."""
     context = context_length(model.config) or _BATCH_TOKENS
     if (longest := max(map(len, prompts), default=0)) >= context:
@@ -25,7 +37,7 @@ def generate(model: Model, renderer: Renderer, prompts: Sequence[Sequence[int]],
     base = model.get_base_model() if hasattr(model, "get_base_model") else model
     base.generation_config = GenerationConfig(do_sample=False, eos_token_id=stops, pad_token_id=renderer.end_id)
 
-    replies = [""] * len(prompts)
+    replies = [Reply("", 0)] * len(prompts)
     budget = _CPU_BATCH_TOKENS if model.device.type == "cpu" else _BATCH_TOKENS
     for batch in _batches([len(prompt) for prompt in prompts], limits, context, budget):
         width = max(len(prompts[row]) for row in batch)
@@ -41,7 +53,7 @@ def generate(model: Model, renderer: Renderer, prompts: Sequence[Sequence[int]],
         )
         for row, tokens in zip(batch, written[:, width:].tolist(), strict=True):
             end = next((at for at, token in enumerate(tokens) if token in stops), len(tokens))
-            replies[row] = renderer.decode(tokens[: min(end, limits[row])])
+            replies[row] = Reply(renderer.decode(tokens[: min(end, limits[row])]), min(end + 1, limits[row]))
     return replies
 
 

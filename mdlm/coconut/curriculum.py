@@ -8,7 +8,7 @@ import numpy as np
 from datagen.errors import UserError
 from mdlm.coconut.config import ACCURACY, CurriculumConfig
 from mdlm.coconut.framing import ARMS, Arm, Problem, Staged
-from mdlm.training.learner import Step
+from mdlm.training.state import Step
 
 
 @dataclass(frozen=True)

@@ -13,14 +13,14 @@ from mdlm.backbones.lora import save_adapter
 from mdlm.coconut.config import ACCURACY
 from mdlm.coconut.curriculum import Curriculum
 from mdlm.coconut.framing import Problem, Staged
-from mdlm.coconut.reasoner import Habit, save_marks
+from mdlm.coconut.reasoner import InferenceConfig, save_marks
 from mdlm.coconut.thinker import PADDING, Thinker, padded
 from mdlm.training.config import TrainingConfig
-from mdlm.training.learner import Step
 from mdlm.training.loop import Objective
+from mdlm.training.state import Step
 
 _PACK_TOKENS = {"cpu": 2048, "cuda": 8192}
-Validation = Callable[[Thinker, Habit], float]
+Validation = Callable[[Thinker, InferenceConfig], float]
 
 
 class ThoughtLoss(Objective):
@@ -32,9 +32,9 @@ class ThoughtLoss(Objective):
         self._stage, self._taken = curriculum.after(None)
 
     @property
-    def habit(self) -> Habit:
+    def inference(self) -> InferenceConfig:
         """At the end of training."""
-        return self._habit_at(self._curriculum.final)
+        return self._inference_at(self._curriculum.final)
 
     def begin_step(self, batch: Sequence[Problem], history: Sequence[Step]) -> tuple[Sequence[Staged], bool]:
         curriculum = self._curriculum
@@ -56,15 +56,15 @@ class ThoughtLoss(Objective):
     def end_step(self) -> dict[str, float]:
         figures: dict[str, float] = {"stage": self._stage, "steps_in_stage": self._taken + 1}
         if self._curriculum.validates(self._taken + 1):
-            figures[ACCURACY] = self._validation(self.thinker.eval(), self._habit_at(self._stage))
+            figures[ACCURACY] = self._validation(self.thinker.eval(), self._inference_at(self._stage))
             self.thinker.train()
         return figures
 
     def save(self, folder: Path) -> None:
         model = self.thinker.model
         save_adapter(model, folder) if hasattr(model, "peft_config") else model.save_pretrained(str(folder))
-        save_marks(self.thinker, self.habit, folder)
+        save_marks(self.thinker, self.inference, folder)
 
-    def _habit_at(self, stage: int) -> Habit:
+    def _inference_at(self, stage: int) -> InferenceConfig:
         curriculum = self._curriculum
-        return Habit(curriculum.arm_name, curriculum.thoughts(stage), curriculum.config.thoughts_per_step)
+        return InferenceConfig(curriculum.arm_name, curriculum.thoughts(stage), curriculum.config.thoughts_per_step)

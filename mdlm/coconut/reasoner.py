@@ -17,7 +17,7 @@ from mdlm.coconut.thinker import PADDING, Context, Thinker, padded
 MARKS_FILE = "coconut.safetensors"
 
 
-class Habit(NamedTuple):
+class InferenceConfig(NamedTuple):
     """How a trained model is to be asked."""
 
     arm_name: str
@@ -36,15 +36,15 @@ class Moment(NamedTuple):
     readings: list[torch.Tensor]  # each thought so far, through the output head
 
 
-def save_marks(thinker: Thinker, habit: Habit, folder: Path) -> None:
-    described = torch.frombuffer(bytearray(json.dumps(habit._asdict()), "ascii"), dtype=torch.uint8)
+def save_marks(thinker: Thinker, inference: InferenceConfig, folder: Path) -> None:
+    described = torch.frombuffer(bytearray(json.dumps(inference._asdict()), "ascii"), dtype=torch.uint8)
     save_file({"marks": thinker.marks.detach().cpu(), "habit": described}, folder / MARKS_FILE)
 
 
-def read_marks(content: bytes) -> tuple[torch.Tensor, Habit]:
+def read_marks(content: bytes) -> tuple[torch.Tensor, InferenceConfig]:
     try:
         stored = load(content)
-        return stored["marks"], Habit(**json.loads(stored["habit"].numpy().tobytes()))
+        return stored["marks"], InferenceConfig(**json.loads(stored["habit"].numpy().tobytes()))
     except (SafetensorError, KeyError):
         raise UserError(f"{MARKS_FILE}, which holds Coconut's new tokens, is damaged; copy it again") from None
 

@@ -12,7 +12,7 @@ from datagen.problems.schema import PROSQA
 from mdlm.backbones.loading import context_length
 from mdlm.coconut import reasoner
 from mdlm.coconut.framing import THOUGHT, Framer, parts_of
-from mdlm.coconut.reasoner import Habit, Moment
+from mdlm.coconut.reasoner import InferenceConfig, Moment
 from mdlm.coconut.thinker import Thinker
 
 Row = Mapping[str, Any]
@@ -34,32 +34,37 @@ SCHEMA = pa.schema(
 )
 
 
-def accuracy(framer: Framer, rows: Sequence[Row], thinker: Thinker, habit: Habit) -> float:
-    graded = answers(thinker, framer, habit, rows, [habit.thoughts], explained=False)
+def accuracy(framer: Framer, rows: Sequence[Row], thinker: Thinker, inference: InferenceConfig) -> float:
+    graded = answers(thinker, framer, inference, rows, [inference.thoughts], explained=False)
     return sum(each["correct"] for each in graded) / len(rows)
 
 
 @torch.no_grad()
 def answers(
-    thinker: Thinker, framer: Framer, habit: Habit, rows: Sequence[Row], counts: Sequence[int], explained: bool = True
+    thinker: Thinker,
+    framer: Framer,
+    inference: InferenceConfig,
+    rows: Sequence[Row],
+    counts: Sequence[int],
+    explained: bool = True,
 ) -> list[dict[str, Any]]:
     """A row for each problem and each of these ascending numbers of thoughts."""
     problems, found = [framer.problem(row) for row in rows], []
     context = context_length(thinker.model.config) or 1 << 20
     for batch in _batches([len(each) for each in problems], thinker):
         own, questions = [rows[at] for at in batch], [problems[at].question.tolist() for at in batch]
-        for moment in reasoner.moments(thinker, habit.arm, questions, counts):
-            lead = len(habit.arm.lead(moment.thoughts))
+        for moment in reasoner.moments(thinker, inference.arm, questions, counts):
+            lead = len(inference.arm.lead(moment.thoughts))
             # Room for a longer path than the true one, without paying for a model that never stops.
             limits = [
                 min(2 * (len(problems[at]) - len(asked)) + 8, context - len(asked) - lead)
                 for at, asked in zip(batch, questions, strict=True)
             ]
-            inner = _insides(thinker, framer, habit, own, moment) if explained else [{}] * len(own)
+            inner = _insides(thinker, framer, inference, own, moment) if explained else [{}] * len(own)
             for row, more, tokens in zip(
                 own, inner, reasoner.replies(thinker, moment, limits, framer.end_id), strict=True
             ):
-                spent = len(tokens) + moment.thoughts * (habit.arm.filler == THOUGHT)  # pauses are read, not made
+                spent = len(tokens) + moment.thoughts * (inference.arm.filler == THOUGHT)  # pauses are read, not made
                 reply = framer.decode([each for each in tokens if each != framer.end_id])
                 found.append(_graded(row, reply) | {"thoughts": moment.thoughts, "tokens": spent} | more)
     return sorted(found, key=lambda each: (each["thoughts"], each["id"]))
@@ -84,10 +89,10 @@ def _graded(row: Row, reply: str) -> dict[str, Any]:
 
 
 def _insides(
-    thinker: Thinker, framer: Framer, habit: Habit, rows: Sequence[Row], moment: Moment
+    thinker: Thinker, framer: Framer, inference: InferenceConfig, rows: Sequence[Row], moment: Moment
 ) -> list[dict[str, Any]]:
     """After the thoughts of k steps, the next step would be "Every X is…", with X at depth k."""
-    depth, rest = divmod(moment.thoughts, habit.thoughts_per_step)
+    depth, rest = divmod(moment.thoughts, inference.thoughts_per_step)
     graphs = [_graph(row) if depth and not rest and depth < len(row["steps"]) else None for row in rows]
     nodes = [list(graph.frontier(depth).items()) if graph else [] for graph in graphs]
     frontiers: list[list[dict[str, Any]]] = [[] for _ in rows]

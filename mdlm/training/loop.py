@@ -17,8 +17,8 @@ from datagen.errors import UserError
 from mdlm.backbones.loading import uses_bf16
 from mdlm.training.batching import passes_of
 from mdlm.training.config import TrainingConfig
-from mdlm.training.learner import Learner, Step
 from mdlm.training.sharding import whole
+from mdlm.training.state import Step, TrainState
 
 
 class Objective(torch.nn.Module):
@@ -64,19 +64,19 @@ def train(
     steps: int,
     config: TrainingConfig,
     accelerator: Accelerator,
-    learner: Learner | None = None,
+    state: TrainState | None = None,
 ) -> Iterator[Step]:
     """Take the steps that are left, one by one. `batch_at(step)` is the global batch, the same on every worker."""
-    learner = learner or Learner(objective, config)
-    parameters, done = list(learner.weights.values()), len(learner.steps)
+    state = state or TrainState(objective, config)
+    parameters, done = list(state.weights.values()), len(state.steps)
     waves = 0.5 if config.lr_decay == "cosine" else 0
-    schedule = get_cosine_schedule_with_warmup(learner.optimizer, int(config.warmup * steps), steps, waves, done - 1)
-    optimizer, is_sharded = learner.optimizer, isinstance(objective.train(), FSDPModule)
+    schedule = get_cosine_schedule_with_warmup(state.optimizer, int(config.warmup * steps), steps, waves, done - 1)
+    optimizer, is_sharded = state.optimizer, isinstance(objective.train(), FSDPModule)
     wrapped = accelerator.autocast()(objective) if is_sharded else accelerator.prepare_model(objective)
     workers = accelerator.num_processes
 
     for step in range(done, steps):
-        batch, is_fresh = objective.begin_step(batch_at(step), learner.steps)
+        batch, is_fresh = objective.begin_step(batch_at(step), state.steps)
         if is_fresh:
             optimizer.state.clear()
         passes = passes_of(batch, accelerator.process_index, workers, objective.pack_tokens)
@@ -101,8 +101,8 @@ def train(
         schedule.step()
         optimizer.zero_grad()
         figures = {"step": step + 1, "loss": loss, "grad_norm": grad_norm, "lr": lr, "tokens": tokens}
-        learner.steps.append(figures | _agreed(objective.end_step(), accelerator))
-        yield learner.steps[-1]
+        state.steps.append(figures | _agreed(objective.end_step(), accelerator))
+        yield state.steps[-1]
 
 
 def _agreed(figures: dict[str, float], accelerator: Accelerator) -> dict[str, float]:

@@ -12,6 +12,7 @@ from safetensors.torch import load
 
 from tests import s3
 from tests.drills.nodes import Job
+from tests.workflows.helpers import anaume
 from workflows.store.location import Location
 
 B = s3.BUCKET
@@ -34,7 +35,8 @@ def undisturbed(cluster):
 
 def assert_same(uri, name):
     ours, theirs = Location.of(uri), Location.of(f"{B}/undisturbed/{name}")
-    assert list(ours.files()) == list(theirs.files())
+    mine, other = ([file for file in each.files() if not file.startswith("tune/")] for each in (ours, theirs))  # dated
+    assert mine == other
     for file in ours.files():
         assert s3.SECRET.encode() not in (ours / file).read_bytes()
         if file.endswith(".safetensors"):
@@ -157,3 +159,23 @@ def test_a_path_that_only_the_driver_has_is_refused_at_the_start(corpus, out, me
     assert message in Job("tasks", corpus, "--out", out, shell=f"99<{tmp_path}").end(succeeds=False).log
     assert [each.name for each in tmp_path.iterdir()] == ["text.txt"]
     assert not Location.of(f"{B}/unseen").files()
+
+
+@pytest.mark.parametrize("objective", ["diffusion", "coconut"])
+def test_two_workers_take_the_steps_that_one_process_does(objective, cluster):
+    model, making, own = {
+        "diffusion": ("masked", ["tasks", f"{B}/corpus/small.jsonl"], []),
+        "coconut": (
+            "model",
+            ["problems", "prosqa", "--balanced", "--count", 20, "--held-out", 3],
+            ["--last-stage", 2, "--advance-at", 0.9, "--validate-every", 3, "--max-tokens", 2000],
+        ),
+    }[objective]
+    folder = f"{B}/workers/{objective}"
+    words = ["train", "--objective", objective, "--model", f"{B}/{model}", "--data", f"{folder}/data", *own]
+    words += ["--examples", 28, "--batch-size", 4]
+    anaume(*making, "--out", f"{folder}/data")
+    anaume(*words, "--out", f"{folder}/1")
+    Job(*words, "--workers", 2, "--out", f"{folder}/2").end()
+    one, two = (Location.of(f"{folder}/{workers}/steps.json").read_json() for workers in (1, 2))
+    assert two == [pytest.approx(step, rel=1e-3) for step in one]

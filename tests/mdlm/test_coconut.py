@@ -17,7 +17,7 @@ from mdlm.coconut.loss import ThoughtLoss
 from mdlm.coconut.thinker import Thinker
 from mdlm.training import loop
 from mdlm.training.config import TrainingConfig
-from mdlm.training.learner import Learner
+from mdlm.training.state import TrainState
 from tests import tiny
 
 FRAMER = Framer(tiny.tokenizer())
@@ -141,19 +141,19 @@ def training(accuracies=(), checkpoint=None, **options):
     config, course = TrainingConfig(lr=0.01), curriculum(steps=12, replay=0.3, **options)
     left = iter(accuracies)
     objective = ThoughtLoss(tiny.model(), course, config, lambda *_: next(left))
-    learner = Learner(objective, config)
+    state = TrainState(objective, config)
     if checkpoint:
-        learner.restore(checkpoint)
-    return learner, loop.train(objective, lambda _: PROBLEMS, 12, config, loop.make_accelerator(False, 1), learner)
+        state.restore(checkpoint)
+    return state, loop.train(objective, lambda _: PROBLEMS, 12, config, loop.make_accelerator(False, 1), state)
 
 
 @pytest.mark.parametrize("resets", [True, False])
 def test_a_stage_ends_on_accuracy_or_at_its_limit_and_the_optimiser_starts_afresh(resets):
     options = {"stage_steps": 3, "advance_at": 0.9, "validate_every": 2, "reset_optimizer": resets}
-    learner, steps = training([0.9, 0.89, 1, 1, 1], **options)
-    ages = [int(learner.optimizer.state[learner.weights["thinker.marks"]]["step"]) for _ in steps]
-    assert [step["stage"] for step in learner.steps] == [0, 0, 1, 1, 1, 2, 2, 3, 3, 3, 3, 3]
-    assert [step["step"] for step in learner.steps if ACCURACY in step] == [2, 4, 7, 9, 11]
+    state, steps = training([0.9, 0.89, 1, 1, 1], **options)
+    ages = [int(state.optimizer.state[state.weights["thinker.marks"]]["step"]) for _ in steps]
+    assert [step["stage"] for step in state.steps] == [0, 0, 1, 1, 1, 2, 2, 3, 3, 3, 3, 3]
+    assert [step["step"] for step in state.steps if ACCURACY in step] == [2, 4, 7, 9, 11]
     assert ages == ([1, 2, 1, 2, 3, 1, 2, 1, 2, 3, 4, 5] if resets else list(range(1, 13)))
 
 
@@ -200,7 +200,7 @@ def test_batched_replies_at_each_number_of_thoughts_are_the_plain_ones(family, a
 def test_a_model_that_can_neither_pad_nor_cache_still_replies():
     thinker, rows = thinker_of("mamba"), [row | {"steps": []} for row in ROWS[:2]]
     for row, graded in zip(
-        rows, scoring.answers(thinker, FRAMER, reasoner.Habit("coconut", 1, 1), rows, [1]), strict=True
+        rows, scoring.answers(thinker, FRAMER, reasoner.InferenceConfig("coconut", 1, 1), rows, [1]), strict=True
     ):
         given, written = [*FRAMER.question(row["question"]), BEGIN, THOUGHT, END], []
         for _ in range(3):
@@ -214,7 +214,7 @@ def test_a_model_that_has_learned_its_rows_is_graded_right():
     objective = ThoughtLoss(tiny.model(), course, config, None)
     list(loop.train(objective, lambda _: list(map(FRAMER.problem, rows)), 90, config, loop.make_accelerator(False, 1)))
     asked = [*rows[:2], rows[2] | {"answer": "9"}]
-    graded = scoring.answers(objective.thinker.eval(), FRAMER, objective.habit, asked, [3])
+    graded = scoring.answers(objective.thinker.eval(), FRAMER, objective.inference, asked, [3])
     assert [(each["prediction"], each["correct"]) for each in graded] == [
         ("### 0", True),
         ("### 1", True),

@@ -11,8 +11,8 @@ from mdlm.backbones.lora import add_lora
 from mdlm.causal.loss import CompletionLoss
 from mdlm.training import loop
 from mdlm.training.config import TrainingConfig
-from mdlm.training.learner import Learner
 from mdlm.training.mixture import Mix, Mixture, RowKey
+from mdlm.training.state import TrainState
 from tests import tiny
 from tests.mdlm import plain
 from tests.mdlm.plain import EXAMPLES
@@ -87,16 +87,16 @@ def test_a_restored_learner_goes_on_as_if_never_stopped(done, tmp_path):
 
     def start():
         objective = CompletionLoss(add_lora(tiny.model(), ["qkv", "head"], rank=4, alpha=8, dropout=0.3))
-        return objective, Learner(objective, config)
+        return objective, TrainState(objective, config)
 
-    def steps(objective, learner):
+    def steps(objective, state):
         accelerator = loop.make_accelerator(gpu=False, workers=1)
-        return loop.train(objective, lambda step: EXAMPLES[step : step + 2], 6, config, accelerator, learner)
+        return loop.train(objective, lambda step: EXAMPLES[step : step + 2], 6, config, accelerator, state)
 
     objective, straight = start()
     for step in steps(objective, straight):
         if step["step"] == done:
-            save_file(straight.state(), tmp_path / "checkpoint")
+            save_file(straight.tensors(), tmp_path / "checkpoint")
     objective, resumed = start()
     resumed.restore(tmp_path / "checkpoint")
     assert list(steps(objective, resumed)) == straight.steps[done:]

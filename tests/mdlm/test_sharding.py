@@ -17,7 +17,7 @@ from mdlm.diffusion.loss import DenoisingLoss
 from mdlm.diffusion.schedule import SCHEDULES
 from mdlm.training import loop, sharding
 from mdlm.training.config import TrainingConfig
-from mdlm.training.learner import Learner
+from mdlm.training.state import TrainState
 from tests import tiny, tiny_masked
 from tests.mdlm import plain
 
@@ -47,12 +47,12 @@ def run(make, folder, workers):
             objective.make_passes_alike()
             sharding.shard(objective, accelerator.device)
             assert all(each.to_local().numel() < each.numel() for each in objective.parameters())
-        learner = Learner(objective, CONFIG)
+        state = TrainState(objective, CONFIG)
         if is_resumed:
-            learner.restore(file)
-        steps = loop.train(objective, lambda _, batch=batch: batch, 4, CONFIG, accelerator, learner)
+            state.restore(file)
+        steps = loop.train(objective, lambda _, batch=batch: batch, 4, CONFIG, accelerator, state)
         next(steps), next(steps)
-        if (state := learner.state(accelerator.is_main_process)) and accelerator.is_main_process:
+        if (state := state.tensors(accelerator.is_main_process)) and accelerator.is_main_process:
             save_file(state, file)
         accelerator.wait_for_everyone()
     sharding.gather_trained(objective, accelerator.is_main_process)

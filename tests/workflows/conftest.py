@@ -1,28 +1,46 @@
-"""One private Ray and one small dataset, shared by all tests of the commands."""
+"""One small dataset, shared by all tests of the commands. Only test_on_ray.py starts Ray."""
 
+import gc
 import json
 import os
+import pickle
 import shutil
 
 import huggingface_hub.constants
 import pytest
-import ray
+from ray import cloudpickle
 
 from tests import questions, s3, tiny
-from tests.workflows.helpers import anaume
-from workflows.runtime.ray import cluster
+from tests.workflows.helpers import anaume, train_flags
+from workflows.runtime.local import LocalExecutor
 
 
 @pytest.fixture(scope="session", autouse=True)
-def shared_ray(tmp_path_factory):
+def surroundings(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.delenv("RAY_ADDRESS", raising=False)
         for name, value in (s3.environment() | {"HF_ASSETS_CACHE": str(tmp_path_factory.mktemp("assets"))}).items():
             patch.setenv(name, value)
         patch.setattr(huggingface_hub.constants, "HF_ASSETS_CACHE", os.environ["HF_ASSETS_CACHE"])
-        cluster.connect()
+        send_as_ray_would(patch)
+        gc.freeze()  # or each local job would spend its time collecting among the imports
         yield
-        ray.shutdown()
+
+
+def send_as_ray_would(patch):
+    """So that work which could not reach a worker fails here too."""
+
+    def sent(value):
+        return cloudpickle.loads(cloudpickle.dumps(value))
+
+    map_, fit, tune = LocalExecutor.map, LocalExecutor.fit, LocalExecutor.tune
+
+    def sending_map(self, label, work, parts, *more):
+        map_(self, label, sent(work), [pickle.loads(pickle.dumps(part)) for part in parts], *more)
+
+    patch.setattr(LocalExecutor, "map", sending_map)
+    patch.setattr(LocalExecutor, "fit", lambda self, run, say: fit(self, sent(run), say))
+    patch.setattr(LocalExecutor, "tune", lambda self, jobs, *more: tune(self, sent(jobs), *more))
 
 
 @pytest.fixture(scope="session")
@@ -43,6 +61,14 @@ def corpus(tmp_path_factory):
 def dataset(corpus, tmp_path_factory):
     folder = tmp_path_factory.mktemp("dataset")
     anaume("tasks", corpus, "--out", folder, "--validation-share", 0.2)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def alone(dataset, model_folder, tmp_path_factory):
+    """An adapter from one worker."""
+    folder = tmp_path_factory.mktemp("alone")
+    anaume(*train_flags(dataset, model_folder), "--out", folder)
     return folder
 
 
@@ -70,9 +96,9 @@ def hub_cache(tmp_path_factory, monkeypatch):
 def refusal(capsys):
     """Run a command that must be refused, and give its one line."""
 
-    def run(*words):
+    def run(*words, **more):
         capsys.readouterr()
-        anaume(*words, code=2)
+        anaume(*words, code=2, **more)
         lines = capsys.readouterr().err.splitlines()
         assert [line for line in lines if line.startswith("anaume: ") or "Traceback" in line] == lines[-1:]
         return lines[-1]

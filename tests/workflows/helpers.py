@@ -1,17 +1,21 @@
 import json
 import re
+import struct
 from pathlib import Path
 
 import pyarrow.parquet as pq
 import yaml
+from tensorboardX.proto.event_pb2 import Event
 
 from workflows import cli
 
 STORED = Path(__file__).parents[1] / "stored"
 
 
-def anaume(*words, code=0):
-    assert cli.main([str(word) for word in words]) == code
+def anaume(*words, code=0, ray=False):
+    """In this process, unless Ray is what is tested."""
+    is_local = not ray and hasattr(cli.COMMANDS[words[0]].config, "local")
+    assert cli.main([*map(str, words), *["--local"] * is_local]) == code
 
 
 def dry_run(capsys, *words):
@@ -25,6 +29,11 @@ def dry_run(capsys, *words):
 def sweep_flags(corpus, model):
     sizes = ["--examples", 48, "--batch-size", 4, "--lr", 0.02, "--limit", 6, "--validation-share", 0.2]
     return ["--corpus", corpus, "--model", model, *sizes]
+
+
+def train_flags(dataset, model_folder):
+    # Five examples do not divide between two workers.
+    return ["train", "--data", dataset, "--model", model_folder, "--examples", 15, "--batch-size", 5, "--lr", 0.01]
 
 
 def read_json(path):
@@ -46,3 +55,18 @@ def headlines(folder, metric):
 
 def times(folder, pattern):
     return {path: path.stat().st_mtime_ns for path in folder.glob(pattern)}
+
+
+def figures(folder):
+    """All of the summary."""
+    return {(str(each["setting"]), each["metric"]): each["value"] for each in read_json(folder / "summary.json")}
+
+
+def events(folder):
+    """Of TensorBoard."""
+    for file in sorted(folder.glob("events.out.*")):
+        records = file.read_bytes()
+        while records:  # a length, its checksum, an event, its checksum
+            [size] = struct.unpack("<Q", records[:8])
+            yield Event.FromString(records[12 : 12 + size])
+            records = records[16 + size :]

@@ -1,12 +1,16 @@
+import dataclasses
+import re
 import shlex
 import subprocess
 import sys
+import types
 
 import pytest
 
 from tests.workflows.helpers import anaume
 from workflows import cli, recipes
 from workflows.configs import flags
+from workflows.store import locks
 from workflows.trials import decoding as decode_trials
 from workflows.trials import training as trials
 
@@ -29,6 +33,26 @@ def test_help_imports_nothing_heavy():
     assert not imported & {"torch", "ray", "pyarrow", "transformers"}
 
 
+@pytest.mark.parametrize("name", cli.COMMANDS)
+def test_help_has_about_a_dozen_options_and_help_all_has_every_one(name, capsys):
+    def listed(asked):
+        with pytest.raises(SystemExit):
+            cli.main([name, asked])
+        shown = re.findall(r"^  (?:--)?([a-z][\w-]*)", capsys.readouterr().out, re.MULTILINE)
+        return [each.replace("-", "_") for each in shown if each not in ("config", "help-all")]
+
+    usual, every = listed("--help"), listed("--help-all")
+    assert 0 < len(usual) <= 14
+    assert set(cli.COMMANDS[name].usual.split()) <= set(usual)
+    assert set(every) == {each.name for each in dataclasses.fields(cli.COMMANDS[name].config)}
+
+
+def test_windows_is_refused_at_once_and_pointed_to_wsl(corpus, tmp_path, monkeypatch, refusal):
+    monkeypatch.setattr(locks, "sys", types.SimpleNamespace(platform="win32"))
+    assert "WSL" in refusal("tasks", corpus, "--out", tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
     [
@@ -37,6 +61,8 @@ def test_help_imports_nothing_heavy():
         ([*TRAIN, "--m", "half"], "--m 'half'"),
         ([*TRAIN, "--workers", "4", "--batch-size", "2"], "--workers (4) must not be above --batch-size (2)"),
         ([*TRAIN, "--batch", "2"], "unrecognized arguments: --batch"),
+        ([*TRAIN, "--epoch", "3"], "--epoch 3; did you mean --epochs? see anaume train --help-all"),
+        ([*TRAIN, "--local", "--workers", "2"], "--workers 2 needs Ray"),
         (TRAIN[:-2], "--out is required"),
         ([*SWEEP, "--m", "0", "-0.1"], "--m must be between 0 and 1, not -0.1"),
         ([*SWEEP, "--grid", "m=0,2"], "--m must be between 0 and 1, not 2"),
@@ -54,7 +80,7 @@ def test_help_imports_nothing_heavy():
     ],
 )
 def test_a_mistake_is_one_line(words, message, refusal):
-    assert message in refusal(*words)
+    assert message in refusal(*words, ray=True)  # which none of them gets far enough to start
 
 
 @pytest.mark.parametrize("m", [["0", "0.5", "1"], ["0,0.5,1"], ["[1, 0.50, 0]"], ["0,", "0.5", "--m", "1", "1.0"]])
@@ -104,8 +130,8 @@ def test_an_unknown_key_is_refused_with_a_guess(tmp_path, refusal):
 )
 def test_the_printed_command_repeats_the_run(words):
     name, config = cli.parse(words)
-    line = flags.command_line(name, config, recipes.demo_presets() if name == "demo" else {})
-    assert trials.plan(cli.parse(shlex.split(line)[1:])[1]) == trials.plan(config)
+    line = flags.command_line(name, config, recipes.presets(name))
+    assert cli.parse(shlex.split(line)[1:])[1] == config
     assert ("--no-samples" in line) == ("--no-samples" in words)
 
 

@@ -1,6 +1,5 @@
 import re
 import shutil
-from pathlib import Path
 
 import peft
 import pyarrow.parquet as pq
@@ -9,7 +8,7 @@ import transformers
 
 from mdlm.coconut.reasoner import read_marks
 from tests import tiny
-from tests.workflows.helpers import anaume, read_json, times
+from tests.workflows.helpers import STORED, anaume, read_json, times
 
 TRAINING = ["--objective", "coconut", "--examples", 14, "--batch-size", 2, "--lr", 0.01, "--device", "cpu"]
 
@@ -23,7 +22,7 @@ def prosqa(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def command(prosqa, model_folder):
-    curriculum = ["--last-stage", 2, "--advance-at", 0.9, "--validate-every", 7, "--max-tokens", 2000, "--workers", 2]
+    curriculum = ["--last-stage", 2, "--advance-at", 0.9, "--validate-every", 7, "--max-tokens", 2000]
     return ["sweep", "--data", prosqa, "--model", model_folder, *TRAINING, *curriculum]
 
 
@@ -49,6 +48,17 @@ def test_a_sweep_reports_each_arm_and_each_number_of_thoughts(arms):
     assert [step["stage"] for step in read_json(arms / "adapters/arm-coconut/steps.json")] == [0, 1, 2, 3, 3, 3, 3]
     page = (arms / "report.html").read_text("utf-8")
     assert all(each in page for each in ("0.970", "hallucination", "frontier, k=2", "thought 2"))
+
+
+def test_a_grid_keeps_a_row_for_each_setting(tmp_path, capsys):
+    model = "{model_type: gpt2, n_layer: 1, n_embd: 8, n_head: 2, n_positions: 32}"
+    words = ["sweep", "--data", STORED / "v1/chains", "--from-scratch", model, *TRAINING, "--arm", "cot", "coconut"]
+    anaume(*words, "--grid", "warmup=0,0.5", "--out", tmp_path)
+    printed = capsys.readouterr().out
+    labels = [f"{arm}, warmup={warmup}" for arm in ("cot", "coconut") for warmup in (0, 0.5)]
+    assert re.findall(r"^(\S+, \S+)  ", printed, re.MULTILINE) == labels
+    [compared] = re.findall("No detectable difference: (.*)\\.", printed)
+    assert compared.split("; ") == [*labels[:2], labels[3]]
 
 
 def test_the_same_command_redoes_nothing_and_the_report_can_leave_the_text_out(arms, command, capsys):
@@ -103,7 +113,7 @@ def test_more_thoughts_than_the_context_holds_are_refused(arms, prosqa, model_fo
 
 def test_items_without_steps_and_models_of_two_widths_are_refused(prosqa, dataset, model_folder, tmp_path, refusal):
     train = ["train", *TRAINING, "--out", tmp_path / "out", "--model"]
-    assert "have no steps" in refusal(*train, model_folder, "--data", Path(__file__).parents[1] / "stored/v1/sudoku")
+    assert "have no steps" in refusal(*train, model_folder, "--data", STORED / "v1/sudoku")
     assert "holds tasks" in refusal(*train, model_folder, "--data", dataset)
     sizes = {
         "hidden_size": 16,
@@ -143,4 +153,5 @@ def test_a_dry_run_counts_each_arms_own_tokens(arms, command, tmp_path, capsys):
 )
 def test_an_option_that_would_be_ignored_is_refused(words, message, prosqa, model_folder, tmp_path, refusal):
     command, *more = words.split()
-    assert message in refusal(command, "--model", model_folder, "--data", prosqa, "--out", tmp_path, *more)
+    # None gets far enough to start Ray.
+    assert message in refusal(command, "--model", model_folder, "--data", prosqa, "--out", tmp_path, *more, ray=True)

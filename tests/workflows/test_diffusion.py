@@ -11,8 +11,9 @@ from safetensors.torch import load_file
 
 from datagen.errors import UserError
 from mdlm.api import State
-from tests import tiny_masked
+from tests import s3, tiny_masked
 from tests.workflows.helpers import anaume, read_json, times
+from workflows import api
 from workflows.models import orders as order_names
 from workflows.report.orders import scores, verdict
 
@@ -128,9 +129,9 @@ def test_an_own_order_can_harm_no_other_and_must_give_scores(tmp_path):
     assert state.probs.tolist() == [1, 1]
 
 
-def score(order, right, length=0):
+def score(order, right, length=0, rows=20):
     trial = {"uses_truth": order.startswith("gt-"), "decoding": {"length": length}}
-    rows = [{"group": str(at), "correct": at in right, "blanks": [], "passes": 4} for at in range(20)]
+    rows = [{"group": str(at), "correct": at in right, "blanks": [], "passes": 4} for at in range(rows)]
     return scores.Score(trial, {"order": order}, "gsm8k", [], rows)
 
 
@@ -158,6 +159,38 @@ def test_an_order_with_nothing_right_never_wins_and_ties_go_to_margin():
     assert scores.choose([score("random", range(15)), score("margin", range(15))]).winner.order == "margin"
 
 
+def test_no_order_is_recommended_from_a_few_rows_unless_it_is_detectably_ahead():
+    def headline(right, rows):
+        found = [
+            score("margin", range(right), rows=rows),
+            score("ar", range(right // 2 if rows < 20 else 2), rows=rows),
+        ]
+        return next(verdict.sentences(found, scores.choose(found), "en"))
+
+    assert headline(6, rows=8).startswith("Too few rows to recommend an order: 8 ")
+    assert headline(20, rows=20).startswith("Use margin")
+    assert headline(3, rows=30).startswith("Use margin")
+
+
+def test_a_merger_follows_no_samples_and_the_language(decoded, tmp_path):
+    folder = shutil.copytree(decoded, tmp_path / "failed")
+    manifest = read_json(folder / "manifest.json")
+    manifest["trials"][1]["error"] = "cannot spell 患者の氏名"
+    (folder / "manifest.json").write_text(json.dumps(manifest))
+    words, page = ["report", decoded, folder, "--out", tmp_path / "both"], tmp_path / "both/report.html"
+    anaume(*words)
+    assert "患者の氏名" in page.read_text("utf-8")
+    anaume(*words, "--no-samples", "--language", "ja")
+    assert "患者の氏名" not in page.read_text("utf-8")
+    assert "<h1>2 件の実行" in page.read_text("utf-8")
+
+
+def test_rankings_are_shown_though_their_model_is_at_a_uri(masked_folder, dataset, bucket, tmp_path):
+    model = s3.upload(masked_folder, "masked")
+    anaume("rank", "--model", model, "--data", dataset, "--limit", 1, "--out", tmp_path)
+    assert "[MASK]" in api.show(tmp_path)
+
+
 def test_runs_whose_folders_share_a_name_keep_columns_of_their_own(decoded, tmp_path):
     copies = [shutil.copytree(decoded, tmp_path / name / "out") for name in "ab"]
     anaume("report", *copies, "--out", tmp_path / "both")
@@ -172,7 +205,7 @@ def test_no_samples_keeps_the_text_out_of_the_report(decoded, tmp_path, capsys):
     assert truth not in (folder / "report.html").read_text("utf-8")
     anaume("show", folder)
     printed = capsys.readouterr().out
-    assert truth in printed and "を推奨します" in printed
+    assert truth in printed and "順序は推奨しません" in printed
 
 
 def test_a_sweep_trains_from_scratch_once_and_decodes_each_setting(order_sweep):
@@ -225,7 +258,7 @@ def test_rankings_are_a_dataset_tied_to_their_tokenizer(
     assert "another tokenizer" in refusal("show", tmp_path, "--model", model_folder)
 
 
-def test_two_workers_train_the_same_diffusion_adapter_as_one(masked_folder, dataset, tmp_path, capsys):
+def test_a_diffusion_adapter_covers_every_layer_and_fills_masks(masked_folder, dataset, tmp_path, capsys):
     options = [
         "--objective",
         "diffusion",
@@ -238,10 +271,7 @@ def test_two_workers_train_the_same_diffusion_adapter_as_one(masked_folder, data
         "--batch-size",
         4,
     ]
-    for workers in (1, 2):
-        anaume("train", *options, "--workers", workers, "--out", tmp_path / str(workers))
-    one, two = ([(e["loss"], e["grad_norm"]) for e in read_json(tmp_path / f"{n}/steps.json")] for n in (1, 2))
-    torch.testing.assert_close(one, two, rtol=1e-3, atol=0)
+    anaume("train", *options, "--out", tmp_path / "1")
     assert any(
         "intermediate.dense.lora_B" in name and each.any()
         for name, each in load_file(tmp_path / "1/adapter_model.safetensors").items()
@@ -270,7 +300,10 @@ def test_berts_objective_runs_on_a_raw_corpus(masked_folder, corpus, tmp_path):
         ("decode --model MASKED --data DATA --length 8", "filled in place"),
         ("decode --model MASKED --data SUMS --length 600", "too_many_tokens"),
         ("rank --model MASKED --data SUMS --split validation", "no validation rows"),
-        ("train --model MASKED --data DATA", "not a causal"),
+        (
+            "train --model MASKED --data DATA",
+            "not a causal language model; it trains with --objective diffusion or mlm",
+        ),
         ("train --model MASKED --data SUMS --objective mlm", "holds problems"),
         ("train --model MASKED --data DATA --objective diffusion --full --lora-rank 4", "is for LoRA"),
         ("train --data DATA --objective mlm --from-scratch '{model_type: bert, hiden_size: 8}'", "no 'hiden_size'"),

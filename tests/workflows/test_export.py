@@ -13,7 +13,7 @@ from tests import tiny
 from tests.mdlm.test_backbones import IDS, trained
 from tests.workflows.helpers import STORED, anaume, read_json, rows, times
 from workflows.configs import ModelOptions
-from workflows.models import ref as models
+from workflows.models import ref
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(tie_word_embeddings|fan_in_fan_out|save_embedding_layers)")
 
@@ -85,7 +85,7 @@ def test_a_plain_peft_adapter_merges_and_a_base_without_a_template_gains_ours(fa
     assert (card.data.license, card.data.base_model) == ("apache-2.0", "owner/base")
     assert read_json(out / "manifest.json")["model"]["revision"] == f"owner/base@{'0' * 40}"
     chat = [{"role": "user", "content": "問い"}, {"role": "assistant", "content": "答え"}]
-    example = models.find_base(ModelOptions(model=str(base))).renderer.example("問い", "答え")
+    example = ref.find(ModelOptions(model=str(base))).renderer.example("問い", "答え")
     assert transformers.AutoTokenizer.from_pretrained(out).apply_chat_template(chat)["input_ids"] == example.input_ids
 
 

@@ -9,7 +9,7 @@ import pytest
 import torch
 
 from mdlm.training.config import TrainingConfig
-from mdlm.training.learner import Learner
+from mdlm.training.state import TrainState
 from tests.workflows.helpers import anaume, times
 from workflows.store import locks
 from workflows.store.location import Location
@@ -23,7 +23,7 @@ def folder(tmp_path, monkeypatch):
 
 
 def test_a_second_run_is_refused_and_changes_nothing(folder, corpus, tmp_path, refusal):
-    with locks.held(folder):
+    with locks.held(folder.path):
         [lock] = folder.files(recursive=False)
         assert f"in use by process {os.getpid()}" in refusal("tasks", corpus, "--out", tmp_path)
         assert [path.name for path in times(tmp_path, "*.*") if path.suffix != ".partial"] == [lock]
@@ -32,12 +32,12 @@ def test_a_second_run_is_refused_and_changes_nothing(folder, corpus, tmp_path, r
 
 @pytest.mark.parametrize("is_here", [True, False], ids=["on this machine", "on another"])
 def test_a_killed_runs_lock_does_not_block_the_next(is_here, folder, tmp_path, monkeypatch, capsys):
-    script = "from workflows.store.locks import *\nwith held(Location.of(os.environ['OUT'])): os._exit(0)"
+    script = "from workflows.store.locks import *\nwith held(os.environ['OUT']): os._exit(0)"
     subprocess.run([sys.executable, "-c", script], env=os.environ | {"OUT": str(tmp_path)}, check=True)
     assert len(os.listdir(tmp_path)) == 1
     if not is_here:
         monkeypatch.setattr(locks, "_machine", lambda: "another")
-    with locks.held(folder):
+    with locks.held(folder.path):
         pass
     assert not os.listdir(tmp_path)
     assert ("waiting" in capsys.readouterr().err) != is_here
@@ -47,7 +47,7 @@ def test_a_run_whose_lock_was_taken_stops(tmp_path):
     script = """from workflows.store.locks import *
 import workflows.store.locks
 workflows.store.locks._BEAT_SECONDS, folder = 0.5, Location.of(os.environ["OUT"])
-with held(folder):
+with held(folder.path):
     (folder / next(iter(folder.files()))).delete()
     time.sleep(60)"""
     run = subprocess.run([sys.executable, "-c", script], env=os.environ | {"OUT": str(tmp_path)}, capture_output=True)
@@ -86,12 +86,12 @@ def test_a_write_that_runs_out_of_room_keeps_the_old_file(folder, tmp_path):
 
 
 def test_two_checkpoints_are_kept_and_one_with_a_changed_byte_is_passed_over(folder, tmp_path):
-    checkpoints, learner = Checkpoints(folder), Learner(torch.nn.Linear(1, 1), TrainingConfig())
+    checkpoints, state = Checkpoints(folder), TrainState(torch.nn.Linear(1, 1), TrainingConfig())
     for step in range(1, 11):
-        learner.steps.append({"step": step})
-        learner.weights["bias"].data.fill_(step)
-        checkpoints.save(step, learner.state())
+        state.steps.append({"step": step})
+        state.weights["bias"].data.fill_(step)
+        checkpoints.save(step, state.tensors())
     _, newest = sorted(tmp_path.iterdir())
     newest.write_bytes(newest.read_bytes()[:-1] + b"?")
-    restore(learner, checkpoints.newest_whole(print))
-    assert (len(learner.steps), learner.weights["bias"].item()) == (9, 9)
+    restore(state, checkpoints.newest_whole(print))
+    assert (len(state.steps), state.weights["bias"].item()) == (9, 9)

@@ -5,9 +5,10 @@ import pytest
 from scipy import special, stats
 
 from workflows.report import intervals
-from workflows.report.choice import GAIN, choose
 from workflows.report.intervals import Sample
-from workflows.report.measures import ACCURACY, Measure
+from workflows.report.measures import ACCURACY, GAIN
+from workflows.report.models.choice import choose
+from workflows.report.models.measures import Measure
 from workflows.report.models.results import Result, Run
 
 REPEATS = 2000
@@ -62,6 +63,11 @@ def test_six_more_right_answers_in_57_are_a_gain_only_if_few_others_changed():
     margin = stats.t.ppf(0.975, 56) * np.sqrt(14 + 8 + 1 - 6**2 / 57) / 57
     assert gap == pytest.approx((6 / 57, 6 / 57 - margin, 6 / 57 + margin, 57))
     assert gap.low < 0
+
+
+def test_a_difference_of_shares_stays_within_one():
+    gap = intervals.difference(sample([1, 1, 0, 1]), sample([0, 1, 1, 0]))
+    assert (gap.value, gap.low, gap.high) == (0.25, -1, 1)
 
 
 def test_halves_are_even_and_keep_a_group_on_one_side_in_every_benchmark():

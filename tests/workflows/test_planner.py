@@ -1,3 +1,4 @@
+import json
 import shlex
 import shutil
 
@@ -5,7 +6,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from datagen.errors import UserError
-from tests.workflows.helpers import anaume, read_json, times
+from tests.workflows.helpers import anaume, figures, read_json, times
 from workflows.models import orders as order_names
 from workflows.store.location import Location
 
@@ -27,7 +28,7 @@ def test_a_sweep_ranks_training_rows_and_reports_its_planner_beside_the_others(p
     assert ranked <= set(pq.read_table(dataset / "train")["id"].to_pylist())
     losses = [step["loss"] for step in read_json(planned / "planners/m-1/steps.json")]
     assert sum(losses[-3:]) < sum(losses[:3])
-    entries = read_json(planned / "summary.json")
+    entries = [each for each in read_json(planned / "summary.json") if "arm" not in each["setting"]]
     value = {(each["setting"]["order"], each["metric"]): each["value"] for each in entries if each["headline"]}
     assert list(dict.fromkeys(order for order, _ in value)) == [
         "margin",
@@ -40,6 +41,28 @@ def test_a_sweep_ranks_training_rows_and_reports_its_planner_beside_the_others(p
     assert value["planner", "forward_passes"] == value["margin", "forward_passes"] < value["beam-2", "forward_passes"]
     plain, learned = (value[each, "blank_accuracy"] for each in ("margin", "planner"))
     assert value["planner", "blank_accuracy_vs_margin"] == pytest.approx(learned - plain)
+
+
+def test_the_untuned_base_stands_beside_the_trained_model(planned, masked_folder, dataset, tmp_path):
+    anaume(
+        "decode", "--model", masked_folder, "--data", dataset, "--limit", 12, "--orders", "margin", "--out", tmp_path
+    )
+    found, margin = figures(planned), {"order": "margin"}
+    base, trained = (found[str(each), "blank_accuracy"] for each in (margin | {"arm": "base"}, margin))
+    assert base == figures(tmp_path)[str(margin), "blank_accuracy"] != trained
+    assert found[str(margin), "blank_accuracy_vs_base"] == pytest.approx(trained - base)
+    assert not list(planned.glob("predictions/decoded/*planner*base"))
+
+
+def test_a_sweep_from_before_the_base_was_decoded_stays_as_it_is(planned, tmp_path):
+    folder = shutil.copytree(planned, tmp_path / "old", ignore=shutil.ignore_patterns("*arm-base"))
+    (folder / "run.json").write_text(
+        json.dumps({k: v for k, v in read_json(folder / "run.json").items() if k != "with_base"})
+    )
+    before = times(folder, "*/**/*.*")
+    for _ in range(2):
+        anaume(*shlex.split(read_json(planned / "manifest.json")["command"])[1:], "--out", folder)
+        assert times(folder, "*/**/*.*") == before
 
 
 def test_its_command_finds_nothing_to_redo(planned):

@@ -5,11 +5,13 @@ import pyarrow.parquet as pq
 import pytest
 
 from datagen.problems.schema import PROBLEM_SCHEMA, SPLITS
+from tests import tiny
 from tests.workflows.helpers import anaume, read_json, times
-from workflows import problems
+from workflows import api
 from workflows.data.dataset import Dataset
+from workflows.problems import build
 from workflows.problems import files as problem_files
-from workflows.runtime.ray import data as parallel
+from workflows.runtime.local import LocalExecutor
 
 
 def sums(*numbers):
@@ -53,6 +55,22 @@ def test_published_splits_are_kept_and_drops_are_counted(tmp_path):
     before = times(out, "**/*")
     anaume("problems", "gsm8k", tmp_path / "more/test.json", tmp_path / "in", "--out", out)
     assert times(out, "**/*") == before
+
+
+@pytest.mark.filterwarnings("ignore:.*tie_word_embeddings")
+def test_an_sft_adapter_is_scored_on_the_problems_that_it_learned(tmp_path):
+    tiny.model(hidden_size=32).save_pretrained(tmp_path / "model")
+    tiny.tokenizer().save_pretrained(tmp_path / "model")
+    data = api.problems("gsm8k", write(tmp_path / "train.jsonl", sums(1)), out=tmp_path / "data", local=True)
+    shared = {"model": tmp_path / "model", "data": data, "local": True}
+    training = {"examples": 120, "batch_size": 1, "lr": 0.02, "lora_targets": ["all-linear", "head"]}
+    adapter = api.train(**shared, **training, out=tmp_path / "adapter")
+    for name, more, accuracy in (("base", {}, 0), ("adapter", {"adapter": adapter}, 1)):
+        summary = api.evaluate(**shared, **more, split="train", out=tmp_path / f"of-{name}").summary.set_index("metric")
+        assert summary.loc["accuracy", ["arm", "value"]].tolist() == [name, accuracy]
+    [row] = pq.read_table(tmp_path / "of-adapter/predictions/reasoned").to_pylist()
+    assert row["prediction"] == data.rows()["completion"][0]
+    assert row["tokens"] == len(tiny.tokenizer().encode(row["prediction"], add_special_tokens=False)) + 1
 
 
 def test_math_is_read_from_a_file_for_each_problem(tmp_path):
@@ -107,7 +125,7 @@ def test_the_validation_share_goes_by_the_question_not_its_place(tmp_path):
 
 
 def test_sudoku_has_the_counts_asked_for_and_resumes_to_the_same_rows(tmp_path, monkeypatch):
-    monkeypatch.setattr(problems, "_PART_ROWS", 200)
+    monkeypatch.setattr(build, "_PART_ROWS", 200)
     words = ["problems", "sudoku", "--size", 4, "--empty", 1, "--count", 300, "--held-out", 30]  # many repeats
     anaume(*words, "--out", tmp_path / "whole")
     puzzles, grids = column(tmp_path / "whole", "prompt"), column(tmp_path / "whole", "completion")
@@ -116,19 +134,21 @@ def test_sudoku_has_the_counts_asked_for_and_resumes_to_the_same_rows(tmp_path, 
     assert {puzzle.count(".") for puzzle in puzzles["train"]} == {1}
     assert len(read_json(tmp_path / "whole/manifest.json")["parts"]) == 4
 
-    def interrupted(label, work, parts, say):
+    run_parts = LocalExecutor.map
+
+    def interrupted(self, label, work, parts, say):
         work(parts[-1])
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(problems, "run_parts", interrupted)
+    monkeypatch.setattr(LocalExecutor, "map", interrupted)
     anaume(*words, "--out", tmp_path / "resumed", code=130)
     sizes = []
 
-    def one_worker(label, work, parts, say):
+    def counted(self, label, work, parts, say):
         sizes.append(len(parts))
-        parallel.run_parts(label, work, parts, say, 1)
+        run_parts(self, label, work, parts, say)
 
-    monkeypatch.setattr(problems, "run_parts", one_worker)
+    monkeypatch.setattr(LocalExecutor, "map", counted)
     anaume(*words, "--out", tmp_path / "resumed")
     assert sizes[0] == 2
     assert column(tmp_path / "resumed", "prompt") == puzzles

@@ -1,15 +1,20 @@
 import csv
+import dataclasses
 import io
 
 import numpy as np
 import pytest
 
 from workflows import terminal
-from workflows.report import measures, page, tables
-from workflows.report.choice import choose
-from workflows.report.measures import ACCURACY, Measure
+from workflows.report import publish
+from workflows.report.measures import ACCURACY
+from workflows.report.models import content, measures, tables
+from workflows.report.models.choice import choose
+from workflows.report.models.measures import Measure
 from workflows.report.models.results import Run, by_setting, summary
 from workflows.report.models.verdict import Verdict
+from workflows.report.tables import as_markdown
+from workflows.store.location import Location
 
 MARKUP = "<i>注意</i>=2+2 の<script>規約</script>を改める。"
 TRUTHS = [0, 1, 2, 2] * 15
@@ -89,6 +94,14 @@ def test_without_the_base_nothing_is_said_of_a_gain():
     assert (record["trial"], record["verdict"]) == ("m-1", "not compared")
 
 
+def test_settings_of_one_arm_stay_apart_and_each_meets_the_base():
+    settings = [{"arm": "base"}, *({"arm": "text", "lr": lr, "seed": seed} for lr in (1, 2) for seed in (0, 1))]
+    runs = [dataclasses.replace(run(None, answers={("fp2", 0): right_on(9)}), setting=each) for each in settings]
+    results = by_setting(runs)
+    assert [(each.label, len(each.runs)) for each in results] == [("base", 1), ("text, lr=1", 2), ("text, lr=2", 2)]
+    assert [each["setting"]["lr"] for each in summary(results) if each["metric"] == "accuracy_vs_base"] == [1, 2]
+
+
 def test_a_lead_is_judged_on_paired_rows_in_either_language():
     spread = np.arange(20.0) + 1
     steady, lucky = ([run(None, spread), run(1, each - 0.1)] for each in (spread, spread[::-1]))
@@ -122,20 +135,21 @@ def test_seeds_are_averaged_and_domains_are_unweighted_means():
     rows = {(r["setting"], r["benchmark"], r["shots"]): r for r in csv.DictReader(io.StringIO(tables.as_csv(results)))}
     fp2 = rows["m=1", "fp2", "0"]
     assert [fp2[name] for name in ("value", "chance", "majority", "vs_base")] == ["0.4", "0.25", "0.5", "0.4"]
-    assert "| majority | 0.500 | 0.500 | 0.500 | 0.500 | 0.500 |" in tables.as_markdown([*tables.benchmarks(results)])
+    assert "| majority | 0.500 | 0.500 | 0.500 | 0.500 | 0.500 |" in as_markdown([*tables.benchmarks(results)])
 
 
-def test_text_stays_text_in_the_page_and_its_plots():
+def test_text_stays_text_in_the_page_and_its_plots(tmp_path):
     runs = [run(None, [1, 2], MARKUP), *(run(1, [1, 2], MARKUP, lora_targets=[t]) for t in ("<i>層$x$", "頭"))]
     results = by_setting(runs)
     facts = {"model": {"name": MARKUP}, "drops": {}, "split": "validation", "language": "en", "samples": True}
-    shown = {"verdict": [MARKUP], "warnings": [MARKUP], "held_out": tables.held_out(results), "scores": []}
-    html = page.render(runs, results, None, facts | {"warnings": [MARKUP], "command": MARKUP}, **shown)
+    made = content.of_runs(runs, facts | {"warnings": [MARKUP], "command": MARKUP, "metric": None})
+    publish.write(Location.of(str(tmp_path)), dataclasses.replace(made, verdict=[MARKUP], warnings=[MARKUP]))
+    html = (tmp_path / "report.html").read_text("utf-8")
     assert "<i>" not in html
     assert "<script>" not in html
     assert "&lt;i&gt;注意&lt;/i&gt;=2+2" in html
     assert "&lt;i&gt;層$x$</text>" in html
-    assert r"\<i\>" in tables.as_markdown(shown["held_out"])
+    assert r"\<i\>" in as_markdown(tables.held_out(results))
 
 
 def test_text_stays_text_in_the_terminal(capsys):

@@ -95,14 +95,24 @@ def test_a_bad_space_is_refused(words, cause):
 
 
 def test_a_sweep_searches_and_a_larger_budget_goes_on_from_its_trials(model_folder, dataset, tmp_path, refusal):
-    words = ["sweep", "--model", model_folder, "--data", dataset, "--examples", 4, "--batch-size", 4, "--limit", 2]
-    words += ["--search", "m=0..1", "--out", tmp_path]
+    words = ["sweep", "--model", model_folder, "--data", dataset, "--examples", 16, "--batch-size", 4, "--limit", 2]
+    words += ["--lr", 0.02, "--search", "m=0..1", "--out", tmp_path]
     assert "--benchmark or a --metric" in refusal(*words)
-    anaume(*words, "--metric", "blank_loss", "--search-trials", 1)
+    anaume(*words, "--metric", "blank_loss", "--search-trials", 3)
     before = times(tmp_path, "adapters/*/*.*")
-    anaume(*words, "--metric", "blank_loss", "--search-trials", 2)
+    anaume(*words, "--metric", "blank_loss", "--search-trials", 4)
     assert before.items() < times(tmp_path, "adapters/*/*.*").items()
     manifest = read_json(tmp_path / "manifest.json")
-    assert len(manifest["trials"]) == 3
+    assert len(manifest["trials"]) == 5
     assert "--search" not in manifest["command"]
-    assert manifest["command"].count('{"m": ') == 2
+    assert manifest["command"].count('{"m": ') == 4
+    # The fourth is what the stored scores of the first three propose, and not what their opposites would.
+    search = Search.of(configured("--search", "m=0..1", "--search-trials", 4))
+    first = {m: trials.plan(configured("--m", m)) for m in (0.17, 0.5, 0.83)}
+    scores = {m: score_of(Location.of(str(tmp_path)), manifest, "blank_loss", {}, each) for m, each in first.items()}
+    [[proposed], [opposite]] = (
+        search.next_points([({"m": m}, sign * s) for m, s in scores.items()], 1) for sign in (1, -1)
+    )
+    assert (
+        {each["setting"].get("m") for each in manifest["trials"]} - {None, *first} == {proposed["m"]} != {opposite["m"]}
+    )

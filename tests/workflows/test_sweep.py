@@ -51,6 +51,7 @@ def test_a_dry_run_foretells_a_sweeps_steps_and_tokens_and_writes_nothing(
     words = words if source == "--corpus" else ["--data", swept / "tasks", *words[2:-2]]
     options, trials = dry_run(capsys, "sweep", *words, "--m", "0,1", "--device", "cpu", "--out", tmp_path / "out")
     assert (options["lr"], options["lora_rank"]) == (0.02, 16)
+    assert len(options) < 20 and not options.keys() & {"thoughts_per_step", "temperature"}
     assert list(trials) == ["m-0", "m-1"]
     for name, figures in trials.items():
         steps = read_json(swept / f"adapters/{name}/steps.json")
@@ -137,8 +138,11 @@ def test_the_report_needs_no_network_and_can_leave_all_text_out(copied):
     assert page(copied).count("<svg") == 6
     assert not re.search(r"https?:|<script|<link|src=", page(copied))
     assert "本文: " in page(copied)
+    assert "本文: " in page(copied / "tasks")
     anaume("report", copied, "--no-samples")
     assert not re.search("[ぁ-んァ-ン一-龠]", page(copied))
+    texts = [text[:8] for text in tiny.TEXTS]
+    assert not [text for text in ("本文", *texts) if text in page(copied / "tasks")]
 
 
 def test_show_prints_each_models_answer(swept, capsys):
@@ -166,3 +170,6 @@ def test_the_demo_is_a_sweep_of_the_bundled_sample(model_folder, masked_folder, 
     assert headlines(tmp_path, "blank_loss").keys() == {None, 0.5}
     orders = [each["setting"]["order"] for each in read_json(tmp_path / "orders/manifest.json")["trials"]]
     assert orders == ["random", "ar", "margin", "gt-margin"]
+    assert "<h1>Use " not in page(tmp_path / "orders")
+    anaume("report", tmp_path, "--no-samples")
+    assert not any(re.search("[ぁ-ん]", page(each)) for each in (tmp_path, tmp_path / "tasks", tmp_path / "orders"))

@@ -17,7 +17,8 @@ from datagen.tasks.vocabulary import Vocabulary
 from tests import tiny
 from tests.datagen.test_tasks import check_blank_row
 from tests.workflows.helpers import anaume, read_json, rows, times
-from workflows import cli, tasks
+from workflows import cli
+from workflows.runtime.local import LocalExecutor
 from workflows.store.location import Location
 from workflows.tasks import corpus as corpus_files
 from workflows.tasks import preview
@@ -58,12 +59,10 @@ def test_a_mixed_folder_gives_each_passage_once_with_the_documented_columns(mixe
     assert characters["kept"] == size("".join(tiny.TEXTS)) == characters["read"] - sum(characters["dropped"].values())
 
 
-def test_rows_do_not_depend_on_workers_or_on_how_the_input_is_named(mixed, tmp_path):
+def test_rows_do_not_depend_on_how_the_input_is_named(mixed, tmp_path):
     moved = shutil.copytree(mixed, tmp_path / "elsewhere")
     anaume("tasks", mixed.as_uri(), "--out", (tmp_path / "one").as_uri(), "--workers", 1)
-    anaume(
-        "tasks", f"{moved}/**/*.parquet", f"{moved}/*.JSONL", moved / "a.txt", "--out", tmp_path / "two", "--workers", 2
-    )
+    anaume("tasks", f"{moved}/**/*.parquet", f"{moved}/*.JSONL", moved / "a.txt", "--out", tmp_path / "two")
     assert rows(tmp_path / "one") == rows(tmp_path / "two")
 
 
@@ -88,15 +87,15 @@ def test_small_parts_and_many_key_ranges_give_the_same_rows(mixed, tmp_path, mon
 
 def test_an_interrupted_run_resumes_without_redoing_finished_parts(mixed, tmp_path, monkeypatch, refusal):
     anaume("tasks", mixed, "--out", tmp_path / "undisturbed")
-    out, run_parts = tmp_path / "out", tasks.run_parts
+    out, run_parts = tmp_path / "out", LocalExecutor.map
 
-    def stop_after_one_part(label, work, parts, *more):
-        run_parts(label, work, parts[:1] if label.startswith("making") else parts, *more)
+    def stop_after_one_part(self, label, work, parts, *more):
+        run_parts(self, label, work, parts[:1] if label.startswith("making") else parts, *more)
         if label.startswith("making"):
             raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(tasks, "run_parts", stop_after_one_part)
+        patch.setattr(LocalExecutor, "map", stop_after_one_part)
         anaume("tasks", mixed, "--out", out, code=130)
     assert "unfinished" in refusal("show", out)
     finished = times(out, "train/*.parquet")
@@ -118,7 +117,7 @@ def test_a_change_is_refused_and_overwrite_spares_the_users_files(mixed, refusal
     (out / "train/_notes.txt").write_text("mine")
     (mixed / "sub/c.parquet").unlink()
     message = refusal("tasks", mixed, "--out", out, "--seed", 1)
-    assert "--seed was 0, now 1; file sub/c.parquet differs" in message
+    assert "--seed was 0, now 1; file sub/c.parquet is gone" in message
     anaume("tasks", mixed, "--out", out, "--seed", 1, "--overwrite")
     assert {row["source"] for row in rows(out)} == {"a.txt", "b.JSONL"}
     assert (out / "train/_notes.txt").read_text() == "mine"
@@ -130,7 +129,7 @@ def test_a_glob_passes_over_earlier_outputs(mixed, dataset):
 
 
 def test_parts_written_where_the_driver_cannot_see_them_are_missed(mixed, tmp_path, monkeypatch, refusal):
-    monkeypatch.setattr(tasks, "run_parts", lambda label, work, parts, *more: [work(each) for each in parts[1:]])
+    monkeypatch.setattr(LocalExecutor, "map", lambda _, label, work, parts, *more: [work(each) for each in parts[1:]])
     assert "storage that every node shares" in refusal("tasks", mixed, "--out", tmp_path / "out")
     assert not (tmp_path / "out/manifest.json").exists()
 
@@ -155,7 +154,7 @@ def test_a_folder_of_the_users_is_never_overwritten(corpus, tmp_path, refusal):
         ("a.txt", "見出しだけの行がここに並ぶ".encode(), [], "no usable passage (dropped: 1 heading)"),
         ("a.txt", b"Only English stands here.", [], "--keep not_japanese"),
         ("a.jsonl", b'{"title": "a", "body": "b"}', [], "--text-field from: title, body"),
-        ("a.txt", tiny.TEXTS[0].encode(), ["--workers", 10_000], "more than this cluster can ever give"),
+        ("a.txt", tiny.TEXTS[0].encode(), ["--workers", 10_000], "needs Ray, and --local runs one"),
     ],
 )
 def test_bad_input_leaves_no_folder_that_looks_finished(name, content, more, message, tmp_path, refusal):
@@ -193,11 +192,9 @@ def test_show_prints_prompts_and_answers(dataset, capsys):
 
 
 @pytest.mark.skipif(not STATUTES.is_dir(), reason="the finance statutes are not beside this checkout")
-def test_real_statutes_give_the_same_valid_rows_with_one_and_two_workers(tmp_path):
-    for workers in "12":
-        anaume("tasks", STATUTES, "--out", tmp_path / workers, "--workers", workers)
-    made = rows(tmp_path / "1")
-    assert made == rows(tmp_path / "2")
+def test_real_statutes_give_valid_rows(tmp_path):
+    anaume("tasks", STATUTES, "--out", tmp_path)
+    made = rows(tmp_path)
     assert len(made) > 10_000
     for row in made:
         if row["task"] == "blank":
@@ -230,8 +227,15 @@ def test_the_card_and_the_data_report_describe_the_dataset(tmp_path):
     assert all(each in page for each in ("&lt;b&gt;見出し", "本文: ", "名詞,普通名詞,一般"))
     assert (page.count("<svg"), re.findall("<script|<b>|https?:", page)) == (3, [])
 
-    anaume(*words, "--out", tmp_path / "out", "--no-samples", "--overwrite")
-    assert not re.search("見出し|本文", (tmp_path / "out/report.html").read_text("utf-8"))
+    for more in ([], ["--overwrite"]):  # on the finished folder, and from the start
+        anaume(*words, "--out", tmp_path / "out", "--no-samples", *more)
+        page = (tmp_path / "out/report.html").read_text("utf-8")
+        assert not re.search("見出し|本文", page)
+        assert (page.count("<svg"), "<th>heading</th>" in page, page.endswith("</body>\n</html>")) == (3, True, True)
+    anaume(*words, "--out", tmp_path / "out")
+    assert "本文: " in (tmp_path / "out/report.html").read_text("utf-8")
+    anaume("report", tmp_path / "out", "--no-samples")
+    assert "本文: " not in (tmp_path / "out/report.html").read_text("utf-8")
 
 
 def test_a_hub_dataset_is_read_from_the_hubs_cache_without_its_card(mixed, hub_cache):

@@ -1,25 +1,17 @@
-import struct
-
 import pytest
 from accelerate import tracking as accelerate_tracking
-from tensorboardX.proto.event_pb2 import Event
 
 from datagen.errors import UserError
 from mdlm.training.loop import make_accelerator
+from tests.workflows.helpers import events
 from workflows.configs import OutputOptions
 from workflows.store.output import Output
 from workflows.train import tracking
 
 
 def losses_on_the_board(folder):
-    found = []
-    for file in sorted((folder / "tensorboard").iterdir()):
-        records = file.read_bytes()
-        while records:  # a length, its checksum, an event, its checksum
-            [size] = struct.unpack("<Q", records[:8])
-            event, records = Event.FromString(records[12 : 12 + size]), records[16 + size :]
-            found += [(event.step, each.simple_value) for each in event.summary.value if each.tag == "loss"]
-    return found
+    told = ((event.step, each) for event in events(folder / "tensorboard") for each in event.summary.value)
+    return [(step, each.simple_value) for step, each in told if each.tag == "loss"]
 
 
 def test_a_resumed_run_logs_each_step_once(tmp_path, monkeypatch):

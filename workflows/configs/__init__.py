@@ -17,6 +17,7 @@ from workflows.configs.inference import (
     RankCommand,
     ScoringOptions,
 )
+from workflows.configs.objectives import objective_defaults
 from workflows.configs.shared import (
     BENCHMARK_OPTIONS,
     DECODE_SETTINGS,
@@ -26,7 +27,6 @@ from workflows.configs.shared import (
     OutputOptions,
     WorkerOptions,
     names_of,
-    objective_defaults,
     refuse_changed,
 )
 from workflows.configs.training import DemoCommand, ObjectiveOptions, SweepCommand, TrainCommand

@@ -13,6 +13,7 @@ from workflows.configs.shared import (
     BenchmarkFileOptions,
     Language,
     OutputOptions,
+    RuntimeOptions,
     SampleOptions,
     Split,
     location,
@@ -33,7 +34,7 @@ class TaskOptions(DecontaminationOptions, TaskConfig, CorpusConfig):
 
 
 @dataclass(frozen=True, kw_only=True)
-class TasksCommand(SampleOptions, TaskOptions, OutputOptions):
+class TasksCommand(RuntimeOptions, SampleOptions, TaskOptions, OutputOptions):
     paths: tuple[str, ...] = location("files, folders, globs or URIs", positional=True)
     workers: int | None = option(None, help="most CPUs to use (default: all)", low=1, affects_result=False)
     out: str = location("folder or URI to write", default="")
@@ -46,7 +47,7 @@ class TasksCommand(SampleOptions, TaskOptions, OutputOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ProblemsCommand(ProblemConfig, OutputOptions):
+class ProblemsCommand(RuntimeOptions, ProblemConfig, OutputOptions):
     paths: tuple[str, ...] = location("the set's files, folders, URIs or hub id", default=(), positional=True)
 
     @property
@@ -69,8 +70,8 @@ class ExportCommand(MixtureConfig, Seeded, OutputOptions):
 class ReportCommand(OutputOptions):
     folders: tuple[str, ...] = location("a finished run, or several decodings to merge", positional=True)
     out: str = location("folder or URI for a merged report", default="")
-    samples: bool | None = option(None, help="show tasks and answers (default: as the run did)")
-    language: Language | None = option(None, help="of the verdict (default: as the run did)")
+    samples: bool | None = option(None, help="show tasks and answers (default: as the run did)", affects_result=False)
+    language: Language | None = option(None, help="of the verdict (default: as the run did)", affects_result=False)
 
 
 @dataclass(frozen=True, kw_only=True)

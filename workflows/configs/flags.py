@@ -6,7 +6,7 @@ import json
 import re
 import shlex
 import types
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import MISSING, Field, asdict, fields
 from typing import Any, Literal, TypeVar, Union, get_args, get_origin
 
@@ -26,11 +26,19 @@ _SECRET = re.compile(
 _COMMA = re.compile("[,、，]")
 
 
-def add_flags(parser: argparse.ArgumentParser, config: type[Options], presets: Mapping[str, Any]) -> None:
+def add_flags(
+    parser: argparse.ArgumentParser,
+    config: type[Options],
+    presets: Mapping[str, Any],
+    usual: Sequence[str],
+    shows_all: bool,
+) -> None:
+    """The `usual` options come first, and alone unless `shows_all`."""
     parser.add_argument("--config", metavar="FILE_OR_RECIPE", help="YAML with these options; flags go on top")
-    # A command's own options come last in a dataclass and matter most.
-    own = config.__annotations__
-    for each in sorted(fields(config), key=lambda each: not (each.metadata["positional"] or each.name in own)):
+    more = parser.add_argument_group("more options") if usual else parser
+    # A command's own options come last in a dataclass, and matter most.
+    first = [*(each.name for each in fields(config) if each.metadata["positional"]), *usual, *config.__annotations__]
+    for each in sorted(fields(config), key=lambda each: first.index(each.name) if each.name in first else len(first)):
         kind, default = _bare_type(each), presets.get(each.name, each.default)
         settings: dict[str, Any] = {"help": each.metadata["help"], "default": argparse.SUPPRESS}
         if default is MISSING and each.default_factory is MISSING:
@@ -39,15 +47,18 @@ def add_flags(parser: argparse.ArgumentParser, config: type[Options], presets: M
             settings["help"] += f" (default: {' '.join(words(default))})"
         if get_origin(kind) is Literal:
             settings["metavar"] = "|".join(get_args(kind))
+        group = parser if each.name in usual else more
+        if group is not parser and not shows_all:
+            settings["help"] = argparse.SUPPRESS
         many = get_origin(kind) in (tuple, dict)
         if each.metadata["positional"]:
-            parser.add_argument(each.name, nargs="*" if many else "?", **settings)
+            group.add_argument(each.name, nargs="*" if many else "?", **settings)
         elif kind is bool:
-            parser.add_argument(flag(each.name), action=argparse.BooleanOptionalAction, **settings)
+            group.add_argument(flag(each.name), action=argparse.BooleanOptionalAction, **settings)
         elif many:
-            parser.add_argument(flag(each.name), nargs="+", action="extend", **settings)
+            group.add_argument(flag(each.name), nargs="+", action="extend", **settings)
         else:
-            parser.add_argument(flag(each.name), **settings)
+            group.add_argument(flag(each.name), **settings)
 
 
 def refuse_secrets(words: object) -> None:
@@ -99,16 +110,25 @@ def convert(source: Options, config: type[ConfigT], **changes: Any) -> ConfigT:
 def command_line(name: str, config: Options, presets: Mapping[str, Any]) -> str:
     """The shell command that makes this config."""
     line = ["anaume", name]
+    for option, value in changed(config, presets).items():
+        if option == "overwrite":
+            continue
+        if isinstance(value, bool):
+            line.append(flag(option if value else f"no_{option}"))
+        else:
+            line += [flag(option), *words(value)]
+    return shlex.join(line)
+
+
+def changed(config: Options, presets: Mapping[str, Any]) -> dict[str, Any]:
+    """The options that differ from their defaults."""
+    values = {}
     for each in sorted(fields(config), key=lambda each: each.name not in ("corpus", "data", "model")):
         value = getattr(config, each.name)
         default = _shape(each, presets[each.name]) if each.name in presets else each.default
-        if each.name == "overwrite" or value in (None, {}, ()) or words(value) == words(default):
-            continue
-        if isinstance(value, bool):
-            line.append(flag(each.name if value else f"no_{each.name}"))
-        else:
-            line += [flag(each.name), *words(value)]
-    return shlex.join(line)
+        if value not in (None, {}, ()) and words(value) != words(default):
+            values[each.name] = value
+    return values
 
 
 def _bare_type(field: Field) -> Any:

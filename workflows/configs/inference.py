@@ -71,7 +71,7 @@ class RankCommand(RankConfig, MaskedRowOptions):
 
 @dataclass(frozen=True, kw_only=True)
 class EvaluateCommand(ScoringOptions, AdaptedModelOptions, WorkerOptions, OutputOptions):
-    data: str | None = location("dataset made by `anaume tasks`, or for Coconut by `problems`", default=None)
+    data: str | None = location("dataset made by `anaume tasks` or `anaume problems`", default=None)
     split: Split | None = option(None, help="rows to score (default: test if there is one, else validation)")
     max_tokens: int = option(1024, help="longer rows of --data are dropped and counted", low=2)
 

@@ -13,6 +13,13 @@ Metric = Literal[
 ]
 Split = Literal["train", "validation", "test"]
 Language = Literal["en", "ja"]
+# Two ways to say one thing.
+_GIVES_WAY_TO = {
+    "examples": "epochs",
+    "epochs": "examples",
+    "stage_steps": "stage_epochs",
+    "stage_epochs": "stage_steps",
+}
 
 
 def location(help: str, **more: Any) -> Any:
@@ -25,21 +32,20 @@ def question_option(default: Any, help: str, **more: Any) -> Any:
     return option(default, help=help, affects_result=False, **more)
 
 
-def objective_defaults(command: str, objective: object) -> dict[str, Any]:
-    """The defaults that differ from those of sft."""
-    if (command, objective) == ("train", "planner"):
-        return {"epochs": 8, "lr": 0.003, "weight_decay": 0.01}
-    if command not in ("train", "sweep") or objective not in ("diffusion", "mlm", "coconut"):
-        return {}
-    own = {"lr_decay": "none"} if objective == "coconut" else {"m": 1} if command == "train" else {}
-    return {"lora_targets": ("all-linear",)} | own
-
-
 def refuse_changed(config: Options, names: Iterable[str], why: str, defaults: Mapping[str, Any] = {}) -> None:
     """An option that would be ignored is refused."""
     for name in names:
         if getattr(config, name) != defaults.get(name, getattr(type(config), name)):
             raise UserError(f"{flag(name)} {why}")
+
+
+def layered(*layers: Mapping[str, Any]) -> dict[str, Any]:
+    """Each layer's values go on top of those before."""
+    values: dict[str, Any] = {}
+    for layer in layers:
+        given = {name for name, value in layer.items() if value is not None}
+        values = {name: value for name, value in values.items() if _GIVES_WAY_TO.get(name) not in given} | dict(layer)
+    return values
 
 
 def names_of(config: type[Options], *but: str) -> list[str]:
@@ -54,6 +60,16 @@ BENCHMARK_OPTIONS = ("benchmark", "shots", "benchmark_limit", "chat_template", "
 class OutputOptions(Options):
     out: str = location("folder or URI to write")
     overwrite: bool = option(False, help="replace what anaume wrote there before", affects_result=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RuntimeOptions(Options):
+    local: bool = option(False, help="run in this process, without Ray", affects_result=False)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.local and (workers := getattr(self, "workers", None) or 1) > 1:
+            raise UserError(f"--workers {workers} needs Ray, and --local runs one; leave out either")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,7 +93,7 @@ class AdaptedModelOptions(ModelOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class WorkerOptions(ModelOptions):
+class WorkerOptions(RuntimeOptions, ModelOptions):
     workers: int = option(1, help="copies of the model at work together; one GPU each", low=1, affects_result=False)
     cpus_per_worker: int | None = option(
         None, help="default: 1 beside a GPU, else the free CPUs shared out", low=1, affects_result=False

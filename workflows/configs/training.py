@@ -1,7 +1,9 @@
 """The commands that train."""
 
+import functools
+from collections.abc import Callable
 from dataclasses import dataclass, fields
-from typing import Any, Literal
+from typing import Any, ClassVar, TypeVar
 
 from datagen.errors import UserError
 from datagen.options import option
@@ -10,6 +12,15 @@ from mdlm.diffusion.config import NoiseConfig
 from mdlm.training.config import MixtureConfig, TrainingConfig
 from workflows.configs.data import TaskOptions
 from workflows.configs.inference import OrderOptions, ScoringOptions
+from workflows.configs.objectives import (
+    LORA,
+    OBJECTIVES,
+    Compared,
+    ObjectiveName,
+    ObjectiveSpec,
+    objective_defaults,
+    refuse_foreign_options,
+)
 from workflows.configs.shared import (
     BENCHMARK_OPTIONS,
     DECODE_SETTINGS,
@@ -18,13 +29,29 @@ from workflows.configs.shared import (
     OutputOptions,
     Split,
     WorkerOptions,
+    layered,
     location,
     names_of,
-    objective_defaults,
     refuse_changed,
 )
 
-_LORA = ("lora_rank", "lora_alpha", "lora_dropout", "lora_targets")
+ClassT = TypeVar("ClassT", bound=type)
+
+
+def _with_objective_defaults(command: str) -> Callable[[ClassT], ClassT]:
+    """A dataclass has one default for a field, and these depend on the objective."""
+
+    def decorate(config: Any) -> Any:
+        plain = config.__init__
+
+        @functools.wraps(plain)
+        def initialise(self: Any, **values: Any) -> None:
+            plain(self, **layered(objective_defaults(command, values.get("objective")), values))
+
+        config.__init__ = initialise
+        return config
+
+    return decorate
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,9 +59,7 @@ class ObjectiveOptions(CurriculumConfig, NoiseConfig, MixtureConfig, TrainingCon
     model: str = location(
         "Hugging Face id or folder of the model to start from (required, but for a planner)", default=""
     )
-    objective: Literal["sft", "diffusion", "mlm", "coconut", "planner"] = option(
-        "sft", help="sft and coconut are for causal models, the others for masked"
-    )
+    objective: ObjectiveName = option("sft", help="sft and coconut are for causal models, the others for masked")
     full: bool = option(False, help="diffusion, mlm, coconut: train every weight, in place of LoRA")
     from_scratch: str | None = location(
         "a model's config.json, or '{model_type: bert, …}'; --model then only lends its tokenizer", default=None
@@ -42,30 +67,21 @@ class ObjectiveOptions(CurriculumConfig, NoiseConfig, MixtureConfig, TrainingCon
     pad_to: int = option(0, help="diffusion: pad responses with end tokens to this length", low=0, high=1_000_000)
     next_sentence: bool = option(False, help="mlm: also predict whether two halves belong together")
     dry_run: bool = option(False, help="only print the options, trials, steps and tokens", affects_result=False)
+    _is_sweep: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if not (self.model or self.from_scratch or getattr(self, "adapter", None) or self.objective == "planner"):
+        if not (self.model or self.from_scratch or getattr(self, "adapter", None) or self.spec.reads_rankings):
             raise UserError("--model is required: Hugging Face id or folder of a language model")
         if self.shard and self.workers == 1:
             raise UserError("--shard divides the weights among workers; give --workers 2 or more")
-        if self.objective in ("sft", "planner"):
-            refuse_changed(self, ("full", "from_scratch"), "needs --objective diffusion, mlm or coconut")
-        if self.objective != "coconut":
-            refuse_changed(self, (*names_of(CurriculumConfig), "arm"), "needs --objective coconut")
-        else:
-            refuse_changed(self, ["shard"], "needs equal passes on all workers, which thoughts do not make")
-            refuse_changed(self, ["corpus"], "gives tasks, and coconut learns from `anaume problems`; give --data")
-        if self.objective not in ("sft", "diffusion"):
-            refuse_changed(self, names_of(MixtureConfig), "mixes tasks, as only --objective sft and diffusion do")
-        if self.objective != "diffusion":
-            refuse_changed(self, ["pad_to"], "needs --objective diffusion")
-        if self.objective != "mlm":
-            refuse_changed(self, ["next_sentence"], "needs --objective mlm")
+        refuse_foreign_options(self, self.spec, self._is_sweep)
         if self.trains_all_weights:
-            refuse_changed(
-                self, _LORA, "is for LoRA, and this run trains every weight", objective_defaults("train", "mlm")
-            )
+            refuse_changed(self, LORA, "is for LoRA, and this run trains every weight", self.spec.defaults)
+
+    @property
+    def spec(self) -> ObjectiveSpec:
+        return OBJECTIVES[self.objective]
 
     @property
     def trains_all_weights(self) -> bool:
@@ -73,9 +89,10 @@ class ObjectiveOptions(CurriculumConfig, NoiseConfig, MixtureConfig, TrainingCon
 
     @property
     def output_kind(self) -> str:
-        return "planner" if self.objective == "planner" else "model" if self.trains_all_weights else "adapter"
+        return self.spec.output_kind or ("model" if self.trains_all_weights else "adapter")
 
 
+@_with_objective_defaults("train")
 @dataclass(frozen=True, kw_only=True)
 class TrainCommand(ObjectiveOptions, OutputOptions):
     data: str | None = location("dataset made by `anaume tasks` or `problems`; for a planner, by `rank`", default=None)
@@ -93,19 +110,9 @@ class TrainCommand(ObjectiveOptions, OutputOptions):
         refuse_changed(self, ["gpus_per_worker"], "is for scoring and decoding; a training worker takes a whole GPU")
         if bool(self.corpus) == bool(self.data):
             raise UserError("give either --data (a dataset made by `anaume tasks`) or --corpus (text)")
-        if self.objective != "diffusion":
-            refuse_changed(self, ("schedule", "chat_template"), "needs --objective diffusion")
-        if self.objective == "planner":
-            unused = (*_LORA, "m", "corpus", "shard", "gradient_checkpointing")
-            refuse_changed(
-                self, unused, "has no meaning for a planner, which learns from rankings beside a frozen model"
-            )
-        else:
-            refuse_changed(self, ["adapter"], "needs --objective planner; to train an adapter further, export it first")
-        if self.objective == "mlm":
-            refuse_changed(self, ["m"], "mixes tasks, and mlm learns from whole passages", {"m": 1})
 
 
+@_with_objective_defaults("sweep")
 @dataclass(frozen=True, kw_only=True)
 class SweepCommand(OrderOptions, TaskOptions, ScoringOptions, ObjectiveOptions, OutputOptions):
     corpus: tuple[str, ...] = location("files, folders, globs or URIs to make the tasks from", default=())
@@ -137,14 +144,15 @@ class SweepCommand(OrderOptions, TaskOptions, ScoringOptions, ObjectiveOptions, 
     concurrent_trials: int | None = option(
         None, help="most trials at a time (default: as many as fit)", low=1, affects_result=False
     )
+    _is_sweep: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if bool(self.corpus) == bool(self.data):
             raise UserError("give either --corpus (text) or --data (a dataset made by `anaume tasks`)")
-        if self.objective == "planner":
+        if not self.spec.compares:
             raise UserError("a sweep trains a planner when its --orders name one; leave out --objective planner")
-        if self.objective != "sft":
+        if self.trains:
             refuse_changed(
                 self, ["planner"], "fits one model, and this sweep trains others; it trains their planners too"
             )
@@ -154,35 +162,43 @@ class SweepCommand(OrderOptions, TaskOptions, ScoringOptions, ObjectiveOptions, 
         for each in fields(TaskOptions) if self.data else ():
             if each.name not in shared and getattr(self, each.name) != each.default:
                 raise UserError(f"'{each.name}' shapes the tasks, which --data already holds; use --corpus with it")
-        if self.search and (self.objective != "sft" or self.decodes):
+        if self.search and self.compares != "models":
             raise UserError("--search is for --objective sft without --orders; give --grid")
         if self.search and not (self.metric or self.benchmark):
             raise UserError("--search needs something to improve; give a --benchmark or a --metric")
         if not self.search:
             refuse_changed(self, ["search_trials"], "needs --search")
-        if self.objective == "coconut":
+        if self.compares == "arms":
             others = (*names_of(OrderOptions, "seed"), *BENCHMARK_OPTIONS, "adapter", "metric", "m")
             refuse_changed(self, others, "has no meaning in a sweep of Coconut's arms")
             return
-        refuse_changed(self, ["thoughts"], "needs --objective coconut")
         if not self.decodes:
             decoding = (*names_of(OrderOptions, "seed"), "adapter", "split")
             refuse_changed(self, decoding, "is for decoding with a masked model; add --orders")
             return
         scoring = names_of(ScoringOptions, "seed", "samples", "limit", "chat_template", "language", *shared)
         refuse_changed(self, (*scoring, "metric", "seeds"), "has no meaning in a sweep of decode settings")
-        if self.objective == "sft":
+        if not self.trains:
             training = (*names_of(TrainingConfig, "seed", "max_tokens", "pack_tokens"), *names_of(MixtureConfig), "m")
             refuse_changed(self, training, "is for training; add --objective diffusion to train before decoding")
         else:
             refuse_changed(self, ["adapter"], "is trained already; leave out --objective to decode with it")
 
     @property
-    def decodes(self) -> bool:
-        """Whether this sweep compares decode settings of a masked model."""
+    def compares(self) -> Compared | None:
+        """Without an --objective, decode settings ask for a sweep of those alone."""
         swept = {str(name).lower().replace("-", "_") for each in (self.grid, *self.trials) for name in each}
         is_asked = bool(self.orders or self.planner) or not swept.isdisjoint(DECODE_SETTINGS)
-        return is_asked if self.objective == "sft" else self.objective != "coconut"
+        return "decodings" if is_asked and self.spec.compares == "models" else self.spec.compares
+
+    @property
+    def decodes(self) -> bool:
+        """Whether this sweep compares decode settings of a masked model."""
+        return self.compares == "decodings"
+
+    @property
+    def trains(self) -> bool:
+        return self.compares == self.spec.compares
 
 
 @dataclass(frozen=True, kw_only=True)

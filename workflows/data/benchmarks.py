@@ -12,8 +12,8 @@ from datagen.benchmarks.tables import suffix
 from datagen.errors import UserError
 from workflows.configs import BenchmarkFileOptions
 from workflows.store import hub
+from workflows.store.kinds import MEAN
 from workflows.store.location import Location
-from workflows.store.output import MEAN
 from workflows.terminal import say
 
 _HUB_ID = re.compile(r"(?:hf://datasets/)?(\w[\w.-]*)/(\w[\w.-]*)", re.ASCII)

@@ -1,5 +1,6 @@
 """Reading a finished dataset."""
 
+import functools
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -9,11 +10,15 @@ import pyarrow.compute as pc
 from datagen import keyed
 from datagen.errors import UserError
 from datagen.problems.schema import SUDOKU
+from workflows.store import integrity
+from workflows.store.fingerprints import Fingerprint
+from workflows.store.kinds import MANIFEST
 from workflows.store.location import Location
 from workflows.store.output import read_manifest
 
 BLANKS = "blanks"
 TRAINABLE = ("tasks", "problems")
+DATASETS = (*TRAINABLE, "rankings")
 
 
 class Dataset:
@@ -21,7 +26,12 @@ class Dataset:
         self.folder = Location.of(path) if isinstance(path, str) else path
         self.manifest = read_manifest(self.folder, *kinds)
         self.kind: str = self.manifest["kind"]
-        self.fingerprint: str = self.manifest["fingerprint"]
+
+    @functools.cached_property
+    def fingerprint(self) -> Fingerprint:
+        present = self.folder.files()
+        parts = (name for name in self.manifest["parts"] if name in present)
+        return Fingerprint.of(self.folder, parts, functools.partial(_earlier_fingerprint, self.folder))
 
     @property
     def subject(self) -> str:
@@ -67,3 +77,9 @@ def shuffled_rows(parts: list[Location], seed: int, task: str | None = None) -> 
     draws = table["draw"].to_pylist() if "draw" in table.column_names else [0] * len(ids)
     for at in sorted(range(len(ids)), key=lambda at: (draws[at], keyed.digest(seed, "sample", ids[at]))):
         yield table.slice(at, 1).to_pylist()[0]
+
+
+def _earlier_fingerprint(folder: Location) -> list[str]:
+    """That of how it was made, which says nothing of rows that were edited since."""
+    manifest = (folder / MANIFEST).read_json()
+    return [] if integrity.alteration(folder, manifest) else [manifest["fingerprint"]]

@@ -1,75 +1,61 @@
-"""`anaume evaluate`: score one model on benchmarks, or on the held-out tasks or problems of a dataset."""
+"""`anaume evaluate`, and every way of scoring a model."""
 
-from datagen.errors import UserError
-from workflows import report
+from typing import Any
+
 from workflows.configs import BENCHMARK_OPTIONS, EvaluateCommand, flags, refuse_changed
 from workflows.data.dataset import TRAINABLE, Dataset
-from workflows.evaluate import multiple_choice as papers
-from workflows.evaluate.problems import Reasonings
-from workflows.evaluate.runner import Exam
-from workflows.models import ref as models
-from workflows.models.coconut import Trained
-from workflows.runtime.placement import place
-from workflows.runtime.ray import sharing
+from workflows.evaluate.evaluator import combined_facts
+from workflows.evaluate.held_out import HeldOutEvaluator
+from workflows.evaluate.multiple_choice import naming_all, of_benchmarks
+from workflows.evaluate.problems import ProblemEvaluator
+from workflows.evaluate.runner import EvaluationRunner
+from workflows.models import coconut, ref
+from workflows.models.ref import ModelRef
+from workflows.report.publish import conclude, presentation
+from workflows.store import locks
 from workflows.store.output import Output
-from workflows.terminal import say
+from workflows.trials.names import BASE
 
 
 def run(config: EvaluateCommand) -> None:
-    dataset = Dataset(config.data, TRAINABLE) if config.data else None
-    adapter = models.find_adapter(config.adapter) if config.adapter else None
-    base = models.find_base(config)
-    inputs = {"the model": base.revision} | ({"the dataset": dataset.fingerprint} if dataset else {})
-    if adapter:
-        inputs["the adapter"] = models.adapter_fingerprint(adapter)
-    if dataset and dataset.kind == "problems":
-        _reason(config, dataset, base, inputs)
-        return
+    with locks.held(config.out):
+        dataset, model = Dataset(config.data, TRAINABLE) if config.data else None, ref.find(config, "causal")
+        has_problems = bool(dataset and dataset.kind == "problems")
+        inputs = model.inputs() | ({"the dataset": dataset.fingerprint} if dataset else {})
+        output = Output("reasoning" if has_problems else "evaluation", config, inputs)
+        output.refuse_inputs_inside(filter(None, [dataset.folder if dataset else None, model.trained]))
+        if dataset and has_problems:
+            facts = _on_problems(config, model, dataset, output)
+        else:
+            facts = _on_tasks_and_benchmarks(config, model, dataset, output)
+        command = flags.command_line("evaluate", naming_all(config, facts.get("benchmarks", [])), {})
+        conclude(output, model.facts() | facts | presentation(config, command))
+
+
+def _on_tasks_and_benchmarks(
+    config: EvaluateCommand, model: ModelRef, dataset: Dataset | None, output: Output
+) -> dict[str, Any]:
     refuse_changed(config, ["thoughts"], "needs --data from `anaume problems`")
-    output = Output("evaluation", config, inputs)
-    output.refuse_inputs_inside(filter(None, [dataset.folder if dataset else None, adapter]))
     split = (config.split or dataset.held_out_split()) if dataset else None
-    held_out = [papers.held_out(dataset, split, base, config)] if dataset and split else []
-    asked = papers.of_benchmarks(config, base, output)
-    exam = Exam(base.backbone, held_out + asked, output.folder)
-
-    name = "adapter" if adapter else "base"
-    placement = None
-    if output.previous is None or exam.missing(name):
-        sharing.connect(config)
-        placement = place(config)
-    output.begin(benchmarks=[paper.benchmark for paper in asked])
-    if placement:
-        exam.sit(name, adapter, placement, say)
-    facts = base.facts() | exam.facts()
-    facts |= {
-        "split": split,
-        "trials": [{"name": name, "setting": {"arm": name}, "error": None}],
-        "metric": None,
-        "samples": config.samples,
-        "language": config.language,
-        "warnings": [],
-        "command": flags.command_line("evaluate", papers.naming_all(config, asked), {}),
-    }
-    output.finish(**facts, winner=report.write(output.folder, facts))
+    held_out = [HeldOutEvaluator.of(config, model, dataset, split)] if dataset and split else []
+    evaluators = [*held_out, *of_benchmarks(config, model, output)]
+    facts, trial = combined_facts(evaluators), _trial("adapter" if model.trained else BASE)
+    EvaluationRunner(evaluators, output).run_alone(model, [trial["name"]], config, benchmarks=facts["benchmarks"])
+    return facts | {"split": split, "trials": [trial], "metric": None, "warnings": []}
 
 
-def _reason(config: EvaluateCommand, dataset: Dataset, base: models.Found, inputs: dict[str, str]) -> None:
+def _on_problems(config: EvaluateCommand, model: ModelRef, dataset: Dataset, output: Output) -> dict[str, Any]:
     refuse_changed(config, BENCHMARK_OPTIONS, "is for benchmarks; score them and the problems in two runs")
-    trained = Trained.find(config, base)
-    habit = trained.habit()
-    if any(config.thoughts) and not habit.arm.filler:
-        raise UserError(f"--thoughts: this model learned as the arm {habit.arm_name}, which has none")
-    output = Output("reasoning", config, inputs)
-    output.refuse_inputs_inside([dataset.folder, trained.folder])
+    inference = (
+        coconut.inference_of(model, any(config.thoughts)) if config.thoughts or coconut.is_coconut(model) else None
+    )
     split = config.split or dataset.held_out_split()
-    reasonings = Reasonings.prepare(config, base, dataset, split, output, habit.thoughts)
-    placement = None
-    if output.previous is None or reasonings.missing(habit.arm_name):
-        sharing.connect(config)
-        placement = place(config)
-    output.begin(rows=reasonings.facts["rows"])
-    if placement:
-        reasonings.run(habit.arm_name, trained, placement, say)
-    trial = {"name": habit.arm_name, "setting": {"arm": habit.arm_name}, "trained": None, "error": None}
-    reasonings.finish([trial | {"habit": habit._asdict()}], flags.command_line("evaluate", config, {}))
+    evaluator = ProblemEvaluator.of(config, model, dataset, split, inference.thoughts if inference else None)
+    output.require_same_rows(rows := evaluator.facts["rows"])
+    trial = _trial(inference.arm_name if inference else "adapter" if model.trained else BASE)
+    EvaluationRunner([evaluator], output).run_alone(model, [trial["name"]], config, rows=rows)
+    return evaluator.facts | {"trials": [trial | {"trained": None, "habit": inference and inference._asdict()}]}
+
+
+def _trial(name: str) -> dict[str, Any]:
+    return {"name": name, "setting": {"arm": name}, "error": None}

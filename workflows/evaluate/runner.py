@@ -1,79 +1,88 @@
-"""A model sits all its papers in one Ray Data job, so that each worker loads it once."""
+"""Finds the predictions that a run lacks and writes them. A model meets all its evaluators in one job."""
 
-import functools
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import pyarrow as pa
-import torch
 
-from mdlm.backbones.loading import Backbone, Model
-from mdlm.causal.rendering import Renderer
-from workflows.evaluate.multiple_choice import Paper, Row
-from workflows.models import ref as models
+from mdlm.backbones.loading import Model
+from workflows import runtime, terminal
+from workflows.configs import WorkerOptions
+from workflows.evaluate.evaluator import Evaluator, Row
+from workflows.models.loaded import LoadedModel, ModelWorker
+from workflows.models.ref import ModelRef
+from workflows.runtime.executor import Executor
 from workflows.runtime.placement import Placement
-from workflows.runtime.ray.data import run_parts
-from workflows.runtime.ray.relay import Say
 from workflows.store.location import Location
+from workflows.store.output import Output
+from workflows.terminal import Progress, Say
+
+_LABEL = "scoring part"
 
 
-class _Part(NamedTuple):
-    file: Location
+class Part(NamedTuple):
+    evaluator: Evaluator  # without its other rows
     rows: list[Row]
-    score: Callable[[Model, Renderer, list[Row]], pa.Table]
+    files: dict[str, Location]  # for each trial that lacks it
+
+    def write(self, model: LoadedModel) -> None:
+        tables = self.evaluator.score(model, self.rows, list(self.files))
+        for (trial, file), table in zip(self.files.items(), tables, strict=True):
+            file.write_table(table.add_column(0, "trial", pa.array([trial] * len(table))))
 
 
 @dataclass(frozen=True)
-class Exam:
-    backbone: Backbone
-    papers: list[Paper]
-    folder: Location  # of the run
+class EvaluationRunner:
+    evaluators: Sequence[Evaluator]
+    output: Output
 
-    def facts(self) -> dict[str, Any]:
-        return {
-            "counts": {name: count for paper in self.papers for name, count in paper.counts.items()},
-            "drops": {paper.name: paper.drops for paper in self.papers if paper.drops},
-            "benchmarks": [paper.benchmark for paper in self.papers if paper.benchmark],
-        }
-
-    def missing(self, trial: str) -> list[_Part]:
+    def missing(self, trials: Sequence[str]) -> list[Part]:
         parts = []
-        for paper in self.papers:
-            folder = self.folder / f"predictions/{paper.name}/{trial}"
-            done = folder.files()
-            for number, rows in enumerate(paper.parts):
-                if (file := f"part-{number:05d}.parquet") not in done:
-                    parts.append(_Part(folder / file, rows, paper.score))
+        for evaluator in self.evaluators:
+            folders = {trial: self._folder(evaluator, trial) for trial in trials}
+            done, light = {trial: each.files() for trial, each in folders.items()}, replace(evaluator, parts=())
+            for number, rows in enumerate(evaluator.parts):
+                file = f"part-{number:05d}.parquet"
+                if files := {trial: folders[trial] / file for trial in trials if file not in done[trial]}:
+                    parts.append(Part(light, rows, files))
         return parts
 
-    def scorer(self, trial: str, model: Model) -> Callable[[_Part], None]:
-        return functools.partial(_score, trial, model, Renderer(self.backbone.tokenizer()))
+    def forget(self, trials: Sequence[str]) -> None:
+        """For a model that is to be trained again."""
+        for evaluator in self.evaluators:
+            for trial in trials:
+                for part in self._folder(evaluator, trial).parts():
+                    part.delete()
 
-    def sit(self, trial: str, adapter: Location | None, placement: Placement, say: Say) -> None:
-        """Write the predictions that the trial lacks."""
-        run_parts(
-            "scoring part", _Scorer(trial, self.backbone, adapter, placement), self.missing(trial), say, placement
-        )
+    def run(self, model: ModelRef, trials: Sequence[str], executor: Executor, placement: Placement, say: Say) -> None:
+        if parts := self.missing(trials):
+            executor.map(_LABEL, _Scorer(model, placement), parts, say, placement)
+            self.output.require_shared(self.missing(trials))
+
+    def run_alone(self, model: ModelRef, trials: Sequence[str], config: WorkerOptions, /, **notes: Any) -> None:
+        """As a whole command. It begins the output, with `notes` in its run.json."""
+        if self.output.previous and not self.missing(trials):
+            self.output.begin(**notes)
+            return
+        executor = runtime.executor_of(config)
+        placement = executor.place(config)
+        self.output.begin(**notes)
+        self.run(model, trials, executor, placement, terminal.say)
+
+    def _folder(self, evaluator: Evaluator, trial: str) -> Location:
+        return self.output.folder / f"predictions/{evaluator.name}/{trial}"
 
 
-@dataclass
-class _Scorer:
-    trial: str
-    backbone: Backbone
-    adapter: Location | None
-    placement: Placement
-
-    @functools.cached_property
-    def _loaded(self) -> tuple[Model, Renderer]:
-        torch.set_num_threads(self.placement.cpus)
-        device = torch.device("cuda" if self.placement.gpu else "cpu")
-        return models.load(self.backbone, self.adapter, device), Renderer(self.backbone.tokenizer())
-
-    def __call__(self, part: _Part) -> None:
-        _score(self.trial, *self._loaded, part)
+def score_in_place(model: ModelRef, parts: Sequence[Part], module: Model, rank: int, workers: int, say: Say) -> None:
+    """One worker's share, with the model that it has just trained. That spares starting others and loading it."""
+    loaded, mine = LoadedModel(model, module), parts[rank::workers]
+    progress = Progress(_LABEL, len(mine), say)
+    for part in mine:
+        part.write(loaded)
+        progress.advance()
 
 
-def _score(trial: str, model: Model, renderer: Renderer, part: _Part) -> None:
-    table = part.score(model, renderer, part.rows)
-    part.file.write_table(table.add_column(0, "trial", pa.array([trial] * len(table))))
+class _Scorer(ModelWorker):
+    def __call__(self, part: Part) -> None:
+        part.write(self.model)

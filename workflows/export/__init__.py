@@ -4,14 +4,21 @@ from datagen.errors import UserError
 from datagen.options import flag
 from mdlm.training.config import MixtureConfig
 from workflows.configs import ExportCommand, names_of
+from workflows.store import locks
+from workflows.store.kinds import RUN
 from workflows.store.location import Location, below
-from workflows.store.output import RUN, read_manifest
+from workflows.store.output import read_manifest
 
 _DATASET_OPTIONS = ("m", *names_of(MixtureConfig), "format", "examples", "seed")
 _MODEL_OPTIONS = ("model", "dtype", "trust_remote_code")
 
 
 def run(config: ExportCommand) -> None:
+    with locks.held(config.out):
+        _run(config)
+
+
+def _run(config: ExportCommand) -> None:
     folder = Location.of(config.folder)
     is_plain_peft = (folder / "adapter_config.json").is_file() and not (folder / RUN).is_file()
     kind = "adapter" if is_plain_peft else read_manifest(folder, "tasks", "adapter", "sweep")["kind"]

@@ -10,33 +10,27 @@ import yaml
 from huggingface_hub import metadata_load
 from transformers.utils import cached_file
 
-from datagen.errors import UserError
 from mdlm.backbones.merging import merge
 from mdlm.coconut.reasoner import MARKS_FILE
 from workflows.configs import AdaptedModelOptions, ExportCommand, flags
 from workflows.data import cards
-from workflows.models import masked as masked_models
-from workflows.models import ref as models
+from workflows.models import adapters, ref
+from workflows.store.kinds import RUN
 from workflows.store.location import Location
-from workflows.store.output import MANIFEST, RUN, Output
+from workflows.store.output import Output
 from workflows.terminal import show
 
 _TRAINING = ("batch_size", "lr", "lora_rank", "lora_alpha", "lora_targets", "seed")
 
 
 def export(config: ExportCommand, path: str) -> None:
-    adapter = models.find_adapter(path)
-    named = flags.convert(config, AdaptedModelOptions, adapter=path)
-    masked = masked_models.names_one(named)
-    base = masked_models.find(named, chat=False) if masked else models.find_base(named)
-    trained = (adapter / MANIFEST).read_json() if (adapter / MANIFEST).is_file() else None
-    if trained and not config.model and trained["model"]["revision"] != base.revision:
-        raise UserError(f"{base.backbone.name} has changed since the adapter was trained; name the base with --model")
-    marks = models.adapter_fingerprint(adapter)
-    output = Output("export", config, {"the model": base.revision, "the adapter": marks})
+    adapter = adapters.find(path)
+    base = ref.find(flags.convert(config, AdaptedModelOptions, adapter=path))
+    trained, masked = adapters.manifest_of(adapter), base.family == "masked"
+    output = Output("export", config, base.inputs())
     output.refuse_inputs_inside([adapter])
     if not output.finished:
-        model = merge(models.load(base.backbone, adapter, torch.device("cpu"))).to(getattr(torch, config.dtype))
+        model = merge(base.load(torch.device("cpu"))).to(getattr(torch, config.dtype))
         output.begin()
         _save(model, base, output.folder)
         if thinks := (adapter / MARKS_FILE).is_file():
@@ -53,9 +47,9 @@ def export(config: ExportCommand, path: str) -> None:
     show(f"{output.folder}: {adapter} merged into {base.backbone.name}, in {config.dtype}")
 
 
-def _save(model: Any, base: models.Found, folder: Location) -> None:
+def _save(model: Any, base: ref.ModelRef, folder: Location) -> None:
     tokenizer = base.backbone.tokenizer()
-    if isinstance(base, models.Base):
+    if base.family == "causal":
         ends = model.generation_config.eos_token_id
         ends = [] if ends is None else [ends] if isinstance(ends, int) else ends
         model.generation_config.eos_token_id = list(dict.fromkeys([base.renderer.end_id, *ends]))

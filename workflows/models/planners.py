@@ -5,14 +5,12 @@ from safetensors import SafetensorError
 
 from datagen.errors import UserError, first_line
 from mdlm.diffusion.planner import FILE, Planner
-from workflows.models import masked as masked_models
+from workflows.models.ref import ModelRef
 from workflows.store.location import Location
 from workflows.store.output import read_manifest
 
 
-def find(
-    path: str | None, is_needed: bool, base: masked_models.MaskedBase, adapter: Location | None
-) -> Location | None:
+def find(path: str | None, is_needed: bool, model: ModelRef) -> Location | None:
     if is_needed and not path:
         raise UserError("the order planner needs --planner, a folder from `anaume train --objective planner`")
     if not path:
@@ -20,7 +18,7 @@ def find(
     if not is_needed:
         raise UserError("--planner is for the order planner; add that to the orders")
     read_manifest(folder := Location.of(path), "planner")
-    if not masked_models.made_with(folder, base, adapter):
+    if not model.made(folder):
         raise UserError(f"--planner {folder} learned from another model or adapter; name those, or train one for these")
     load(folder, torch.device("cpu"))
     return folder

@@ -1,153 +1,115 @@
-"""The model and adapter that a command names, checked before any work starts."""
+"""The model that a command names, checked before any work starts."""
 
-import contextlib
 import functools
-import os
-import tempfile
-from collections.abc import Iterator
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, TypeVar
+from dataclasses import dataclass, fields, replace
+from typing import Any
 
 import torch
-from transformers.utils import CONFIG_NAME, cached_file, logging
+from transformers.utils import logging
 
-from datagen import keyed
 from datagen.errors import UserError
-from mdlm.backbones.loading import Backbone, Model, Tokenizer, context_length
-from mdlm.backbones.lora import ADAPTER_FILES, load_adapter
-from mdlm.backbones.masked import MaskedBackbone, is_masked
+from mdlm.backbones.loading import Backbone, Model, Tokenizer, auto_config, context_length, is_causal
+from mdlm.backbones.masked import MaskedBackbone, is_masked, longest_input
 from mdlm.causal.rendering import Renderer
-from workflows.configs import ModelOptions
-from workflows.store import local_copies
+from mdlm.diffusion.canvas import Framer
+from workflows.configs import ModelOptions, ObjectiveOptions, objectives
+from workflows.configs.objectives import Family
+from workflows.models import adapters, sources
+from workflows.store.fingerprints import Fingerprint
+from workflows.store.kinds import MANIFEST, RUN
 from workflows.store.location import Location
-from workflows.store.output import RUN, read_manifest
 
-BackboneT = TypeVar("BackboneT", bound=Backbone)
-_SAMPLED_BYTES = 1 << 20  # of each end of a model's file: hashing 16 GB at every start is too slow
+_BACKBONES = {"causal": Backbone, "masked": MaskedBackbone}
 
 
 @dataclass(frozen=True)
-class Found:
+class ModelRef:
+    """It holds no weights, and is small enough to send to every worker."""
+
+    family: Family
     backbone: Backbone
-    revision: str  # the hub's commit, or a fingerprint of the folder
+    fingerprint: Fingerprint  # of the backbone
     context: int | None
+    chat: bool = False  # whether a masked model's prompts go in its chat template
+    trained: Location | None = None  # an adapter of the backbone, or a whole model in its place
+    planner: Location | None = None
+
+    @classmethod
+    def of(cls, family: Family, backbone: Backbone, fingerprint: Fingerprint, chat: bool = False) -> "ModelRef":
+        context = (longest_input if family == "masked" else context_length)(backbone.config())
+        model = cls(family, backbone, fingerprint, context, chat and family == "masked")
+        _ = model.framer if family == "masked" else model.renderer  # refuses a tokenizer without a mask or an end
+        return model
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {each.name: getattr(self, each.name) for each in fields(self)}  # without the cached tokenizer
+
+    @functools.cached_property
+    def tokenizer(self) -> Tokenizer:
+        return self.backbone.tokenizer()
+
+    @functools.cached_property
+    def renderer(self) -> Renderer:
+        """Of a causal model."""
+        return Renderer(self.tokenizer)
+
+    @functools.cached_property
+    def framer(self) -> Framer:
+        """Of a masked model."""
+        return Framer(self.backbone.config(), self.tokenizer, self.chat)
+
+    @property
+    def revision(self) -> str:
+        """The hub's commit, or a digest of the folder."""
+        return self.fingerprint.value
 
     def token_limit(self, max_tokens: int) -> int:
         return min(max_tokens, self.context or max_tokens)
 
-    def facts(self) -> dict[str, Any]:
-        return {"model": {"name": self.backbone.name, "revision": self.revision}}
-
-
-@dataclass(frozen=True)
-class Base(Found):
-    renderer: Renderer
+    def inputs(self) -> dict[str, Fingerprint]:
+        """For an output's run.json."""
+        adapter = {"the adapter": adapters.fingerprint(self.trained)} if self.trained else {}
+        return {"the model": self.fingerprint} | adapter
 
     def facts(self) -> dict[str, Any]:
-        tokenizer = self.renderer.tokenizer
+        """For an output's manifest."""
+        tokenizer = self.tokenizer
         described = {"class": type(tokenizer).__name__, "size": len(tokenizer), "chat": bool(tokenizer.chat_template)}
-        return super().facts() | {"tokenizer": described}
+        if self.family == "masked":
+            described |= {"chat": self.chat, "fingerprint": sources.vocabulary_fingerprint(tokenizer)}
+        return {"model": {"name": self.backbone.name, "revision": self.revision}, "tokenizer": described}
+
+    def made(self, folder: Location) -> bool:
+        """Whether rankings or a planner come from this model and adapter."""
+        stored, now = (folder / RUN).read_json()["inputs"], self.inputs()
+        also = {"the adapter": (folder / MANIFEST).read_json().get("adapter_digest")}  # for a folder at a URI
+        is_same = all(each.matches(stored.get(name)) or each.matches(also.get(name)) for name, each in now.items())
+        return is_same and ("the adapter" in stored) == ("the adapter" in now)
+
+    def load(self, device: torch.device) -> Model:
+        logging.disable_progress_bar()
+        if self.trained and not adapters.is_adapter(self.trained):
+            whole = sources.named(_BACKBONES[self.family], self.trained.whole_name, self.backbone.trust_remote_code)
+            return whole.model(device)
+        model = self.backbone.model(device)
+        return adapters.apply(model, self.trained) if self.trained else model
 
 
-def find_base(config: ModelOptions) -> Base:
-    backbone = named(Backbone, locate(config), config.trust_remote_code)
-    context = context_length(backbone.config())
-    return Base(backbone, revision_of(backbone.name), context, Renderer(backbone.tokenizer()))
-
-
-def named(kind: type[BackboneT], name: str, trust_remote_code: bool) -> BackboneT:
-    place = Location.of(name)
-    return kind(name, trust_remote_code, functools.partial(local_copies.of_model, place) if place.scheme else None)
-
-
-def locate(config: ModelOptions) -> str:
-    """The model's hub id, its URI, or its folder's whole path."""
-    name = config.model
-    if not name and (adapter := getattr(config, "adapter", None)):
-        name = (find_adapter(adapter) / ADAPTER_FILES[0]).read_json().get("base_model_name_or_path")
-        if not name:
-            raise UserError(f"--adapter {adapter} does not name its base; give --model")
-    folder = Location.of(name)
-    files = folder.files(recursive=False) if folder.is_folder() else None
-    if files is None and folder.scheme:
-        raise UserError(f"--model {folder} is no folder")
-    if files is None:
-        return name
-    if ADAPTER_FILES[0] in files:
-        raise UserError(f"--model {name} is an adapter; name its base with --model and itself with --adapter")
-    if RUN in files:
-        read_manifest(folder, "model", "export")
-    if not any(each.endswith(".safetensors") for each in files):
-        raise UserError(f"--model {name} has no .safetensors weights; pickled ones (.bin, .pt) are never loaded")
-    return name if folder.scheme else folder.path  # workers may start in another folder
-
-
-def revision_of(name: str) -> str:
-    if (place := Location.of(name)).scheme:
-        return local_copies.revision(place)
-    # The hub's cache names a snapshot's folder after its commit.
-    return (
-        _fingerprint(Path(name))
-        if os.path.isdir(name)
-        else f"{name}@{Path(cached_file(name, CONFIG_NAME)).parent.name}"
-    )
-
-
-def adapter_fingerprint(adapter: Location) -> str:
-    return " ".join((adapter / name).fingerprint() for name in ADAPTER_FILES)
-
-
-def adapter_digest(adapter: Location | None) -> str | None:
-    """It survives a copy to or from an object store, which a fingerprint does not."""
-    return " ".join((adapter / name).digest() for name in ADAPTER_FILES) if adapter else None
-
-
-def find_adapter(path: str) -> Location:
-    folder = Location.of(path)
-    if (folder / RUN).is_file() and read_manifest(folder, "adapter", "model")["kind"] == "model":
-        raise UserError(f"--adapter {folder} is a whole model; name it with --model")
-    for name in ADAPTER_FILES:
-        if not (folder / name).is_file():
-            raise UserError(f"--adapter {folder} has no {name}; name a folder that `anaume train` or PEFT wrote")
-    return folder
-
-
-def load(backbone: Backbone, adapter: Location | None, device: torch.device) -> Model:
-    logging.disable_progress_bar()
-    model = backbone.model(device)
-    if adapter is None:
+def find(config: ModelOptions, family: Family | None = None, chat: bool = False) -> ModelRef:
+    """What --model and --adapter name. Without a family, it may be of either."""
+    adapter = adapters.find(path) if (path := getattr(config, "adapter", None)) else None
+    name = sources.locate(config)
+    settings = auto_config(sources.named(Backbone, name, config.trust_remote_code))
+    actual: Family | None = "masked" if is_masked(settings) else "causal" if is_causal(settings) else None
+    if isinstance(config, ObjectiveOptions) and family == config.spec.family and actual not in (None, family):
+        raise UserError(
+            f"--model {name} is a {settings.model_type} model, not a {family} language model; "
+            f"it trains with {objectives.named(family=actual)}"
+        )
+    family = family or actual or "causal"
+    backbone = sources.named(_BACKBONES[family], name, config.trust_remote_code)
+    model = ModelRef.of(family, backbone, sources.fingerprint(name), chat)
+    if not adapter:
         return model
-    with _local_copy(adapter) as folder:
-        return load_adapter(model, folder)
-
-
-def load_trained(base: Backbone, trained: Location | None, device: torch.device) -> Model:
-    """`trained` is an adapter of the base, or a whole model."""
-    if trained is None or (trained / ADAPTER_FILES[0]).is_file():
-        return load(base, trained, device)
-    kind = MaskedBackbone if is_masked(base.config()) else Backbone
-    return load(named(kind, trained.whole_name, base.trust_remote_code), None, device)
-
-
-def vocabulary_fingerprint(tokenizer: Tokenizer) -> str:
-    return keyed.digest(*sorted(tokenizer.get_vocab().items()))
-
-
-@contextlib.contextmanager
-def _local_copy(adapter: Location) -> Iterator[Path]:
-    with tempfile.TemporaryDirectory() as folder:
-        for name in ADAPTER_FILES:
-            Path(folder, name).write_bytes((adapter / name).read_bytes())
-        yield Path(folder)
-
-
-def _fingerprint(folder: Path) -> str:
-    marks: list[object] = []
-    for path in sorted(folder.iterdir()):
-        if path.suffix in (".safetensors", ".json", ".jinja", ".model"):
-            with path.open("rb") as file:
-                head, size = file.read(_SAMPLED_BYTES), file.seek(0, os.SEEK_END)
-                file.seek(max(size - _SAMPLED_BYTES, 0))
-                marks += [path.name, size, (head + file.read()).hex()]
-    return keyed.digest(*marks)
+    adapters.require_its_base(adapter, name, model.fingerprint, is_named=bool(config.model))
+    return replace(model, trained=adapter)

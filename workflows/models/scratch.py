@@ -1,21 +1,68 @@
-"""What --from-scratch names."""
+"""A new model, as --from-scratch describes it."""
 
+import functools
 import json
 import tempfile
 from typing import Any
 
+import pyarrow.compute as pc
+
 from datagen import keyed
 from datagen.errors import UserError
 from mdlm.backbones.loading import Backbone, Tokenizer
+from mdlm.backbones.scratch import ScratchBackbone, causal_character_tokenizer, character_tokenizer
+from mdlm.coconut.framing import ANSWER_MARK
 from workflows.configs import ObjectiveOptions, flags
-from workflows.models import ref as models
+from workflows.data.dataset import Dataset
+from workflows.models import sources
+from workflows.models.ref import ModelRef
+from workflows.store.fingerprints import Fingerprint
 from workflows.store.location import Location
 
 NAME = "A model trained from scratch"
 _PROBE = "Is 12 a b?\n### c"
+_FEW_STEPS = 256
 
 
-def architecture(config: ObjectiveOptions) -> dict[str, Any]:
+def new_model(config: ObjectiveOptions, dataset: Dataset, chat: bool) -> ModelRef:
+    masked = config.spec.family == "masked"
+    tokenizer = _lent_tokenizer(config) or (_masked_tokenizer if masked else _causal_tokenizer)(dataset)
+    backbone = ScratchBackbone(NAME, settings=_architecture(config), given_tokenizer=tokenizer, masked=masked)
+    if not masked:
+        _require_its_tokenizer_reloads(backbone)
+    return ModelRef.of(config.spec.family, backbone, fingerprint(config), chat)
+
+
+def fingerprint(config: ObjectiveOptions) -> Fingerprint:
+    """It needs no dataset."""
+    architecture, lent = json.dumps(_architecture(config), sort_keys=True), _lent_tokenizer(config)
+    if lent is None:
+        return Fingerprint(keyed.digest(architecture, ""))
+    lender = sources.fingerprint(config.model, with_weights=False)
+    earlier = keyed.digest(architecture, sources.vocabulary_fingerprint(lent))
+    return Fingerprint(keyed.digest(architecture, lender.value), lender.files, functools.partial(list, [earlier]))
+
+
+def _lent_tokenizer(config: ObjectiveOptions) -> Tokenizer | None:
+    return sources.named(Backbone, config.model, config.trust_remote_code).tokenizer() if config.model else None
+
+
+def _masked_tokenizer(dataset: Dataset) -> Tokenizer:
+    return character_tokenizer(set("\n").union(*dataset.training_texts("prompt", "completion")))
+
+
+def _causal_tokenizer(dataset: Dataset) -> Tokenizer:
+    """Where steps are few, each is one token. A thought then takes its place, and moves no later position."""
+    characters = set("\n").union(*dataset.training_texts("question", "completion"))  # the second has steps and answer
+    steps: set[str] = set()
+    for part in dataset.parts("train"):
+        if len(steps) <= _FEW_STEPS:
+            steps.update(pc.list_flatten(part.read_table(["steps"])["steps"]).unique().to_pylist())
+    words = sorted(f"{step}\n" for step in steps) if len(steps) <= _FEW_STEPS else []
+    return causal_character_tokenizer(characters, [ANSWER_MARK, *words])
+
+
+def _architecture(config: ObjectiveOptions) -> dict[str, Any]:
     given = config.from_scratch or ""
     text = given if given.lstrip().startswith("{") else Location.of(given).read_bytes()
     try:
@@ -27,11 +74,7 @@ def architecture(config: ObjectiveOptions) -> dict[str, Any]:
     return settings
 
 
-def lent_tokenizer(config: ObjectiveOptions) -> Tokenizer | None:
-    return models.named(Backbone, config.model, config.trust_remote_code).tokenizer() if config.model else None
-
-
-def require_its_tokenizer_reloads(backbone: Backbone) -> None:
+def _require_its_tokenizer_reloads(backbone: Backbone) -> None:
     """For some families, transformers puts their own kind of tokenizer in place of the one that was saved."""
     with tempfile.TemporaryDirectory() as folder:
         backbone.config().save_pretrained(folder)
@@ -41,8 +84,3 @@ def require_its_tokenizer_reloads(backbone: Backbone) -> None:
                 f"transformers would reload the tokenizer of a {backbone.config().model_type} model as another; "
                 "use gpt2 or llama, or lend that family's own with --model"
             )
-
-
-def identity(config: ObjectiveOptions) -> str:
-    borrowed = config.model and models.vocabulary_fingerprint(lent_tokenizer(config))
-    return keyed.digest(json.dumps(architecture(config), sort_keys=True), borrowed)

@@ -1,74 +1,22 @@
-"""`anaume problems`: a published reasoning set, or seeded problems, as a dataset of problem rows.
+"""`anaume problems`: a published reasoning set, or seeded problems, as a dataset of problem rows."""
 
-Workers read or generate batches of rows into the work folder. The driver drops the duplicates and writes the splits.
-"""
-
-import itertools
-import math
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
-
-import pyarrow as pa
-import pyarrow.compute as pc
-
-from datagen import keyed
 from datagen.errors import UserError
-from datagen.problems import generators, sets
-from datagen.problems.schema import PROBLEM_SCHEMA, SPLITS, TEST, TRAIN, VALIDATION
+from datagen.problems.schema import TRAIN
 from workflows.configs import ProblemsCommand
-from workflows.data import cards
+from workflows.problems import build
 from workflows.problems import files as problem_files
-from workflows.problems.files import ProblemFile
-from workflows.runtime.ray import sharing
-from workflows.runtime.ray.data import run_parts
+from workflows.store import locks
 from workflows.store.location import Location
 from workflows.store.output import Output, read_manifest
 from workflows.terminal import listed, say, show
 
-_READING_BATCHES = 16  # about, for each split: MATH has a file for each problem
-_FEWEST_PUZZLES, _MOST_PUZZLES = 20, 2000  # in a batch
-_FEW_NEW = 0.05  # of the puzzles drawn: nearly all that exist have been found
-_PART_ROWS = 50_000
-_COLUMNS = {
-    "id": "a digest of the question",
-    "kind": "the set or puzzle",
-    "question": "the problem",
-    "steps": "the lines of its reasoning",
-    "answer": "what a reply is graded against",
-    "prompt": "what the model is shown",
-    "completion": "what it should answer",
-}
-
-
-@dataclass(frozen=True)
-class _Reading:
-    target: Location
-    split: str
-    kind: str
-    files: Sequence[Location]
-
-    def make(self) -> None:
-        rows = (row for file in self.files for row in sets.read(self.kind, str(file), file.read_bytes()))
-        # A record without an answer is a row of nulls, to be counted.
-        self.target.write_table(pa.Table.from_pylist([row or {} for row in rows], PROBLEM_SCHEMA))
-
-
-@dataclass(frozen=True)
-class _Generating:
-    target: Location
-    split: str
-    config: ProblemsCommand
-    number: int
-    rows: int
-
-    def make(self) -> None:
-        rows = list(itertools.islice(generators.rows(self.config, self.split, self.number), self.rows))
-        self.target.write_table(pa.Table.from_pylist(rows, PROBLEM_SCHEMA))
-
 
 def run(config: ProblemsCommand) -> None:
+    with locks.held(config.out):
+        _run(config)
+
+
+def _run(config: ProblemsCommand) -> None:
     if config.is_generated and config.paths:
         raise UserError(f"{config.kind} is generated, not read; leave out {config.paths[0]}")
     if not config.is_generated and not config.paths:
@@ -81,138 +29,11 @@ def run(config: ProblemsCommand) -> None:
     for path in config.paths:
         if Location.of(path).holds(output.folder):  # its parts would be read as input the next time
             raise UserError(f"--out {output.folder} lies in the input {path}; name a folder outside it")
-    manifest = read_manifest(output.folder, "problems") if output.finished else _make(config, files, skipped, output)
+    manifest = (
+        read_manifest(output.folder, "problems") if output.finished else build.make(config, files, skipped, output)
+    )
     show(f"{output.folder}: {config.kind}; {listed(manifest['counts'])}")
     if manifest["drops"]:
         say(f"dropped: {listed(manifest['drops'])}")
     for warning in manifest["warnings"]:
         say(f"warning: {warning}")
-
-
-def _make(config: ProblemsCommand, files: list[ProblemFile], skipped: list[str], output: Output) -> dict[str, Any]:
-    sharing.connect(config, [file.location for file in files])
-    output.begin()
-    drops: Counter[str] = Counter()
-    tables = _generate(config, output) if config.is_generated else _read(config, files, output, drops)
-    counts, dropped = {split: len(tables[split]) for split in SPLITS}, dict(sorted((+drops).items()))
-    if not any(counts.values()):
-        cause = "no row has an answer" if dropped else "there is no row"
-        raise UserError(f"{cause} in {' '.join(config.paths)}; give the files that {config.kind} is published in")
-
-    parts = []
-    for split in SPLITS:
-        for number, start in enumerate(range(0, counts[split], _PART_ROWS)):
-            parts.append(f"{split}/part-{number:05d}.parquet")
-            (output.folder / parts[-1]).write_table(tables[split].slice(start, _PART_ROWS))
-    (output.folder / cards.CARD).write_bytes(_card(config, files, counts, dropped, output))
-
-    expected = {file.split for file in files} | ({VALIDATION} if config.validation_share else set())
-    warnings = [f"no row is left in the {split} split" for split in SPLITS if split in expected and not counts[split]]
-    if skipped:
-        warnings.append(f"skipped {len(skipped)} file(s) of another type, or beside the set: {', '.join(skipped[:5])}")
-    return output.finish(
-        problem=config.kind, counts=counts, drops=dropped, warnings=warnings, parts=parts, settings=output.settings()
-    )
-
-
-def _read(
-    config: ProblemsCommand, files: list[ProblemFile], output: Output, drops: Counter[str]
-) -> dict[str, pa.Table]:
-    batches = []
-    for split in SPLITS:
-        own = [file.location for file in files if file.split == split]
-        step = max(1, len(own) // _READING_BATCHES)
-        batches += [
-            _Reading(output.work / f"{split}-{at}.parquet", split, config.kind, own[at : at + step])
-            for at in range(0, len(own), step)
-        ]
-    _run_missing("reading part", batches, output)
-
-    tables, seen = {}, set[str]()
-    for split in (TEST, VALIDATION, TRAIN):  # a question that is in two splits stays in the held-out one
-        read = _joined([batch.target.read_table() for batch in batches if batch.split == split])
-        answered = read.drop_null()
-        tables[split] = _unseen(answered, seen)
-        drops.update(no_answer=len(read) - len(answered), duplicate=len(answered) - len(tables[split]))
-    draws = (keyed.uniform(config.seed, "validation", each) for each in tables[TRAIN]["id"].to_pylist())
-    moved = pa.array([draw < config.validation_share for draw in draws], pa.bool_())
-    tables[VALIDATION] = _joined([tables[VALIDATION], tables[TRAIN].filter(moved)])
-    tables[TRAIN] = tables[TRAIN].filter(pc.invert(moved))
-    return tables
-
-
-def _generate(config: ProblemsCommand, output: Output) -> dict[str, pa.Table]:
-    """The first distinct puzzles of numbered batches. More batches make up for repeats."""
-    wanted = {split: (config.count if split == TRAIN else config.held_out) or 0 for split in SPLITS}
-    tables, seen = dict.fromkeys(SPLITS, _joined([])), set[str]()
-    begun, share_new = dict.fromkeys(SPLITS, 0), dict.fromkeys(SPLITS, 1.0)
-    while short := [split for split in SPLITS if len(tables[split]) < wanted[split]]:
-        batches = []
-        for split in short:
-            if share_new[split] < _FEW_NEW:
-                count, harder = (
-                    "--count" if split == TRAIN else "--held-out",
-                    "--hops" if config.hops else "--size or --empty",
-                )
-                raise UserError(
-                    f"only {len(tables[split]):,} distinct {split} puzzles of this size were found; "
-                    f"lower {count}, or raise {harder}"
-                )
-            rows = max(_FEWEST_PUZZLES, min(_MOST_PUZZLES, wanted[split]))
-            # At most doubling, so that a count beyond all the puzzles that exist is refused early.
-            more = min(math.ceil((wanted[split] - len(tables[split])) / share_new[split] / rows), max(64, begun[split]))
-            batches += [
-                _Generating(output.work / f"{split}-{number}.parquet", split, config, number, rows)
-                for number in range(begun[split], begun[split] + more)
-            ]
-            begun[split] += more
-        _run_missing("generating part", batches, output)
-        for split in short:
-            drawn = _joined([batch.target.read_table() for batch in batches if batch.split == split])
-            new = _unseen(drawn, seen)
-            tables[split], share_new[split] = _joined([tables[split], new])[: wanted[split]], len(new) / len(drawn)
-    return tables
-
-
-def _run_missing(label: str, batches: Sequence[_Reading | _Generating], output: Output) -> None:
-    def missing() -> list[_Reading | _Generating]:
-        done = output.work.files()
-        return [batch for batch in batches if batch.target.name not in done]
-
-    run_parts(label, lambda batch: batch.make(), missing(), say)
-    output.require_shared(missing())
-
-
-def _joined(tables: list[pa.Table]) -> pa.Table:
-    return pa.concat_tables([PROBLEM_SCHEMA.empty_table(), *tables])
-
-
-def _unseen(table: pa.Table, seen: set[str]) -> pa.Table:
-    """The first row of each id that is not in `seen`, which gains them."""
-    is_new = []
-    for each in table["id"].to_pylist():
-        is_new.append(each not in seen)
-        seen.add(each)
-    return table.filter(pa.array(is_new, pa.bool_()))
-
-
-def _card(
-    config: ProblemsCommand, files: list[ProblemFile], counts: dict[str, int], drops: dict[str, int], output: Output
-) -> bytes:
-    if config.is_generated:
-        (title, about), sources = generators.ABOUT[config.kind], ["generated from the seed"]
-        title, summary = title + f", {config.size}×{config.size}" * bool(config.size), f"Generated by anaume. {about}"
-    else:
-        title, makers, _ = sets.SETS[config.kind]
-        summary = f"{title} is the work of {makers}. anaume put it into a reasoning and answer template."
-        sources = [file.name for file in files]
-    return cards.dataset_card(
-        summary,
-        {split: f"{split}/*.parquet" for split in SPLITS if counts[split]},
-        _COLUMNS,
-        counts | {f"dropped: {reason}": count for reason, count in drops.items()},
-        {name: value for name, value in output.settings().items() if value is not None},
-        sources,
-        title=title,
-        languages=["en"],
-    )

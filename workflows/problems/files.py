@@ -1,6 +1,5 @@
 """From the paths of a reasoning set to its files and their splits."""
 
-import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Sequence
@@ -13,6 +12,7 @@ from datagen.problems.records import SUFFIXES
 from datagen.problems.schema import TEST, TRAIN, VALIDATION
 from workflows.data.benchmarks import UNSEEN, is_hub_id
 from workflows.store import hub
+from workflows.store.fingerprints import of_source
 from workflows.store.location import Location
 
 _SPLITS = {"train": TRAIN, "test": TEST} | dict.fromkeys(("dev", "val", "valid", "validation"), VALIDATION)
@@ -36,7 +36,7 @@ def find(paths: Sequence[str], default_split: str | None) -> tuple[list[ProblemF
     for path in paths:
         root = Location.of(hub.download_dataset(path, [f"*{each}" for each in SUFFIXES]) if is_hub_id(path) else path)
         if root.is_file():
-            root, names = root.at(posixpath.dirname(root.path)), [root.name]
+            root, names = root.parent, [root.name]
         elif root.is_folder():
             names = [name for name in root.files() if not UNSEEN.search(name)]
             skipped += [name for name in names if _BESIDE.search(name) or _is_unread(name)]
@@ -52,7 +52,7 @@ def find(paths: Sequence[str], default_split: str | None) -> tuple[list[ProblemF
                     f"the split of {location} cannot be told; put one of train, dev and test in its name, "
                     "or pass --default-split"
                 )
-            files[str(location)] = ProblemFile(location, name, split, location.fingerprint())
+            files[str(location)] = ProblemFile(location, name, split, of_source(location))
     return sorted(files.values(), key=lambda file: (file.name, file.fingerprint, file.split)), sorted(skipped)
 
 

@@ -13,12 +13,14 @@ if TYPE_CHECKING:
 _FOLDER = Path(__file__).parent
 
 
-def run(config: RecipesCommand) -> None:
+def run(config: RecipesCommand) -> str:
     if config.name:
-        show(_find(config.name).read_text(encoding="utf-8").rstrip())
-        return
-    for name, path in _recipes().items():
-        show(f"{name:<18}{path.read_text(encoding='utf-8').splitlines()[0].lstrip('# ')}")
+        text = _find(config.name).read_text(encoding="utf-8").rstrip()
+    else:
+        titles = {name: path.read_text(encoding="utf-8").splitlines()[0] for name, path in _recipes().items()}
+        text = "\n".join(f"{name:<18}{title.lstrip('# ')}" for name, title in titles.items())
+    show(text)
+    return text
 
 
 def read_config(file_or_recipe: str) -> dict[str, Any]:
@@ -30,8 +32,9 @@ def read_config(file_or_recipe: str) -> dict[str, Any]:
     return _read(Path(file_or_recipe) if Path(file_or_recipe).is_file() else _find(file_or_recipe))
 
 
-def demo_presets() -> dict[str, Any]:
-    return _read(_find("demo")) | {"corpus": [str(_FOLDER / "sample")]}
+def presets(command: str) -> dict[str, Any]:
+    """The values that a command has before any config or flag."""
+    return _read(_find("demo")) | {"corpus": [str(_FOLDER / "sample")]} if command == "demo" else {}
 
 
 def _read(path: "Path | Location") -> dict[str, Any]:

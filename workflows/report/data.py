@@ -2,9 +2,9 @@
 
 import itertools
 from collections import Counter
+from collections.abc import Mapping
 from typing import Any
 
-from datagen.tally import Tally
 from datagen.tasks.names import BLANK, CONTINUATION, FIM
 from datagen.tasks.tagging import Dictionary
 from datagen.tasks.words import part_of_speech
@@ -16,7 +16,14 @@ _PARTS, _ROWS = 6, 1000
 _SAMPLES = {BLANK: 6, CONTINUATION: 2, FIM: 2}
 
 
-def render(parts: list[Location], tally: Tally, facts: dict[str, Any], dictionary: Dictionary, samples: bool) -> str:
+def render(
+    parts: list[Location],
+    facts: dict[str, Any],
+    dropped: Mapping[str, list[str]],
+    dictionary: Dictionary,
+    samples: bool,
+) -> str:
+    """`dropped` has samples of the text that went, by reason."""
     spread = [parts[at] for at in sorted({len(parts) * number // _PARTS for number in range(_PARTS)})]
     rows = list(itertools.islice(shuffled_rows(spread, seed=0), _ROWS))
     blanks = [(row["text"], blank) for row in rows for blank in row["blanks"]]
@@ -28,11 +35,12 @@ def render(parts: list[Location], tally: Tally, facts: dict[str, Any], dictionar
     svgs = [plots.histogram(title, values) for title, values in lengths.items() if values]
     svgs += [plots.bars("part of speech of a blank's last token", dict(tags.most_common(8)))] if tags else []
     shown = [row for task, most in _SAMPLES.items() for row in [row for row in rows if row["task"] == task][:most]]
+    lost = facts["characters"]["dropped"]
     return page.fill(
         "data.html.jinja",
         facts=facts,
-        reasons=sorted({*facts["drops"], *facts["characters"]["dropped"]}, key=lambda r: (-tally.characters[r], r)),
-        dropped=tally.samples if samples else {},
+        reasons=sorted({*facts["drops"], *lost}, key=lambda reason: (-lost.get(reason, 0), reason)),
+        dropped=dropped if samples else {},
         plots=svgs,
         sampled=len(rows),
         tasks=shown if samples else [],

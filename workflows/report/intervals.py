@@ -78,15 +78,10 @@ def estimate(sample: Sample) -> Estimate:
 
 def difference(one: Sample, other: Sample) -> Estimate:
     """`one` minus `other`, which answered the same rows."""
-    variance, groups = _row_variance(one.values.mean(0) - other.values.mean(0), one)
-    if one.is_share:
-        # One imagined disagreement, after Agresti and Min, so that a few lucky answers are not called a gain.
-        variance += float(one.weights.max()) ** 2
-    else:
-        variance *= groups / max(groups - 1, 1)
-    value = round(one.mean - other.mean, 12)
-    low, high = _student(value, [(variance, groups - 1), _seed_variance(one), _seed_variance(other)])
-    return Estimate(value, low, high, len(one.groups))
+    gap = _unbounded_difference(one, other)
+    if one.is_share and gap.low is not None and gap.high is not None:
+        return gap._replace(low=max(gap.low, -1.0), high=min(gap.high, 1.0))
+    return gap
 
 
 def share_of_gap(one: Sample, start: Sample, goal: Sample) -> Estimate | None:
@@ -96,7 +91,7 @@ def share_of_gap(one: Sample, start: Sample, goal: Sample) -> Estimate | None:
         return None
     value = (one.mean - start.mean) / gap.value
     expected = replace(start, values=start.values + value * (goal.values - start.values))
-    rest = difference(one, expected)
+    rest = _unbounded_difference(one, expected)
     assert rest.high is not None
     margin = (rest.high - rest.value) / gap.value
     return Estimate(value, value - margin, value + margin, rest.n)
@@ -143,3 +138,15 @@ def _critical(parts: list[tuple[float, float]]) -> float:
     if not total:
         return float(stdtrit(math.inf, 0.975))
     return math.sqrt(sum(stdtrit(freedom, 0.975) ** 2 * variance for variance, freedom in parts) / total)
+
+
+def _unbounded_difference(one: Sample, other: Sample) -> Estimate:
+    variance, groups = _row_variance(one.values.mean(0) - other.values.mean(0), one)
+    if one.is_share:
+        # One imagined disagreement, after Agresti and Min, so that a few lucky answers are not called a gain.
+        variance += float(one.weights.max()) ** 2
+    else:
+        variance *= groups / max(groups - 1, 1)
+    value = round(one.mean - other.mean, 12)
+    low, high = _student(value, [(variance, groups - 1), _seed_variance(one), _seed_variance(other)])
+    return Estimate(value, low, high, len(one.groups))

@@ -1,22 +1,10 @@
-"""The report's tables, made once and written as HTML, Markdown, CSV and plain text."""
+"""A table is made once, and written as HTML, Markdown or plain text."""
 
-import csv
-import io
 import re
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from workflows.report import choice, measures
 from workflows.report.intervals import Estimate
-from workflows.report.measures import ACCURACY, Measure
-from workflows.report.models.results import Result, references
-
-_REFERENCES = {"base": "the base", "m0": "m=0", "plain": "plain mixing"}
-_CSV_COLUMNS = [
-    *("setting", "benchmark", "shots", "metric", "value", "low", "high", "n", "chance", "majority"),
-    *("vs_base", "vs_base_low", "vs_base_high", "vs_m0", "vs_m0_low", "vs_m0_high", "pick_shares"),
-    *("vs_plain", "vs_plain_low", "vs_plain_high"),
-]
+from workflows.report.measures import ACCURACY, NO_DIFFERENCE, reading
 
 
 class Cell(NamedTuple):
@@ -30,50 +18,6 @@ class Table(NamedTuple):
     columns: list[Cell]
     rows: dict[str, list[Cell]]
     folded: bool = False
-
-
-def held_out(results: list[Result]) -> list[Table]:
-    first = results[0].estimates
-    overall = [each for each in first if not each.setting]
-    lengths = [each for each in first if each.blank_length]
-    tables = [
-        Table(
-            "Held-out tasks", [Cell(each.metric, f"n={first[each].n:,}") for each in overall], _rows(results, overall)
-        ),
-        Table(
-            "Blank accuracy by characters in the word",
-            [Cell(str(each.blank_length), f"n={first[each].n:,}") for each in lengths],
-            _rows(results, lengths),
-            folded=True,
-        ),
-    ]
-    pairs = [(result, other) for result in results if (other := references(result, results).get("plain"))]
-    if gaps := {one.label: [gap_cell(one.against(other, each)) for each in overall] for one, other in pairs}:
-        title = "Difference from plain mixing at the same mean m (* its interval leaves out zero)"
-        tables.append(Table(title, tables[0].columns, gaps))
-    return [table for table in tables if table.columns]
-
-
-def benchmarks(results: list[Result]) -> Iterator[Table]:
-    first = results[0]
-    for shots in dict.fromkeys(each.shots for each in first.runs[0].answers):
-        shown = [each for each in first.estimates if each.shots == shots]
-        accuracies = [each for each in shown if each.metric == ACCURACY]
-        papers = [each for each in accuracies if each in first.runs[0].answers]
-        heads = {each: Cell(_heading(first, each), f"n={first.estimates[each].n:,}") for each in shown}
-        levels = {
-            name: [Cell(f"{_levels(first, each)[name]:.3f}" if each in accuracies else "") for each in shown]
-            for name in ("chance", "majority")
-        }
-        yield Table(f"Accuracy, {shots}-shot", list(heads.values()), levels | _rows(results, shown))
-        for name, spoken in _REFERENCES.items():
-            pairs = [(result, other) for result in results if (other := references(result, results).get(name))]
-            if rows := {one.label: [gap_cell(one.against(other, each)) for each in accuracies] for one, other in pairs}:
-                title = f"Difference from {spoken}, {shots}-shot (* its interval leaves out zero)"
-                yield Table(title, [heads[each] for each in accuracies], rows, folded=True)
-        picks = {result.label: [Cell(_picks(result, each)) for each in papers] for result in results}
-        title = f"How often each choice was picked, in percent, {shots}-shot"
-        yield Table(title, [heads[each] for each in papers], picks, folded=True)
 
 
 def as_markdown(tables: list[Table]) -> str:
@@ -95,51 +39,11 @@ def as_text(table: Table) -> str:
     return "\n".join([table.title, *lines])
 
 
-def as_csv(results: list[Result]) -> str:
-    """A row for each setting, benchmark and number of shots. No cell of text can begin as a formula does."""
-    text = io.StringIO()
-    writer = csv.DictWriter(text, _CSV_COLUMNS)
-    writer.writeheader()
-    for result in results:
-        for measure in (each for each in result.estimates if each.benchmark):
-            row: dict[str, Any] = {"setting": result.label, "metric": measure.metric, **measure.setting}
-            row |= result.estimates[measure]._asdict()
-            if measure in result.means:
-                row |= _levels(result, measure)
-                for name, other in references(result, results).items():
-                    columns = (f"vs_{name}{end}" for end in ("", "_low", "_high"))
-                    row |= zip(columns, result.against(other, measure), strict=False)
-            if measure in result.runs[0].answers:
-                row["pick_shares"] = " ".join(f"{each:.3f}" for each in measures.pick_shares(result.answers(measure)))
-            writer.writerow({name: round(each, 6) if isinstance(each, float) else each for name, each in row.items()})
-    return text.getvalue()
-
-
-def _rows(results: list[Result], shown: list[Measure]) -> dict[str, list[Cell]]:
-    return {result.label: [estimate_cell(result.estimates[each]) for each in shown] for result in results}
-
-
 def estimate_cell(estimate: Estimate) -> Cell:
     return Cell(f"{estimate.value:.3f}", "" if estimate.low is None else f"{estimate.low:.3f}–{estimate.high:.3f}")
 
 
 def gap_cell(gap: Estimate) -> Cell:
-    marked = choice.reading(gap, ACCURACY) != choice.NO_DIFFERENCE
+    marked = reading(gap, ACCURACY) != NO_DIFFERENCE
     interval = "" if gap.low is None else f"{gap.low:+.3f} to {gap.high:+.3f}"
     return Cell(f"{'*' * marked}{gap.value:+.3f}", interval, marked)
-
-
-def _heading(result: Result, measure: Measure) -> str:
-    if measure.metric != ACCURACY:
-        return f"{measure.benchmark} macro-F1"
-    count = len(result.means[measure])
-    return str(measure.benchmark) if count == 1 else f"{measure.benchmark} ({count} sets)"
-
-
-def _levels(result: Result, measure: Measure) -> dict[str, float]:
-    papers = [result.runs[0].answers[each] for each in result.means[measure]]
-    return {level.__name__: sum(map(level, papers)) / len(papers) for level in (measures.chance, measures.majority)}
-
-
-def _picks(result: Result, paper: Measure) -> str:
-    return " / ".join(f"{100 * each:.0f}" for each in measures.pick_shares(result.answers(paper)))

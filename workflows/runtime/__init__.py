@@ -1,1 +1,17 @@
-"""Where work runs."""
+"""Where work runs: on Ray, or with --local in this process. No other package imports Ray."""
+
+from datagen.errors import UserError, first_line
+from workflows.configs.shared import RuntimeOptions
+from workflows.runtime.executor import Executor
+from workflows.runtime.local import LocalExecutor
+
+
+def executor_of(config: RuntimeOptions) -> Executor:
+    """Ray starts here, so ask only once the user's mistakes are ruled out and there is work to do."""
+    if config.local:
+        return LocalExecutor()
+    try:
+        from workflows.runtime.ray.executor import RayExecutor
+    except ImportError as error:
+        raise UserError(f"Ray cannot be imported ({first_line(error)}); install it, or pass --local") from None
+    return RayExecutor.connected(config)

@@ -6,10 +6,11 @@ from filelock import FileLock
 
 from datagen import keyed
 from datagen.errors import UserError
+from workflows.store import fingerprints
 from workflows.store.location import Location
 
 _WEIGHTS = ".safetensors"
-_PICKLES = (".bin", ".pt", ".pth", ".ckpt", ".pkl")  # which are never loaded
+PICKLES = (".bin", ".pt", ".pth", ".ckpt", ".pkl")  # which are never loaded
 
 
 def revision(source: Location) -> str:
@@ -18,7 +19,7 @@ def revision(source: Location) -> str:
 
 
 def of_model(source: Location, with_weights: bool) -> str:
-    left_out = _PICKLES if with_weights else (*_PICKLES, _WEIGHTS)
+    left_out = PICKLES if with_weights else (*PICKLES, _WEIGHTS)
     names = [name for name in source.files(recursive=False) if not name.endswith(left_out)]
     return str(_copied(source, names, revision(source)))
 
@@ -28,9 +29,7 @@ def of(source: Location) -> str:
     if not source.scheme:
         return source.path
     if source.is_file():
-        return str(
-            _copied(source.at(source.path.rpartition("/")[0]), [source.name], source.fingerprint()) / source.name
-        )
+        return str(_copied(source.parent, [source.name], fingerprints.of_source(source)) / source.name)
     if not (names := list(source.files(recursive=False))):
         raise UserError(f"there is no file or folder {source}")
     return str(_copied(source, names, revision(source)))

@@ -18,7 +18,6 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pyarrow import fs
 
-from datagen import keyed
 from datagen.errors import UserError, first_line
 
 _URI = re.compile(r"([a-z][a-z0-9]+)://([^/?]*)([^?]*)(\?.*)?", re.IGNORECASE | re.DOTALL)
@@ -65,6 +64,10 @@ class Location:
     def name(self) -> str:
         return posixpath.basename(self.path)
 
+    @property
+    def parent(self) -> "Location":
+        return self.at(posixpath.dirname(self.path))
+
     def holds(self, other: "Location") -> bool:
         mine, theirs = (each.path if each.scheme else os.path.realpath(each.path) for each in (self, other))
         return self.scheme == other.scheme and f"{theirs}/".startswith(f"{mine.rstrip('/')}/")
@@ -92,13 +95,6 @@ class Location:
 
     def parts(self) -> list["Location"]:
         return [self / name for name in self.files() if re.fullmatch(r"(.*/)?part-[\d-]+\.parquet", name)]
-
-    def fingerprint(self) -> str:
-        """Of the content of a local file. A remote one is not downloaded for this: its size and date stand in."""
-        if self.scheme:
-            info = self.info()
-            return keyed.digest(info.size, info.mtime_ns)
-        return self.digest()
 
     def digest(self) -> str:
         """Of the content, wherever it lies."""

@@ -7,6 +7,7 @@ import contextlib
 import os
 import re
 import socket
+import sys
 import threading
 import time
 import uuid
@@ -17,8 +18,9 @@ from typing import Any
 import psutil
 
 from datagen.errors import UserError
+from workflows.store.kinds import RUN
 from workflows.store.location import Location
-from workflows.store.output import RUN, refuse_a_file
+from workflows.store.output import refuse_a_file
 from workflows.terminal import say
 
 _NAME = r"\.anaume-[0-9a-f]{32}\.lock"
@@ -27,8 +29,13 @@ _MISSED_BEATS = 9  # NFS may show a file's old content for a minute
 
 
 @contextlib.contextmanager
-def held(folder: Location) -> Iterator[None]:
-    refuse_a_file(folder)
+def held(out: str) -> Iterator[None]:
+    """Every command that writes a folder begins here."""
+    if sys.platform == "win32":
+        raise UserError("anaume cannot write its folders on Windows itself; run it in WSL (wsl --install)")
+    if not out:
+        raise UserError("--out is required: folder or URI to write")
+    refuse_a_file(folder := Location.of(out))
     local = [] if folder.scheme else [Path(folder.path), *Path(folder.path).parents]
     new_folders = [each for each in local if not each.exists()]
     mine = folder / f".anaume-{uuid.uuid4().hex}.lock"

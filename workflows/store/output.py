@@ -14,58 +14,23 @@ from datagen import keyed
 from datagen.errors import UserError
 from datagen.options import flag
 from workflows.configs import OutputOptions
+from workflows.store import integrity
+from workflows.store.fingerprints import Fingerprint
+from workflows.store.kinds import CHECKPOINT, MANIFEST, NESTED, NOT_RESULTS, RESULTS, RUN, WORK
 from workflows.store.location import Location
 
 FORMAT_VERSION = 1
-RUN, MANIFEST, WORK = "run.json", "manifest.json", "_work"
-HELD_OUT = "tasks"  # the folder of predictions for a dataset's own rows
-DECODED = "decoded"  # and for what a masked model wrote
-REASONED = "reasoned"  # and for the replies of Coconut's arms
-MEAN = "mean"  # stands where a benchmark's name would
-CHECKPOINT = r"step-\d+-[0-9a-f]+\.safetensors"
 
-_PART = r"part-[\d-]+\.parquet"
-_DATASET = rf"((train|validation|test)/{_PART}|README\.md|report\.html)"
-_MODEL = (
-    r"model[\w.-]*\.safetensors(\.index\.json)?|(generation_|tokenizer_)?config\.json|tokenizer\.(json|model)"
-    r"|(additional_chat_templates/)?\w+\.jinja|(special_tokens_map|added_tokens|vocab)\.json|(merges|vocab)\.txt"
-    r"|(modeling|configuration|tokenization|generation)_\w+\.py|[\w.]+\.model"
-)
-_ADAPTER = r"adapter_config\.json|adapter_model\.safetensors|steps\.json|(next_sentence|coconut)\.safetensors"
-_PLANNER = r"planner\.safetensors|steps\.json"
-_LOGS = r"tensorboard/events\.out\.tfevents\.\d+"
-_ORDERS = r"orders\.(csv|tex)|summary\.json|report\.html"
-_SCORES = rf"predictions/[^/]+/[^/]+/{_PART}|(summary|best)\.json|report\.html|benchmarks\.(csv|md)"
-_BOOKKEEPING = rf"run\.json|manifest\.json|{WORK}/.*"
-# The results of each kind of folder. With the bookkeeping, they are all that --overwrite may delete.
-_RESULTS = {
-    "tasks": _DATASET,
-    "problems": _DATASET,
-    "rankings": _DATASET,
-    "adapter": _ADAPTER,
-    "model": rf"{_ADAPTER}|{_MODEL}",
-    "planner": _PLANNER,
-    "decoding": rf"{_SCORES}|{_ORDERS}",
-    "decode-sweep": rf"{_SCORES}|{_ORDERS}|adapters/[^/]+/({_ADAPTER}|{_MODEL})"
-    rf"|rankings/[^/]+/{_DATASET}|planners/[^/]+/({_PLANNER})",
-    "reasoning": _SCORES,
-    "reasoning-sweep": rf"{_SCORES}|adapters/[^/]+/({_ADAPTER}|{_MODEL})",
-    "comparison": _ORDERS,
-    "export": rf"(train|validation)/part-\d+\.(parquet|jsonl)|README\.md|coconut\.safetensors|{_MODEL}",
-    "evaluation": _SCORES,
-    "sweep": rf"{_SCORES}|adapters/[^/]+/({_ADAPTER})",
-}
-_PARTIAL = r"(.*/)?\..*\.[0-9a-f]{32}\.partial"
-_NOT_RESULTS = rf"(tasks/|(adapters|rankings|planners)/[^/]+/)?({_BOOKKEEPING}|{_LOGS})|tasks/{_DATASET}|{_PARTIAL}"
 _PACKAGES = ("anaume", "fugashi", "unidic-lite", "ray", "torch", "transformers", "tokenizers", "peft", "pyarrow")
 
 
 class Output:
     """The folder of one run. It is new, or holds the same run to be resumed; anything else is refused."""
 
-    def __init__(self, kind: str, config: OutputOptions, inputs: Mapping[str, str]) -> None:
+    def __init__(self, kind: str, config: OutputOptions, inputs: Mapping[str, Fingerprint | str]) -> None:
         """`inputs` maps the name of each input to its fingerprint. Nothing is written before `begin`."""
-        self.kind, self.config, self.inputs = kind, config, dict(inputs)
+        self.kind, self.config = kind, config
+        self.inputs = {name: Fingerprint(each) if isinstance(each, str) else each for name, each in inputs.items()}
         self.folder = Location.of(config.out)
         self.work = self.folder / WORK
         self.previous: dict[str, Any] | None = None  # run.json of the run that this one resumes
@@ -80,19 +45,24 @@ class Output:
                 raise UserError(f"--out {self.folder} holds files of your own ({foreign[0]}); name a new folder")
             return
         _check_version(stored, self.folder)
-        results = [name for name in names if re.fullmatch(_RESULTS[stored["kind"]], name)]
+        results = [name for name in names if re.fullmatch(RESULTS[stored["kind"]], name)]
         changes = self._changes(stored)
         has_trained = any(re.fullmatch(CHECKPOINT, posixpath.basename(name)) for name in names)
         if changes and (results or has_trained or MANIFEST in names) and not config.overwrite:
             raise UserError(f"{self.folder} holds another run ({changes}); name a new --out, or pass --overwrite")
         if changes or config.overwrite:
-            self._stale = results + [name for name in names if re.fullmatch(_NOT_RESULTS, name)]
+            self._stale = results + [name for name in names if re.fullmatch(NOT_RESULTS, name)]
         else:
+            self._refuse_altered_results(names)
             self.previous = stored
 
     @property
     def finished(self) -> bool:
-        return self.previous is not None and (self.folder / MANIFEST).is_file()
+        """A run that has lost a file is not, and so makes it again."""
+        manifest = self.folder / MANIFEST
+        return (
+            self.previous is not None and manifest.is_file() and integrity.is_whole(self.folder, manifest.read_json())
+        )
 
     def begin(self, **more: Any) -> None:
         # The manifest goes first and run.json last, so an interruption here leaves an unfinished folder of ours.
@@ -102,11 +72,14 @@ class Output:
                 (self.folder / name).delete()
                 self._prune(posixpath.dirname(name))
         self._stale = []
-        (self.folder / RUN).write_json(self._header() | {"config": asdict(self.config), "inputs": self.inputs} | more)
+        files = {name: dict(each.files) for name, each in self.inputs.items() if each.files}
+        described = {"config": asdict(self.config), "inputs": self._input_values(), "input_files": files}
+        (self.folder / RUN).write_json(self._header() | described | more)
 
     def finish(self, **facts: Any) -> dict[str, Any]:
-        identity = keyed.digest(json.dumps([self.settings(), self.inputs], sort_keys=True))
+        identity = keyed.digest(json.dumps([self.settings(), self._input_values()], sort_keys=True))
         manifest = self._header() | {"fingerprint": identity, "versions": _versions()} | facts
+        manifest |= integrity.record(self.folder, self.kind)
         (self.folder / MANIFEST).write_json(manifest)
         self.work.delete()
         return manifest
@@ -147,20 +120,28 @@ class Output:
             before = stored["config"].get(name, _as_stored(getattr(type(self.config), name, None)))
             if before != value:
                 changes.append(f"{flag(name)} was {before}, now {value}")
-        names = sorted(self.inputs.keys() | stored["inputs"].keys())
-        changes += [f"{name} differs" for name in names if self.inputs.get(name) != stored["inputs"].get(name)]
+        for name in sorted(self.inputs.keys() | stored["inputs"].keys()):
+            if name not in self.inputs or name not in stored["inputs"]:
+                changes.append(f"{name} is {'new' if name in self.inputs else 'gone'}")
+            elif not self.inputs[name].matches(stored["inputs"][name]):
+                changes.append(self.inputs[name].change(name, stored.get("input_files", {}).get(name)))
         return "; ".join(changes[:5]) + (f"; and {len(changes) - 5} more" if len(changes) > 5 else "")
+
+    def _input_values(self) -> dict[str, str]:
+        return {name: each.value for name, each in self.inputs.items()}
+
+    def _refuse_altered_results(self, names: Iterable[str]) -> None:
+        """What was scored or counted would no longer be true of them."""
+        for name in (name for name in names if re.fullmatch(NESTED + re.escape(MANIFEST), name)):
+            manifest = self.folder / name
+            if change := integrity.alteration(manifest.parent, manifest.read_json()):
+                raise UserError(f"{change} since anaume wrote it; name a new --out, or pass --overwrite")
 
     def _prune(self, folder: str) -> None:
         while folder and not self.folder.scheme:
             with contextlib.suppress(OSError):  # not empty
                 os.rmdir((self.folder / folder).path)
             folder = posixpath.dirname(folder)
-
-
-def paper_name(benchmark: str, shots: int) -> str:
-    """The folder of predictions for a benchmark."""
-    return f"{benchmark}-{shots}shot"
 
 
 def read_manifest(folder: Location, *kinds: str) -> dict[str, Any]:
@@ -180,7 +161,7 @@ def read_manifest(folder: Location, *kinds: str) -> dict[str, Any]:
 
 
 def _check_version(stored: dict[str, Any], folder: Location) -> None:
-    if stored["format_version"] > FORMAT_VERSION or stored["kind"] not in _RESULTS:
+    if stored["format_version"] > FORMAT_VERSION or stored["kind"] not in RESULTS:
         raise UserError(f"a newer anaume wrote {folder} (format {stored['format_version']}); upgrade to open it")
 
 

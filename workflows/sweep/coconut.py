@@ -1,66 +1,62 @@
-"""`anaume sweep --objective coconut`: on Ray Tune, each arm is trained and then answers the held-out problems."""
+"""The plan that compares Coconut's arms: each is trained, and then answers the held-out problems."""
 
 import functools
+from collections.abc import Iterator, Mapping
+from typing import Any
 
-from workflows.configs import SweepCommand, flags, objective_defaults
-from workflows.data.dataset import TRAINABLE, Dataset
-from workflows.evaluate.problems import Reasonings
-from workflows.models import coconut as coconut_models
-from workflows.models.coconut import Trained
-from workflows.runtime.placement import Placement, place
-from workflows.runtime.ray import relay as progress
-from workflows.runtime.ray import sharing
-from workflows.runtime.ray import tune as tuning
+from workflows.configs import SweepCommand
+from workflows.evaluate.problems import ProblemEvaluator
+from workflows.evaluate.runner import EvaluationRunner
+from workflows.models import coconut
+from workflows.models.ref import ModelRef
+from workflows.report import metrics
+from workflows.runtime.executor import Job, Metrics
 from workflows.store.output import Output
-from workflows.train import untrained
-from workflows.train.job import Afterwards, Training
-from workflows.train.objectives.coconut import Thoughts
+from workflows.sweep.context import SweepContext
+from workflows.sweep.jobs import job_of
+from workflows.train.objectives.coconut import CoconutSetup
 from workflows.trials import training as trials
 
 
-def run(config: SweepCommand) -> None:
-    trials.plan(config)  # refuses a bad one before anything slow
-    dataset = Dataset(config.data or "", TRAINABLE)
-    inputs = {"the dataset": dataset.fingerprint, "the model": coconut_models.identity(config)}
-    output = Output("reasoning-sweep", config, inputs)
-    output.refuse_inputs_inside([dataset.folder])
-    config, planned = trials.with_earlier(config, output)
-    lessons = [Thoughts.of(planned[0].config, dataset, None)]
-    base = lessons[0].base
-    lessons += [Thoughts.of(trial.config, dataset, base) for trial in planned[1:]]
-    most = max(each.most_thoughts for each in lessons)
-    reasonings = Reasonings.prepare(config, base, dataset, config.split or dataset.choosing_split(), output, most)
+class CoconutPlan:
+    def __init__(self, config: SweepCommand) -> None:
+        trials.plan(config)
+        self.context = context = SweepContext("reasoning-sweep", config, "causal")
+        self._config, self._planned = trials.with_earlier(config, context.output)
+        dataset, base = context.dataset, context.base
+        most = max(CoconutSetup.of(trial.config, dataset, base).most_thoughts for trial in self._planned)
+        self._evaluator = ProblemEvaluator.of(config, base, dataset, config.split or dataset.choosing_split(), most)
+        context.output.require_same_rows(self._evaluator.facts["rows"])
 
-    sharing.connect(config)
-    placement = place(config, trains=True)
-    if output.previous is None:
-        output.begin()
-    trainings = untrained(planned, config, dataset, base, output, placement)
-    output.begin(trials=[trial.changes for trial in planned], rows=reasonings.facts["rows"])
-    scoring = placement.for_inference(config)
-    jobs = {
-        trial.name: functools.partial(_trial, trial.name, trainings.get(trial.name), reasonings, scoring)
-        for trial in planned
-        if trial.name in trainings or reasonings.missing(trial.name)
-    }
-    errors = tuning.run_trials(jobs, output.work, placement, config.concurrent_trials)
+    def rounds(self, errors: dict[str, str]) -> Iterator[list[Job]]:
+        context, facts = self.context, self._evaluator.facts
+        trainings = [context.training_of(trial) for trial in self._planned]
+        context.begin(trials=[trial.changes for trial in self._planned], rows=facts["rows"])
+        runner, jobs = EvaluationRunner([self._evaluator], context.output), []
+        for trial, training in zip(self._planned, trainings, strict=True):
+            model = context.model_of(trial)
+            scores = functools.partial(_metrics, context.output, facts, trial, model)
+            jobs += job_of(context, runner, trial.name, trial.params, model, scores, training)
+        yield jobs
 
-    records = []
-    for trial, setting in zip(planned, trials.settings_of(planned), strict=True):
-        name, trained = trial.name, f"adapters/{trial.name}"
-        habit = None if name in errors else Trained(base.backbone, output.folder / trained).habit()._asdict()
-        records.append(
-            {"name": name, "setting": setting, "trained": trained, "habit": habit, "error": errors.get(name)}
-        )
-    reasonings.finish(records, flags.command_line("sweep", config, objective_defaults("sweep", config.objective)))
+    def facts(self, errors: Mapping[str, str]) -> dict[str, Any]:
+        records = [
+            _record(trial.name, setting, self.context.model_of(trial), errors.get(trial.name))
+            for trial, setting in zip(self._planned, trials.settings_of(self._planned), strict=True)
+        ]
+        return self.context.base.facts() | self._evaluator.facts | {"trials": records}
+
+    def params(self) -> dict[str, dict[str, Any]]:
+        return {trial.name: trial.params for trial in self._planned}
+
+    def repeated(self) -> SweepCommand:
+        return self._config
 
 
-def _trial(
-    name: str, training: Training | None, reasonings: Reasonings, placement: Placement, say: progress.Say
-) -> None:
-    if training:
-        scorer = lambda done: reasonings.scorer(name, done.thinker, done.habit)  # noqa: E731
-        training.begin_and_fit(say, Afterwards(scorer, reasonings.missing(name)))
-    reasonings.run(
-        name, Trained(reasonings.base.backbone, reasonings.output.folder / "adapters" / name), placement, say
-    )
+def _record(name: str, setting: dict[str, Any], model: ModelRef, error: str | None) -> dict[str, Any]:
+    inference = None if error else coconut.inference_of(model)._asdict()
+    return {"name": name, "setting": setting, "trained": f"adapters/{name}", "habit": inference, "error": error}
+
+
+def _metrics(output: Output, facts: dict[str, Any], trial: trials.Trial, model: ModelRef) -> Metrics:
+    return metrics.of_trial(output.kind, output.folder, facts, _record(trial.name, trial.changes, model, None))

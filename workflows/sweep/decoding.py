@@ -1,79 +1,112 @@
-"""`anaume sweep` for a masked model: on Ray Tune, any training first, then each decode setting."""
+"""The plan that compares decode settings of a masked model: any training first, then planners, then decoding."""
 
 import functools
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from datagen.errors import UserError
-from workflows import tasks, train
-from workflows.configs import SweepCommand, flags, objective_defaults
-from workflows.data.dataset import TRAINABLE, Dataset
-from workflows.evaluate.decoding import UNTRAINED, Decodings
-from workflows.models import masked as masked_models
-from workflows.models import ref as models
-from workflows.runtime.placement import place
-from workflows.runtime.ray import sharing
-from workflows.runtime.ray import tune as tuning
-from workflows.store.location import Location
+from workflows.configs import SweepCommand
+from workflows.evaluate.decoding import DecodingEvaluator
+from workflows.evaluate.runner import EvaluationRunner
+from workflows.models.ref import ModelRef
+from workflows.report import metrics
+from workflows.runtime.executor import Job, Metrics
 from workflows.store.output import Output
-from workflows.sweep import planners as planner_stage
-from workflows.tasks.inputs import TaskInputs
-from workflows.trials import decoding as decode_trials
+from workflows.sweep import planners
+from workflows.sweep.context import SweepContext
+from workflows.sweep.jobs import job_of
+from workflows.terminal import Say
+from workflows.train.job import TrainingJob
+from workflows.trials import decoding
+from workflows.trials.decoded import UNTRAINED, DecodeTrials
+from workflows.trials.decoding import DecodeTrial
 
 
-def run(config: SweepCommand) -> None:
-    asked = decode_trials.plan(config)
-    corpus = TaskInputs.find(config.corpus, config) if config.corpus else None
-    given = Dataset(config.data, TRAINABLE) if config.data else None
-    adapter = models.find_adapter(config.adapter) if config.adapter else None
-    inputs = {"--chat-template": str(config.chat_template)}  # a sweep of m may change it; this one may not
-    inputs |= corpus.fingerprints if corpus else {"the dataset": given.fingerprint if given else ""}
-    inputs["the model"] = masked_models.identity(config)
-    if adapter:
-        inputs["the adapter"] = models.adapter_fingerprint(adapter)
-    output = Output("decode-sweep", config, inputs)
-    paths = (*config.corpus, config.data, config.adapter, config.planner)
-    output.refuse_inputs_inside(Location.of(path) for path in paths if path)
+class DecodingPlan:
+    def __init__(self, config: SweepCommand) -> None:
+        self._asked = len(decoding.plan(config))
+        inputs = {"--chat-template": str(config.chat_template)}  # a sweep of m may change it; this one may not
+        self.context = context = SweepContext("decode-sweep", config, "masked", inputs)
+        self._trials = trials = DecodeTrials.of(config, context.output)
+        context.output.config = config = replace(config, planner=trials.planner_path)
+        dataset, split = context.dataset, config.split or context.dataset.choosing_split()
+        self._evaluator = DecodingEvaluator.of(config, context.base, dataset, split, trials.every)
+        self._runner = EvaluationRunner([self._evaluator], context.output)
+        context.output.require_same_rows(self._evaluator.facts["rows"])
+        self._planner = trials.with_planner(context.base).planner if config.planner else None
+        if trials.needs_planner and not self._planner:
+            dataset.parts("train")
+            config = replace(config, planner_rows=planners.rows_to_rank(config, context.output))
+        elif config.planner_rows:
+            raise UserError(
+                "--planner-rows is for a sweep that trains its planner: --orders planner, without --planner"
+            )
+        self._config = config
 
-    sharing.connect(config)
-    placement = place(config, trains=config.objective != "sft")
-    if output.previous is None:
-        output.begin()
-    dataset = tasks.of_sweep(config, corpus) if corpus else Dataset(config.data or "", TRAINABLE)
-    base = masked_models.to_train(config, dataset, config.chat_template)
-    split = config.split or dataset.choosing_split()
-    decodings = Decodings.prepare(config, base, dataset, split, output)
-    planner = decodings.given_planner(adapter) if decodings.config.planner else None
-    if decodings.needs_planner and not planner:
-        dataset.parts("train")
-        config = replace(config, planner_rows=planner_stage.rows_to_rank(config, output))
-    elif config.planner_rows:
-        raise UserError("--planner-rows is for a sweep that trains its planner: --orders planner, without --planner")
-    models_of = {trial.group: trial.training for trial in decodings.planned if trial.training}
-    trainings = train.untrained(
-        list({each.name: each for each in models_of.values()}.values()), config, dataset, base, output, placement
-    )
-    decodings.begin()
+    def rounds(self, errors: dict[str, str]) -> Iterator[list[Job]]:
+        yield self._training_jobs()
+        failed, jobs, records = dict(errors), [], self._trials.records({})
+        errors.clear()  # from here on they are by group
+        for group, members in self._trials.groups().items():
+            names, training = [each.name for each in members], members[0].training
+            if training and training.name in failed:
+                errors[group] = failed[training.name]
+            elif self._runner.missing(names):
+                try:
+                    model = self._model_of(members)
+                except UserError as error:
+                    errors[group] = f"its planner: {error}"
+                    continue
+                own = [record for record in records if record["name"] in names]
+                scores = functools.partial(_metrics, self.context.output, self._evaluator.facts, own)
+                params = {name: value for name, value in members[0].params.items() if name != "order"}
+                jobs += job_of(self.context, self._runner, group, params, model, scores, trials=names)
+        yield jobs
 
-    run_trials = functools.partial(
-        tuning.run_trials, work=output.work, placement=placement, most_at_once=config.concurrent_trials
-    )
-    failed = run_trials({name: training.begin_and_fit for name, training in trainings.items()})
-    errors = {group: failed[each.name] for group, each in models_of.items() if each.name in failed}
-    jobs, sized = {}, replace(config, cpus_per_worker=placement.cpus)
-    for group, parts in decodings.missing().items():
-        name = models_of[group].name if group in models_of else UNTRAINED
-        trained = output.folder / f"adapters/{name}" if group in models_of else adapter
-        own = planner
-        if group not in errors and not own and any(each.order.needs_planner for *_, trials in parts for each in trials):
-            try:
-                own = planner_stage.planner_of(sized, name, trained, dataset)
-            except UserError as error:
-                errors[group] = f"its planner: {error}"
-        if group not in errors:
-            jobs[group] = functools.partial(decodings.decoder(trained, own, placement.for_inference(config)).run, parts)
-    errors |= run_trials(jobs)
+    def facts(self, errors: Mapping[str, str]) -> dict[str, Any]:
+        own = {"trials": self._trials.records(errors), "adapter": self._config.adapter}
+        return self.context.base.facts() | self._evaluator.facts | own
 
-    config = replace(config, planner=decodings.config.planner)
-    if len(decodings.planned) > len(asked):  # the command must name the earlier trials too
-        config = replace(config, m=(), grid={}, orders=(), trials=tuple(each.as_typed for each in decodings.planned))
-    decodings.finish(errors, flags.command_line("sweep", config, objective_defaults("sweep", config.objective)))
+    def params(self) -> dict[str, dict[str, Any]]:
+        return {trial.name: trial.params for trial in self._trials.every}
+
+    def repeated(self) -> SweepCommand:
+        if len(self._trials.asked) == self._asked:
+            return self._config
+        return replace(
+            self._config, m=(), grid={}, orders=(), trials=tuple(each.as_typed for each in self._trials.asked)
+        )
+
+    def _training_jobs(self) -> list[Job]:
+        trained = {each.training.name: each.training for each in self._trials.asked if each.training}
+        trainings = {name: job for name, trial in trained.items() if (job := self.context.training_of(trial))}
+        self.context.begin(rows=self._evaluator.facts["rows"], **self._trials.notes())
+        self._runner.forget(
+            [each.name for each in self._trials.asked if each.training and each.training.name in trainings]
+        )
+        for name in trainings:
+            planners.forget(self.context.output, name)
+        return [Job(name, trained[name].params, functools.partial(_train, job)) for name, job in trainings.items()]
+
+    def _model_of(self, group: Sequence[DecodeTrial]) -> ModelRef:
+        training = group[0].training
+        model = replace(self.context.model_of(training), planner=self._planner)
+        if self._planner or not any(each.order.needs_planner for each in group):
+            return model
+        sized = replace(self._config, cpus_per_worker=self.context.placement.cpus)
+        name = training.name if training else UNTRAINED
+        return replace(model, planner=planners.planner_of(sized, name, model.trained, self.context.dataset))
+
+
+def _train(job: TrainingJob, say: Say) -> Metrics:
+    job.run(say)
+    return {"step": job.spec.steps}
+
+
+def _metrics(output: Output, facts: dict[str, Any], records: list[dict[str, Any]]) -> Metrics:
+    return {
+        f"{record['setting']['order']}/{metric}": value
+        for record in records
+        for metric, value in metrics.of_trial(output.kind, output.folder, facts, record).items()
+    }

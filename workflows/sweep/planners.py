@@ -1,14 +1,16 @@
 """A sweep's own planners: for each of its models, `rank` and then `train --objective planner`."""
 
 from datagen.errors import UserError
+from mdlm.diffusion.planner import FILE
 from workflows import rank, train
 from workflows.configs import RankCommand, SweepCommand, TrainCommand, flags, objective_defaults
 from workflows.data.dataset import Dataset
+from workflows.store.kinds import MANIFEST, RUN
 from workflows.store.location import Location, below
-from workflows.store.output import MANIFEST, RUN, Output
+from workflows.store.output import Output
 
 _USUAL_ROWS = 1000
-_SHARED = ("seed", "max_tokens", "trust_remote_code", "device", "cpus_per_worker", "pack_tokens")
+_SHARED = ("seed", "max_tokens", "trust_remote_code", "device", "cpus_per_worker", "pack_tokens", "local")
 
 
 def rows_to_rank(config: SweepCommand, output: Output) -> int:
@@ -21,10 +23,16 @@ def rows_to_rank(config: SweepCommand, output: Output) -> int:
     return config.planner_rows or before or _USUAL_ROWS
 
 
+def forget(output: Output, name: str) -> None:
+    """For a model that is to be trained again."""
+    for folder in ("planners", "rankings"):
+        (output.folder / folder / name).delete()
+
+
 def planner_of(config: SweepCommand, name: str, trained: Location | None, dataset: Dataset) -> Location:
     """Does only what is missing."""
     rankings, out = (below(config.out, f"{folder}/{name}") for folder in ("rankings", "planners"))
-    if not (Location.of(out) / MANIFEST).is_file():
+    if not all((Location.of(out) / each).is_file() for each in (MANIFEST, FILE)):
         own = trained and trained.whole_name
         model = {"model": own} if config.trains_all_weights else {"model": config.model, "adapter": own}
         rows = {"data": dataset.folder.whole_name, "split": "train", "limit": config.planner_rows}

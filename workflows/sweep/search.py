@@ -12,7 +12,7 @@ from optuna.distributions import BaseDistribution, CategoricalDistribution, Floa
 from datagen import keyed
 from datagen.errors import UserError
 from workflows.configs import SweepCommand, flags
-from workflows.report.choice import picking_score
+from workflows.report.models.choice import picking_score
 from workflows.report.models.results import by_setting, read_runs
 from workflows.store.location import Location
 from workflows.trials import training as trials

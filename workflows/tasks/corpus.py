@@ -12,8 +12,9 @@ from fsspec.utils import glob_translate
 from datagen.corpus.readers import READERS, is_readable
 from datagen.errors import UserError
 from workflows.store import hub
+from workflows.store.fingerprints import of_source
+from workflows.store.kinds import RUN
 from workflows.store.location import Location
-from workflows.store.output import RUN
 
 _SHARD_BYTES = 1 << 20
 _MOST_SHARDS = 4096
@@ -35,7 +36,7 @@ class Corpus(NamedTuple):
 
     def fingerprints(self) -> dict[str, str]:
         with ThreadPoolExecutor(8) as pool:
-            marks = pool.map(Location.fingerprint, (file.location for file in self.files))
+            marks = pool.map(of_source, (file.location for file in self.files))
         by_name: dict[str, list[str]] = {}
         for file, mark in zip(self.files, marks, strict=True):
             by_name.setdefault(f"file {file.source}", []).append(mark)
@@ -64,7 +65,7 @@ def find_corpus(paths: Sequence[str]) -> Corpus:
         raise UserError(f"the corpus is empty: {' '.join(paths)} has {seen}; anaume reads {', '.join(READERS)}")
     # Files of one name, from several folders, are ordered by what they hold and not by where they lie.
     names = Counter(file.source for file in files)
-    files.sort(key=lambda file: (file.source, file.location.fingerprint() if names[file.source] > 1 else ""))
+    files.sort(key=lambda file: (file.source, of_source(file.location) if names[file.source] > 1 else ""))
     return Corpus(files, skipped)
 
 

@@ -1,20 +1,22 @@
 """All that `tasks` reads: the corpus, a vocabulary, and the benchmarks to keep out. Checked before Ray starts."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from datagen import keyed
+from datagen.benchmarks.overlap import runs_of, too_short
 from datagen.errors import UserError
 from datagen.tasks.answers import fits_the_format
 from datagen.tasks.characters import characters
 from datagen.tasks.tagging import Dictionary, require_unidic
 from datagen.tasks.vocabulary import Vocabulary, terms_of
-from workflows.configs import TaskOptions
+from workflows.configs import DecontaminationOptions, TaskOptions
+from workflows.data import benchmarks
 from workflows.store import local_copies
+from workflows.store.fingerprints import Fingerprint, digest
 from workflows.store.location import Location
-from workflows.tasks import decontamination
 from workflows.tasks.corpus import Corpus, find_corpus
 from workflows.terminal import say
 
@@ -27,18 +29,23 @@ class TaskInputs:
 
     @classmethod
     def find(cls, paths: tuple[str, ...], config: TaskOptions) -> "TaskInputs":
-        return cls(find_corpus(paths), load_vocabulary(config), decontamination.forbidden_runs(config))
+        return cls(find_corpus(paths), load_vocabulary(config), _forbidden_runs(config))
 
     @cached_property
-    def fingerprints(self) -> dict[str, str]:
-        marks = self.corpus.fingerprints() | decontamination.fingerprints(self.forbidden)
+    def fingerprints(self) -> dict[str, Fingerprint | str]:
+        marks: dict[str, Fingerprint | str] = dict(self.corpus.fingerprints())
+        if self.forbidden is not None:
+            # The hashes are as good as random, so their sum, which wraps around, tells one set from another.
+            marks["--decontaminate"] = keyed.digest(len(self.forbidden), self.forbidden.sum())
         folder, user_file = self.vocabulary.dictionary
         if self.vocabulary.terms:
             marks["--terms"] = keyed.digest(*sorted(self.vocabulary.terms))
         if folder:
-            marks["--dictionary"] = Location.of(f"{folder}/sys.dic").fingerprint()
+            place = Location.of(folder)
+            loaded = [name for name in place.files(recursive=False) if name.endswith((".dic", ".bin", "dicrc"))]
+            marks["--dictionary"] = Fingerprint.of(place, loaded, partial(list, [digest(place / "sys.dic")]))
         if user_file:
-            marks["--user-dictionary"] = Location.of(user_file).fingerprint()
+            marks["--user-dictionary"] = digest(Location.of(user_file))
         return marks
 
 
@@ -72,3 +79,13 @@ def _terms(path: str, config: TaskOptions) -> frozenset[str]:
     if others := sorted(terms - usable):
         say(f"warning: {len(others):,} of {len(terms):,} terms cannot be blanked, such as {others[0][:40]}; {rule}")
     return usable
+
+
+def _forbidden_runs(config: DecontaminationOptions) -> np.ndarray | None:
+    if not config.decontaminate:
+        return None
+    named = [benchmarks.load(name, path, config) for name, path in benchmarks.parse(config.decontaminate).items()]
+    for each in named:
+        if short := sum(too_short(item, config.overlap_chars) for item in each.reading.items):
+            say(f"warning: {short:,} items of {each.name} are under --overlap-chars, so copies of them may be kept")
+    return runs_of((item for each in named for item in each.reading.items), config.overlap_chars)

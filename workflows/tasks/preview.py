@@ -13,7 +13,7 @@ from datagen.corpus.readers import read_records
 from datagen.tally import Tally
 from datagen.tasks.rows import make_tasks
 from workflows.configs import TasksCommand
-from workflows.show import describe
+from workflows.data.describe import describe
 from workflows.store.location import parquet_bytes
 from workflows.tasks.corpus import Corpus, CorpusFile, find_corpus
 from workflows.tasks.inputs import load_vocabulary

@@ -9,7 +9,7 @@ Reading only parses, so that one worker soon has a huge file in parts for all th
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -17,7 +17,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.dataset
-import ray
 
 from datagen.benchmarks.overlap import overlapping
 from datagen.corpus.duplicates import later_copies, near_keys
@@ -45,7 +44,9 @@ class Stages:
     dataset: Location
     work: Location
     vocabulary: Vocabulary
-    forbidden: ray.ObjectRef | None = None  # the benchmarks' runs of characters, which a node's workers share
+    forbidden: Callable[[], np.ndarray] | None = (
+        None  # the benchmarks' runs of characters, which a node's workers share
+    )
 
     def unread(self, shards: list[list[CorpusFile]]) -> list[tuple[str, list[CorpusFile]]]:
         done = self._names("read")
@@ -100,7 +101,7 @@ class Stages:
         passages = [Passage(**row) for row in (self.work / f"passages/{part}.parquet").read_table().to_pylist()]
         reasons: dict[int, str] = {}
         if self.forbidden is not None:
-            shared = overlapping([each.text for each in passages], ray.get(self.forbidden), self.config.overlap_chars)
+            shared = overlapping([each.text for each in passages], self.forbidden(), self.config.overlap_chars)
             reasons |= dict.fromkeys(np.flatnonzero(shared).tolist(), "benchmark_overlap")
         for copy in self._scan("duplicates", pc.field("part") == part).sort_by("exact").to_pylist():
             reasons[copy["row"]] = "duplicate_passage" if copy["exact"] else "near_duplicate"

@@ -8,10 +8,10 @@ from pathlib import Path
 import torch
 from safetensors.torch import save_file
 
-from mdlm.training.learner import Learner
-from workflows.runtime.ray.relay import Say
+from mdlm.training.state import TrainState
+from workflows.store.kinds import CHECKPOINT
 from workflows.store.location import Location
-from workflows.store.output import CHECKPOINT
+from workflows.terminal import Say
 
 _KEPT = 2  # the older one stands in if the newer is damaged
 
@@ -24,10 +24,10 @@ class Checkpoints:
         """Newest first."""
         return [name for name in reversed(self.folder.files(recursive=False)) if re.fullmatch(CHECKPOINT, name)]
 
-    def save(self, step: int, state: dict[str, torch.Tensor]) -> None:
+    def save(self, step: int, tensors: dict[str, torch.Tensor]) -> None:
         with tempfile.TemporaryDirectory() as scratch:
             file = Path(scratch, "checkpoint")
-            save_file(state, file)
+            save_file(tensors, file)
             name = f"step-{step:09}-{Location.of(str(file)).digest()}.safetensors"
             (self.folder / name).copy_from(file)
         for old in self.names()[_KEPT:]:
@@ -43,11 +43,11 @@ class Checkpoints:
         return None
 
 
-def restore(learner: Learner, checkpoint: Location) -> None:
+def restore(state: TrainState, checkpoint: Location) -> None:
     if not checkpoint.scheme:
-        learner.restore(Path(checkpoint.path))
+        state.restore(Path(checkpoint.path))
         return
     with tempfile.TemporaryDirectory() as scratch:
         file = Path(scratch, "checkpoint")
         checkpoint.copy_to(file)
-        learner.restore(file)
+        state.restore(file)

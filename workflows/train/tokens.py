@@ -1,4 +1,4 @@
-"""Ray Data tokenizes the training rows once; every worker of every trial reads the result."""
+"""The training rows are tokenized once; every worker of every trial reads the result."""
 
 import functools
 from collections import Counter
@@ -14,9 +14,9 @@ from mdlm.backbones.text import Unencodable
 from mdlm.diffusion import ranking
 from mdlm.training.mixture import Mix, RowKey, hidden_chars
 from workflows.data.dataset import Dataset
-from workflows.runtime.ray.data import run_parts
-from workflows.runtime.ray.relay import Say
+from workflows.runtime.executor import Executor
 from workflows.store.location import Location
+from workflows.terminal import say
 
 _SCHEMA = pa.schema(
     [
@@ -36,14 +36,14 @@ class Encodes(Protocol):
 
 
 @dataclass(frozen=True)
-class EncodedRows:
+class TokenCache:
     """The training rows that fit a token limit."""
 
     table: pa.Table
     drops: dict[str, int]
 
     @classmethod
-    def read(cls, folder: Location, max_tokens: int, mix: Mix | None = None) -> "EncodedRows":
+    def read(cls, folder: Location, max_tokens: int, mix: Mix | None = None) -> "TokenCache":
         """Drops count only rows that this mix would use."""
         table = pa.concat_tables(part.read_table() for part in folder.parts())
         too_long = pc.greater(pc.list_value_length(table["input_ids"]), max_tokens)
@@ -69,15 +69,15 @@ class EncodedRows:
         return self.table["prompt_length"][index].as_py()
 
 
-def encode(dataset: Dataset, lesson: Encodes, folder: Location, say: Say) -> None:
+def encode(dataset: Dataset, setup: Encodes, folder: Location, executor: Executor) -> None:
     done = folder.files()
     parts = [part for part in dataset.parts("train") if part.name not in done]
-    run_parts("tokenizing part", functools.partial(_encode_part, lesson, folder), parts, say)
+    executor.map("tokenizing part", functools.partial(_encode_part, setup, folder), parts, say)
 
 
-def _encode_part(lesson: Encodes, folder: Location, part: Location) -> None:
-    encoder, rows = lesson.encoder(), part.read_table().to_pylist()
-    if lesson.one_row_a_passage:
+def _encode_part(setup: Encodes, folder: Location, part: Location) -> None:
+    encoder, rows = setup.encoder(), part.read_table().to_pylist()
+    if setup.one_row_a_passage:
         rows = list({row["passage_id"]: row | {"id": row["passage_id"], "draw": 0} for row in rows}.values())
     encoded = []
     for row in rows:

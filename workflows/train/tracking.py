@@ -10,7 +10,7 @@ from accelerate import Accelerator
 from accelerate.tracking import LOGGER_TYPE_TO_CLASS, get_available_trackers
 
 from datagen.errors import UserError
-from mdlm.training.learner import Step
+from mdlm.training.state import Step
 from workflows.store.location import Location
 from workflows.store.output import Output
 

@@ -2,96 +2,137 @@
 
 import tempfile
 import time
-from collections.abc import Sequence, Sized
+from collections.abc import Callable, Sequence, Sized
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import torch
 from accelerate import Accelerator
 from safetensors import SafetensorError
 
 from datagen.errors import first_line
+from mdlm.backbones.loading import Model
 from mdlm.training import loop, sharding
-from mdlm.training.learner import Learner
-from mdlm.training.mixture import Mixture
-from workflows.runtime.ray import relay as progress
+from mdlm.training.mixture import Mix, Mixture
+from mdlm.training.state import Step, TrainState
+from workflows.runtime.executor import Report
+from workflows.runtime.placement import Placement
 from workflows.store.location import Location
+from workflows.store.output import Output
+from workflows.terminal import Progress, Say
 from workflows.train import tracking
 from workflows.train.checkpoints import Checkpoints, restore
-from workflows.train.tokens import EncodedRows
+from workflows.train.objectives.base import TrainingSetup
+from workflows.train.tokens import TokenCache
 
-if TYPE_CHECKING:
-    from workflows.train.job import Afterwards, Training
+OnTrainEnd = Callable[[Model, int, int, Say], None]  # with the saved model, this worker's rank, and the workers
+_SECONDS_BETWEEN_REPORTS = 10  # Ray Train holds a worker that reports faster than it is polled
 
 
-def work(run: "Training", checkpoint: Location | None, afterwards: "Afterwards | None", say: progress.Say) -> None:
-    config, start = run.lesson.config, time.monotonic()
-    torch.set_num_threads(run.placement.cpus)
-    accelerator = loop.make_accelerator(run.placement.gpu, run.placement.workers, config.trackers)
-    objective = run.lesson.objective(accelerator.device)
+@dataclass(frozen=True)
+class TrainingSpec:
+    """All that a run's workers need. It is small, since the rows are read from storage."""
+
+    setup: TrainingSetup
+    mix: Mix | None
+    tokens: Location
+    max_tokens: int
+    steps: int
+    output: Output
+    placement: Placement
+    facts: dict[str, Any]
+
+    @property
+    def checkpoints(self) -> Checkpoints:
+        return Checkpoints(self.output.work / "checkpoints")
+
+
+def work(
+    spec: TrainingSpec, checkpoint: Location | None, on_train_end: OnTrainEnd | None, say: Say, report: Report
+) -> None:
+    config, placement, start = spec.setup.config, spec.placement, time.monotonic()
+    torch.set_num_threads(placement.cpus)
+    accelerator = loop.make_accelerator(placement.gpu, placement.workers, config.trackers)
+    say = say if accelerator.is_main_process else lambda _: None
+    objective = spec.setup.objective(accelerator.device)
     if config.shard:
         objective.make_passes_alike()
         sharding.shard(objective, accelerator.device)
-    rows = EncodedRows.read(run.encoded, run.max_tokens)
-    mixture = Mixture(rows.keys(), run.mix, config.seed, run.steps * config.batch_size)
-    draw = run.lesson.drawer(rows)
-    learner = Learner(objective, config)
+    state = TrainState(objective, config)
     if checkpoint:
-        restore(learner, checkpoint)
-    if learner.steps and accelerator.is_main_process:
-        say(f"resuming after step {len(learner.steps):,}")
+        restore(state, checkpoint)
+        say(f"resuming after step {len(state.steps):,}")
+    _train(spec, objective, state, accelerator, say, report)
 
-    def batch_at(number: int) -> Sequence[Sized]:
-        return draw(number, mixture.batch(number, config.batch_size))
-
-    counter, saved_at = progress.Counter("step", run.steps, say, len(learner.steps)), time.monotonic()
-    with tracking.tracked(accelerator, run.output, learner.steps) as track:
-        for step in loop.train(objective, batch_at, run.steps, config, accelerator, learner):
-            if accelerator.is_main_process:
-                counter.advance(f", loss {step['loss']:.3f}")
-                track()
-            is_due = accelerator.is_main_process and time.monotonic() - saved_at >= 60 * config.checkpoint_minutes
-            if _for_any(is_due, accelerator) if config.shard else is_due:
-                _checkpoint(learner, run.checkpoints, accelerator.is_main_process, say)
-                saved_at = time.monotonic()
     if config.shard:
         sharding.gather_trained(objective, keep=accelerator.is_main_process)
     if accelerator.is_main_process:
-        _save(run, objective, learner)
-        run.output.finish(**run.facts, m=run.mix and run.mix.m, seconds=round(time.monotonic() - start, 1))
+        _save(spec, objective, state.steps)
+        spec.output.finish(**spec.facts, m=spec.mix and spec.mix.m, seconds=round(time.monotonic() - start, 1))
     # Whole weights train in float32, and a GPU scores them in bf16.
-    if afterwards and not config.shard and not (run.placement.gpu and config.trains_all_weights):
+    if on_train_end and not config.shard and not (placement.gpu and config.trains_all_weights):
         accelerator.wait_for_everyone()  # no prediction may come from weights that are not saved
-        learner.optimizer.state.clear()
-        score, mine = (
-            afterwards.scorer(objective.eval()),
-            afterwards.parts[accelerator.process_index :: run.placement.workers],
-        )
-        counter = progress.Counter("scoring part", len(mine), say if accelerator.is_main_process else lambda _: None)
-        for part in mine:
-            score(part)
-            counter.advance()
+        state.optimizer.state.clear()
+        on_train_end(spec.setup.trained_model(objective.eval()), accelerator.process_index, placement.workers, say)
 
 
-def _for_any(is_so: bool, accelerator: Accelerator) -> bool:
-    return bool(accelerator.reduce(torch.tensor(int(is_so), device=accelerator.device), "sum"))
+def _train(
+    spec: TrainingSpec, objective: loop.Objective, state: TrainState, accelerator: Accelerator, say: Say, report: Report
+) -> None:
+    config, rows = spec.setup.config, TokenCache.read(spec.tokens, spec.max_tokens)
+    mixture = Mixture(rows.keys(), spec.mix, config.seed, spec.steps * config.batch_size)
+    collate = spec.setup.collator(rows)
+
+    def batch_at(number: int) -> Sequence[Sized]:
+        return collate(number, mixture.batch(number, config.batch_size))
+
+    progress = Progress("step", spec.steps, say, len(state.steps))
+    saves, reports = _Timer(60 * config.checkpoint_minutes, accelerator), _Timer(_SECONDS_BETWEEN_REPORTS, accelerator)
+    with tracking.tracked(accelerator, spec.output, state.steps) as track:
+        for step in loop.train(objective, batch_at, spec.steps, config, accelerator, state):
+            progress.advance(f", loss {step['loss']:.3f}")
+            track()
+            if reports.is_due() or step["step"] == spec.steps:
+                report(step)
+                reports.restart()
+            if saves.is_due():
+                _checkpoint(state, spec.checkpoints, accelerator.is_main_process, say)
+                saves.restart()
 
 
-def _checkpoint(learner: Learner, checkpoints: Checkpoints, is_main: bool, say: progress.Say) -> None:
-    state = learner.state(keep=is_main)
+class _Timer:
+    """On the first worker's clock, so that all workers agree."""
+
+    def __init__(self, seconds: float, accelerator: Accelerator) -> None:
+        self._seconds, self._accelerator = seconds, accelerator
+        self.restart()
+
+    def restart(self) -> None:
+        self._start = time.monotonic()
+
+    def is_due(self) -> bool:
+        is_so = self._accelerator.is_main_process and time.monotonic() - self._start >= self._seconds
+        if self._accelerator.num_processes == 1:
+            return is_so
+        return bool(self._accelerator.reduce(torch.tensor(int(is_so), device=self._accelerator.device), "sum"))
+
+
+def _checkpoint(state: TrainState, checkpoints: Checkpoints, is_main: bool, say: Say) -> None:
+    tensors = state.tensors(keep=is_main)
     if is_main:
         try:
-            checkpoints.save(len(learner.steps), state)
+            checkpoints.save(len(state.steps), tensors)
         except (OSError, SafetensorError) as error:
             say(f"going on without a new checkpoint: {first_line(error)}")
 
 
-def _save(run: "Training", objective: loop.Objective, learner: Learner) -> None:
-    (run.output.folder / "steps.json").write_json(learner.steps)
+def _save(spec: TrainingSpec, objective: loop.Objective, steps: list[Step]) -> None:
+    (spec.output.folder / "steps.json").write_json(steps)
     with tempfile.TemporaryDirectory() as saved:
         objective.save(Path(saved))
-        if run.lesson.config.trains_all_weights:
-            run.lesson.base.backbone.tokenizer().save_pretrained(saved)
+        if spec.setup.config.trains_all_weights:
+            spec.setup.base.backbone.tokenizer().save_pretrained(saved)
         Path(saved, "README.md").unlink(missing_ok=True)  # PEFT's empty card
         for file in filter(Path.is_file, Path(saved).iterdir()):
-            (run.output.folder / file.name).copy_from(file)
+            (spec.output.folder / file.name).copy_from(file)

@@ -1,17 +1,17 @@
-"""From a sweep's options to its list of trials."""
+"""From a sweep's options to its training runs."""
 
-import itertools
-import re
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Any, get_args
 
-from datagen import keyed
 from datagen.errors import UserError
 from mdlm.coconut.config import ArmName, CurriculumConfig
 from mdlm.training.config import MixtureConfig, TrainingConfig
 from workflows.configs import SweepCommand, TrainCommand, flags, names_of, objective_defaults
-from workflows.store.output import MANIFEST, Output
+from workflows.configs.objectives import foreign_options
+from workflows.store.kinds import MANIFEST
+from workflows.store.output import Output
+from workflows.trials.names import crossed, folder_name
 
 _DEFAULT_M = (0.0, 0.5, 1.0)
 _OF_THE_LOOP = [each.name for each in fields(TrainingConfig) if each.metadata["affects_result"]]
@@ -28,18 +28,9 @@ class Trial:
     def name(self) -> str:
         return folder_name(self.changes)
 
-
-def folder_name(setting: dict[str, Any]) -> str:
-    """Without "=", which Parquet readers take for a partition."""
-    name = "_".join(f"{key}-{'+'.join(flags.words(value))}" for key, value in setting.items())
-    return name if re.fullmatch(r"[\w.+-]{1,120}", name, re.ASCII) else keyed.digest(name)
-
-
-def crossed(grid: dict[str, Any]) -> list[dict[str, Any]]:
-    axes = [each if isinstance(each, list | tuple) else [each] for each in grid.values()]
-    if not all(axes):
-        raise UserError("--grid names an option without values; write it as lr=1e-4,2e-4")
-    return [dict(zip(grid, values, strict=True)) for values in itertools.product(*axes)] if grid else []
+    @property
+    def params(self) -> dict[str, Any]:
+        return params_of(self.config)
 
 
 def plan(config: SweepCommand) -> list[Trial]:
@@ -98,8 +89,10 @@ def make_trial(config: SweepCommand, setting: dict[str, Any]) -> Trial:
         raise UserError(f"'{unknown[0]}' cannot be swept; these can: {', '.join(swept)}")
     m = objective_defaults("train", config.objective).get("m", TrainCommand.m)
     own = {"m": m, "arm": TrainCommand.arm, "data": "-", "corpus": (), "overwrite": False, "gpus_per_worker": 1}
-    if config.objective != "diffusion":  # a sweep has these for its questions, or for decoding
-        own |= {"chat_template": False, "schedule": TrainCommand.schedule}
+    # A sweep also has these for its questions, or for decoding.
+    own |= {
+        name: getattr(TrainCommand, name) for name in ("chat_template", "schedule") if name not in config.spec.options
+    }
     train = flags.convert(config, TrainCommand, **own | setting)
     values = {name: getattr(train, name) for name in swept}
     # Else a schedule from 0 to 1 that all trials share would be called m=0.
@@ -116,6 +109,14 @@ def settings_of(trials: Sequence[Trial]) -> list[dict[str, Any]]:
     return [{name: getattr(trial.config, name) for name in names} for trial in trials]
 
 
+def params_of(config: TrainCommand) -> dict[str, Any]:
+    """Every option that a sweep could vary, and that this run has."""
+    values = {name: getattr(config, name) for name in _swept(config) if name not in foreign_options(config.spec)}
+    return {
+        name: "+".join(each) if isinstance(each, tuple) else each for name, each in values.items() if each is not None
+    }
+
+
 def _swept(config: SweepCommand | TrainCommand) -> tuple[str, ...]:
     """The first is in every trial's name."""
-    return _SWEPT_OF_COCONUT if config.objective == "coconut" else SWEPT
+    return _SWEPT_OF_COCONUT if "arm" in config.spec.options else SWEPT

@@ -1,21 +1,21 @@
 """What each compared setting scored, read from a folder of predictions."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 from datagen.benchmarks.catalog import DOMAINS
 from datagen.errors import UserError
 from datagen.tasks.names import TASKS
-from mdlm.training.config import MixtureConfig
-from workflows.configs import flags
-from workflows.report import intervals, measures
+from workflows.report import intervals
 from workflows.report.intervals import Estimate, Sample
-from workflows.report.measures import ACCURACY, MACRO_F1, Measure, Rows
+from workflows.report.measures import ACCURACY, Rows
+from workflows.report.models import measures
+from workflows.report.models.measures import MACRO_F1, Measure
+from workflows.report.settings import PLAIN_MIXTURE, is_base, label_of, without_seed
+from workflows.store.kinds import HELD_OUT, MANIFEST, MEAN, predictions_of
 from workflows.store.location import Location
-from workflows.store.output import HELD_OUT, MANIFEST, MEAN, paper_name
 
-_PLAIN = asdict(MixtureConfig())
 _TEXTLESS = ["id", "group", "choices", "answer", "picked", "correct"]
 
 
@@ -45,7 +45,7 @@ class Result:
 
     @property
     def is_base(self) -> bool:
-        return self.setting.get("arm") == "base"
+        return is_base(self.setting)
 
     @property
     def label(self) -> str:
@@ -62,20 +62,20 @@ class Result:
     @cached_property
     def means(self) -> dict[Measure, list[Measure]]:
         """Each accuracy that is reported, with those it is the mean of. The last one is over everything."""
-        papers = list(self.runs[0].answers)
-        names = list(dict.fromkeys(str(each.benchmark) for each in papers))
+        scored = list(self.runs[0].answers)
+        names = list(dict.fromkeys(str(each.benchmark) for each in scored))
         sets = {name: [name] for name in names}
         for name, members in (*DOMAINS.items(), (MEAN, names)):
             present = [each for each in names if each in members]
             if present and present not in sets.values():
                 sets[name] = present
-        counts: list[int | None] = list(dict.fromkeys(each.shots for each in papers))
+        counts: list[int | None] = list(dict.fromkeys(each.shots for each in scored))
         means = {
             Measure(ACCURACY, name, shots): [Measure(ACCURACY, each, shots) for each in members]
             for shots in counts
             for name, members in sets.items()
         }
-        return means | ({Measure(ACCURACY, list(sets)[-1]): papers} if len(counts) > 1 else {})
+        return means | ({Measure(ACCURACY, list(sets)[-1]): scored} if len(counts) > 1 else {})
 
     @cached_property
     def samples(self) -> dict[Measure, Sample]:
@@ -105,15 +105,9 @@ class Result:
         return intervals.difference(self.samples[measure], other.samples[measure])
 
 
-def label_of(setting: dict[str, Any]) -> str:
-    """What is switched off goes unsaid."""
-    said = {name: each for name, each in setting.items() if name not in _PLAIN or each != _PLAIN[name]}
-    return setting.get("arm") or ", ".join(f"{name}={'+'.join(flags.words(each))}" for name, each in said.items())
-
-
 def read_runs(folder: Location, facts: dict[str, Any]) -> list[Run]:
-    def predictions(run: Run, paper: str, expected: int, columns: list[str] | None = None) -> Rows:
-        stored = folder / f"predictions/{paper}/{run.name}"
+    def predictions(run: Run, evaluator: str, expected: int, columns: list[str] | None = None) -> Rows:
+        stored = folder / f"predictions/{evaluator}/{run.name}"
         rows = [row for part in stored.parts() for row in part.read_table(columns).to_pylist()]
         if len(rows) != expected:
             raise UserError(f"{stored} has lost rows; run the command that made it again")
@@ -128,8 +122,8 @@ def read_runs(folder: Location, facts: dict[str, Any]) -> list[Run]:
         if not run.error:
             run.held_out = predictions(run, HELD_OUT, sum(facts["counts"].get(task, 0) for task in TASKS))
             for each in facts["benchmarks"]:
-                paper = paper_name(each["name"], each["shots"])
-                rows = predictions(run, paper, facts["counts"][paper], _TEXTLESS)
+                name = predictions_of(each["name"], each["shots"])
+                rows = predictions(run, name, facts["counts"][name], _TEXTLESS)
                 run.answers[Measure(ACCURACY, each["name"], each["shots"])] = rows
     return runs
 
@@ -138,17 +132,17 @@ def by_setting(runs: list[Run]) -> list[Result]:
     results: dict[str, Result] = {}
     for run in runs:
         if not run.error:
-            setting = {name: value for name, value in run.setting.items() if name != "seed"}
-            results.setdefault(label_of(setting), Result(setting, [])).runs.append(run)
+            setting = without_seed(run.setting)
+            results.setdefault(str(setting), Result(setting, [])).runs.append(run)
     return list(results.values())
 
 
 def references(result: Result, results: list[Result]) -> dict[str, Result]:
     """What a trained setting is compared with: the base, the same without blanks, and plain mixing at its mean m."""
-    if "m" not in (own := result.setting):
-        return {}
-    plain = own | {name: value for name, value in _PLAIN.items() if name in own}
-    wanted = {"base": {"arm": "base"}, "m0": plain | {"m": 0}, "plain": plain | {"m": result.mean_m}}
+    wanted: dict[str, dict[str, Any]] = {"base": {"arm": "base"}}
+    if "m" in (own := result.setting):
+        plain = own | {name: value for name, value in PLAIN_MIXTURE.items() if name in own}
+        wanted |= {"m0": plain | {"m": 0}, "plain": plain | {"m": result.mean_m}}
     return {
         name: each
         for name, setting in wanted.items()

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from datagen.benchmarks.items import LETTERS
 from datagen.tasks.names import BLANK
-from workflows.report import measures
-from workflows.report.choice import GAIN, HARM, NO_DIFFERENCE, Choice
+from workflows.report.measures import GAIN, HARM, NO_DIFFERENCE, is_loss
+from workflows.report.models import measures
+from workflows.report.models.choice import Choice
 from workflows.report.models.results import Result, Run
 
 _PHRASES = {
@@ -97,12 +98,12 @@ class Verdict:
         scored = [run for run in self._runs if not run.error]
         stuck = defaultdict(list)
         for run in scored:
-            for paper, rows in run.answers.items():
+            for benchmark, rows in run.answers.items():
                 if (place := measures.collapsed_on(rows)) is not None:
-                    stuck[paper, place].append(run.label)
-        for (paper, place), labels in sorted(stuck.items()):
+                    stuck[benchmark, place].append(run.label)
+        for (benchmark, place), labels in sorted(stuck.items()):
             models = self._say("every model") if len(labels) == len(scored) > 1 else "; ".join(labels)
-            yield self._say("collapsed", **paper.setting, place=place + 1, letter=LETTERS[place], models=models)
+            yield self._say("collapsed", **benchmark.setting, place=place + 1, letter=LETTERS[place], models=models)
 
     def _recommendation(self, choice: Choice) -> Iterator[str]:
         metric, picked = self._metric(choice.metric), choice.picked
@@ -127,7 +128,7 @@ class Verdict:
     def _trade_off(self) -> Iterator[str]:
         yield self._say("no winner")
         base = next((each for each in self._results if each.is_base), None)
-        for measure in (each for each in self._results[0].headlines if measures.is_loss(each.metric)):
+        for measure in (each for each in self._results[0].headlines if is_loss(each.metric)):
             best = min(self._results, key=lambda each: each.estimates[measure].value)
             beside = self._say("beside", value=base.estimates[measure].value) if base and base is not best else ""
             metric, value = self._metric(measure.metric), best.estimates[measure].value

@@ -9,13 +9,14 @@ from datagen.errors import UserError
 from datagen.problems.schema import SUDOKU
 from workflows.report import intervals
 from workflows.report.intervals import Estimate, Sample
-from workflows.report.measures import ACCURACY, Rows
-from workflows.report.models.results import label_of
+from workflows.report.measures import ACCURACY, GAIN, Rows, reading
 from workflows.report.orders import published
+from workflows.report.settings import is_base, label_of
+from workflows.store.kinds import DECODED
 from workflows.store.location import Location
-from workflows.store.output import DECODED
 
 PASSES, BLANK_ACCURACY = "forward_passes", "blank_accuracy"
+FEWEST_GROUPS = 30  # below this, an order that leads undetectably is not recommended
 
 
 @dataclass
@@ -35,6 +36,15 @@ class Score:
     @property
     def uses_truth(self) -> bool:
         return self.trial["uses_truth"]
+
+    @property
+    def is_base(self) -> bool:
+        """Whether it is of the untuned model, in a sweep that trains."""
+        return is_base(self.setting)
+
+    @property
+    def groups(self) -> int:
+        return len({row["group"] for row in self.rows})
 
     @property
     def length(self) -> int:
@@ -62,7 +72,7 @@ class Score:
 
     @property
     def published(self) -> float | None:
-        return published.accuracy(self.dataset, self.length, self.order)
+        return None if self.is_base else published.accuracy(self.dataset, self.length, self.order)
 
     @cached_property
     def samples(self) -> dict[str, Sample]:
@@ -113,6 +123,11 @@ class Choice(NamedTuple):
     runner_up: Score | None
     gap: Estimate | None
 
+    @property
+    def is_settled(self) -> bool:
+        """Whether there are rows enough to recommend the winner."""
+        return self.winner.groups >= FEWEST_GROUPS or reading(self.gap, self.winner.metric) == GAIN
+
 
 def read(folder: Location, facts: dict[str, Any]) -> list[Score]:
     columns = [
@@ -157,6 +172,16 @@ def against_margin(score: Score, scores: list[Score]) -> Estimate | None:
     return score.against(margin) if (margin := reference("margin", score, scores)) else None
 
 
+def against_base(score: Score, scores: list[Score]) -> Estimate | None:
+    """What training changed, at the same order and decode setting."""
+
+    def decoding(each: Score) -> tuple[Any, ...]:
+        return each.order, each.dataset, each.setting.get("model"), each.trial["decoding"]
+
+    base = next((each for each in scores if each.is_base and decoding(each) == decoding(score)), None)
+    return score.against(base) if base and not score.is_base else None
+
+
 def gap_closed(score: Score, scores: list[Score]) -> Estimate | None:
     """The share of the way from margin to gt-margin."""
     start, goal = (reference(order, score, scores) for order in ("margin", "gt-margin"))
@@ -166,7 +191,7 @@ def gap_closed(score: Score, scores: list[Score]) -> Estimate | None:
 
 
 def choose(scores: list[Score]) -> Choice | None:
-    """Never an oracle, nor the true length if a fixed one ran. Of equals, the cheaper, and then the usual order."""
+    """Never an oracle, nor the true length if a fixed one ran. Of equals, the cheaper, then the usual order."""
     usable = [each for each in scores if not each.uses_truth]
     usable = [each for each in usable if each.length] or usable
     usable.sort(key=lambda each: (-each.half(0)[0].mean, each.samples[PASSES].mean, each.order != "margin"))
@@ -184,7 +209,11 @@ def summary(scores: list[Score]) -> Iterator[dict[str, Any]]:
         found: list[tuple[dict[str, int], str, Estimate]]
         found = [({}, metric, estimate) for metric, estimate in score.estimates.items()]
         found += [({"blank_length": length}, BLANK_ACCURACY, each) for length, each in score.by_blank_length.items()]
-        compared = {f"{score.metric}_vs_margin": against_margin(score, scores), "gap_closed": gap_closed(score, scores)}
+        compared = {
+            f"{score.metric}_vs_margin": against_margin(score, scores),
+            f"{score.metric}_vs_base": against_base(score, scores),
+            "gap_closed": gap_closed(score, scores),
+        }
         found += [({}, metric, estimate) for metric, estimate in compared.items() if estimate]
         for more, metric, estimate in found:
             where = {"setting": score.setting | more, "metric": metric}

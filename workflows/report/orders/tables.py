@@ -6,12 +6,13 @@ import re
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from workflows.report.orders.scores import Score, against_margin, gap_closed
+from workflows.report.orders.scores import Score, against_base, against_margin, gap_closed
 from workflows.report.tables import Cell, Table, estimate_cell, gap_cell
 
 ORACLE_MARK = "†"
 _CSV_COLUMNS = ["dataset", "setting", "order", "uses_truth", "metric", "value", "low", "high", "n", "published"]
 _COMPARISONS = {
+    "Paired difference from the untuned base (* its interval leaves out zero)": against_base,
     "Paired difference from margin (* its interval leaves out zero)": against_margin,
     "Share that is closed of the gap from margin to gt-margin": gap_closed,
 }
@@ -94,11 +95,12 @@ def as_latex(tables: list[Table]) -> str:
 
 def _crossed(title: str, scores: list[Score], cell: Callable[[Score], Cell], is_main: bool = False) -> Table:
     heads: list[Cell] = []
+    unnamed = "trained" if any(each.is_base for each in scores) else scores[0].metric
     rows: dict[str, list[Cell]] = {row_label(each): [] for each in sorted(scores, key=lambda each: each.uses_truth)}
     for column in dict.fromkeys(each.column for each in scores):
         members = {row_label(each): each for each in scores if each.column == column}
         first = next(iter(members.values()))
-        shown = {Cell(column or first.metric, f"n={first.estimates[first.metric].n:,}" * is_main): cell}
+        shown = {Cell(column or unnamed, f"n={first.estimates[first.metric].n:,}" * is_main): cell}
         if is_main and any(each.published is not None for each in members.values()):
             shown[Cell("published", "LLaDA-8B")] = _published
         heads += shown

@@ -9,9 +9,9 @@ from datagen.errors import UserError
 from workflows.report import intervals
 from workflows.report.intervals import Estimate, Sample
 from workflows.report.measures import ACCURACY, Rows
-from workflows.report.models.results import label_of
+from workflows.report.settings import label_of, without_seed
+from workflows.store.kinds import REASONED
 from workflows.store.location import Location
-from workflows.store.output import REASONED
 
 TOKENS = "tokens_generated"
 _COLUMNS = {ACCURACY: "correct", TOKENS: "tokens"}
@@ -40,7 +40,7 @@ class Score:
 
     @property
     def label(self) -> str:
-        return label_of(self.setting).removeprefix("arm=") if len(self.setting) > 1 else self.setting["arm"]
+        return label_of(self.setting)
 
     @property
     def counts(self) -> list[int]:
@@ -58,7 +58,7 @@ class Score:
         return intervals.difference(self.sample(), other.sample())
 
     def published(self, dataset: str) -> float | None:
-        return dict(zip(_SETS, _PUBLISHED[self.setting["arm"]], strict=True)).get(dataset)
+        return dict(zip(_SETS, _PUBLISHED.get(self.setting["arm"], ()), strict=False)).get(dataset)
 
 
 def read(folder: Location, facts: dict[str, Any]) -> list[Score]:
@@ -72,8 +72,9 @@ def read(folder: Location, facts: dict[str, Any]) -> list[Score]:
         }
         if {len(each) for each in run.values()} != {facts["counts"]["rows"]}:
             raise UserError(f"{stored} has lost rows; run the command that made it again")
-        setting = {name: value for name, value in trial["setting"].items() if name != "seed"}
-        own = trial["habit"]["thoughts"] if trial["habit"]["thoughts"] in run else max(run)
+        setting = without_seed(trial["setting"])
+        learned = (trial.get("habit") or {}).get("thoughts")  # a model that is no arm of Coconut has none
+        own = learned if learned in run else max(run)
         steps = (folder / trial["trained"] / "steps.json").read_json() if trial["trained"] else []
         scores.setdefault(str(setting), Score(setting, [], own, steps)).runs.append(run)
     return list(scores.values())

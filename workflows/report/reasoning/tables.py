@@ -13,7 +13,8 @@ from workflows.report.tables import Cell, Table, estimate_cell, gap_cell
 def main(scores: list[Score], dataset: str) -> Table:
     coconut, is_published = reference(scores), scores[0].published(dataset) is not None
     columns = [Cell("thoughts"), Cell("accuracy", f"n={scores[0].estimate().n:,}"), Cell("tokens generated")]
-    columns += [Cell("from coconut", "paired")] * bool(coconut) + [Cell("published", "GPT-2")] * is_published
+    columns += [Cell(f"from {coconut.label}", "paired")] if coconut else []
+    columns += [Cell("published", "GPT-2")] * is_published
     rows = {}
     for score in scores:
         cells = [
@@ -24,7 +25,7 @@ def main(scores: list[Score], dataset: str) -> Table:
         if coconut:
             cells.append(Cell("") if score is coconut else gap_cell(score.against(coconut)))
         rows[score.label] = cells + ([Cell(f"{score.published(dataset):.3f}")] if is_published else [])
-    return Table("Arms", columns, rows)
+    return Table("Arms" if len(scores) > 1 else "Problems", columns, rows)
 
 
 def of_prosqa(scores: list[Score]) -> Iterator[Table]:

@@ -5,17 +5,18 @@ import contextlib
 import logging
 import os
 import secrets
+import signal
 import sys
-from collections.abc import Iterator
-from unittest import mock
+import threading
+from collections.abc import Iterator, Mapping
 
 import ray
-from ray._private import ray_constants
 
 from datagen.errors import UserError, first_line
+from workflows.runtime.placement import Nodes, room
+from workflows.runtime.ray import internals
 
 LOOPBACK = "127.0.0.1"
-ON_THE_HEAD = {"node:__internal_head__": 0.001}  # for what must outlive any worker node
 _LOOPBACK_INTERFACE = "lo0" if sys.platform == "darwin" else "lo"
 _PRIVATE = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # on every system, gives the node a loopback address
@@ -30,7 +31,7 @@ _PRIVATE = {
 def connect() -> None:
     if not ray.is_initialized():
         address = os.environ.get("RAY_ADDRESS")
-        with _quiet_core():
+        with _quiet_core(), keeping_handler(signal.SIGTERM):
             if address and address != "local":
                 _join(address)
             else:
@@ -42,6 +43,38 @@ def connect() -> None:
 
 def is_one_machine() -> bool:
     return all(node["NodeManagerAddress"] == LOOPBACK for node in ray.nodes())
+
+
+def possible_nodes(for_torch: bool = False) -> Nodes:
+    """The nodes that are up or, if that is more, those that the autoscaler may start."""
+    alive = {node["NodeID"]: node["Resources"] for node in ray.nodes() if node["Alive"]}
+    up = _usable_by_torch(alive) if for_torch else [(resources, 1) for resources in alive.values()]
+    return max(up, internals.node_groups(), key=lambda nodes: (room(nodes, 1, 1), room(nodes, 1, 0)))
+
+
+def free_nodes() -> Nodes:
+    return _usable_by_torch(internals.free_resources())
+
+
+def _usable_by_torch(nodes: Mapping[str, Mapping[str, float]]) -> Nodes:
+    """Ray counts Apple's GPU, and an NVIDIA card beside a torch without CUDA. Only this node's torch can be asked."""
+    import torch
+
+    # On a cluster, a job's driver may be kept from GPUs that its workers get.
+    is_blind = not torch.backends.cuda.is_built() or (is_one_machine() and not torch.cuda.is_available())
+    here = ray.get_runtime_context().get_node_id()
+    return [({**each, "GPU": 0} if is_blind and node == here else each, 1) for node, each in nodes.items()]
+
+
+@contextlib.contextmanager
+def keeping_handler(number: signal.Signals) -> Iterator[None]:
+    """Ray replaces the program's own and never puts it back. For SIGTERM, Ray's prints a native stack."""
+    handler = signal.getsignal(number)
+    try:
+        yield
+    finally:
+        if callable(handler) and threading.current_thread() is threading.main_thread():
+            signal.signal(number, handler)
 
 
 @contextlib.contextmanager
@@ -73,14 +106,8 @@ def _join(address: str) -> None:
 
 def _start_private() -> None:
     os.environ.update(_PRIVATE)
-    ray_constants.ENABLE_RAY_CLUSTER = False  # Ray read the variable when it was imported
     # Keeps other users of this machine out, and Ray from writing a token into the home folder.
     os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex(32))
-    # Even without a dashboard, this server asks cloud metadata addresses who hosts it. No setting stops that,
-    # and nothing here needs the server.
-    unstarted = ["start_api_server"]
-    # One node has nothing to scale, and no log goes to the driver. Each of these costs a second of CPU.
-    unstarted += ["start_monitor", "start_log_monitor"]
-    with mock.patch.multiple("ray._private.node.Node", **dict.fromkeys(unstarted, mock.DEFAULT)):
+    with internals.starting_quietly():
         ray.init(address="local", include_dashboard=False, log_to_driver=False, logging_level=logging.ERROR)
     atexit.register(ray.shutdown)  # before Ray's own hook, which first waits for logs

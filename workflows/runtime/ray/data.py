@@ -9,15 +9,15 @@ from typing import Any
 import pyarrow as pa
 import ray
 import ray.data
-from ray.experimental import internal_kv
 
 from datagen.errors import UserError, is_out_of_memory
-from workflows.runtime.placement import Placement, most_cpus
-from workflows.runtime.ray.relay import Counter, Say
+from workflows.runtime.executor import SAVE_MEMORY
+from workflows.runtime.placement import Placement
+from workflows.runtime.ray import internals
+from workflows.terminal import Progress, Say
 
 _ATTEMPTS, _PARTS_A_BLOCK = 3, 16
 _DONE = b"done"
-_SAVE_MEMORY = "lower whichever this command has of --workers, --pack-tokens, --max-tokens and --shots"
 
 
 def run_parts(
@@ -25,18 +25,16 @@ def run_parts(
     work: Callable[[Any], None],
     parts: Sequence[Any],
     say: Say,
-    workers: Placement | int | None = None,
+    workers: Placement | int | None,
+    most_cpus: int,
 ) -> None:
-    """Call `work` on each part. With a `Placement`, each worker keeps one copy of it, and so of its model."""
-    if not parts:
-        return
     context = ray.data.DataContext.get_current()
     context.enable_progress_bars = context.print_on_execution_start = False
     items = [{"part": pickle.dumps(part), "key": uuid.uuid4().hex} for part in parts]
     if isinstance(workers, Placement):
         blocks = [[item] for item in items]
     else:
-        blocks = list(_bundles(items, workers or most_cpus() or 1))
+        blocks = list(_bundles(items, workers or most_cpus or 1))
     # No read task, which workers that hold every CPU would starve.
     dataset = ray.data.from_blocks(list(map(pa.Table.from_pylist, blocks)))
     call = _Call(work)
@@ -49,12 +47,12 @@ def run_parts(
         dataset = dataset.map(lambda row: call(row), compute=ray.data.TaskPoolStrategy(size=workers))
 
     warnings.filterwarnings("ignore", "The maximum number of concurrent tasks")  # fewer workers were asked for
-    counter = Counter(label, len(parts), say)
+    progress = Progress(label, len(parts), say)
     for row in dataset.iter_rows():
-        internal_kv._internal_kv_del(row["key"], namespace="anaume")
+        internals.forget(row["key"])
         if row["mistake"]:
             raise UserError(row["mistake"])
-        counter.advance()
+        progress.advance()
 
 
 def _bundles(items: list[Any], workers: int) -> Iterator[list[Any]]:
@@ -73,22 +71,22 @@ class _Call:
     def __call__(self, row: dict[str, Any]) -> dict[str, str]:
         outcome = {"key": row["key"], "mistake": ""}  # as data, since Ray would wrap an exception in pages of traceback
         try:
-            state = internal_kv._internal_kv_get(row["key"], namespace="anaume")
+            state = internals.noted(row["key"])
             if state != _DONE:  # a lost worker's whole block comes again
                 _count_attempt(row["key"], int(state or 0))
                 self._work(pickle.loads(row["part"]))  # pickled above; never a user's file
-                internal_kv._internal_kv_put(row["key"], _DONE, namespace="anaume")
+                internals.note(row["key"], _DONE)
         except (UserError, OSError) as error:
             outcome["mistake"] = str(error)
         except Exception as error:
             if not is_out_of_memory(error):
                 raise
-            outcome["mistake"] = f"out of memory; {_SAVE_MEMORY}"
+            outcome["mistake"] = f"out of memory; {SAVE_MEMORY}"
         return outcome
 
 
 def _count_attempt(key: str, attempts: int) -> None:
     """Ray Data replaces a dead worker without end, also when it is the part that kills each one."""
     if attempts >= _ATTEMPTS:
-        raise UserError(f"{attempts} workers died on one part, most often for lack of memory; {_SAVE_MEMORY}")
-    internal_kv._internal_kv_put(key, str(attempts + 1), namespace="anaume")
+        raise UserError(f"{attempts} workers died on one part, most often for lack of memory; {SAVE_MEMORY}")
+    internals.note(key, str(attempts + 1).encode())

@@ -14,9 +14,8 @@ from typing import Any
 import ray.train
 import torch.distributed
 from ray.train.torch import TorchConfig
-from ray.train.torch.config import _set_torch_distributed_env_vars, _TorchBackend
 
-from workflows.runtime.ray import cluster
+from workflows.runtime.ray import cluster, internals
 
 # Workers wait while the first uploads a checkpoint. A lost one is noticed by Ray, and not by this.
 _PATIENCE = datetime.timedelta(hours=3)
@@ -31,7 +30,7 @@ def torch_config() -> Iterator[TorchConfig]:
         yield _FileConfig(init_method=Path(folder, "rendezvous").as_uri())
 
 
-class _FileBackend(_TorchBackend):
+class _FileBackend(internals.torch_backend()):  # type: ignore[misc]
     def on_start(self, worker_group: Any, backend_config: TorchConfig) -> None:
         backend = "nccl" if worker_group.get_resources_per_worker().get("GPU") else "gloo"
         worker_group.execute(_join, backend=backend, url=backend_config.init_method)
@@ -44,7 +43,7 @@ class _FileConfig(TorchConfig):
 
 
 def _join(backend: str, url: str) -> None:
-    _set_torch_distributed_env_vars()
+    internals.set_torch_variables()
     context = ray.train.get_context()
     torch.distributed.init_process_group(
         backend, url, _PATIENCE, rank=context.get_world_rank(), world_size=context.get_world_size()

@@ -9,25 +9,25 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from datagen.errors import UserError
 from datagen.options import Options, flag
-from workflows.runtime.ray import cluster
 from workflows.store.location import Location
 
 _OPENED_BY_WORKERS = ("out", "data", "model", "adapter", "planner", "dictionary", "user_dictionary")
 
 
-def connect(config: Options, inputs: Iterable[Location] = ()) -> None:
-    """Join or start Ray. `inputs` are files that workers read, besides those that the config names."""
-    cluster.connect()
-    here = ray.get_runtime_context().get_node_id()
-    others = [node["NodeID"] for node in ray.nodes() if node["Alive"] and node["NodeID"] != here]
-    if not others and ray.cluster_resources().get("CPU"):
-        return
+def named_by(config: Options) -> list[tuple[str, Location]]:
     named = {flag(name): Location.of(path) for name in _OPENED_BY_WORKERS if (path := getattr(config, name, None))}
     if "--adapter" in named and "--model" not in named:
         base = (named["--adapter"] / "adapter_config.json").read_json()["base_model_name_or_path"]
         named["the adapter's base"] = Location.of(base)
-    folders = {os.path.dirname(each.path): each for each in inputs}
-    places = [*named.items(), *(("the input", each) for each in folders.values())]
+    return list(named.items())
+
+
+def require_seen(places: Iterable[tuple[str, Location]]) -> None:
+    """Each place comes with what to call it."""
+    here = ray.get_runtime_context().get_node_id()
+    others = [node["NodeID"] for node in ray.nodes() if node["Alive"] and node["NodeID"] != here]
+    if not others and ray.cluster_resources().get("CPU"):
+        return
     witnesses = {file: f"{what} {each}" for what, each in places if not each.scheme and (file := _file_of(each.path))}
     if not witnesses:
         return

@@ -6,54 +6,67 @@ from typing import Any, ClassVar
 
 import torch
 
+from datagen import keyed
 from datagen.errors import UserError
 from mdlm.backbones.loading import Model, recompute_layers
 from mdlm.backbones.lora import add_lora
 from mdlm.training.loop import Objective
 from workflows.configs import TrainCommand
-from workflows.models import ref as models
+from workflows.data.dataset import Dataset
+from workflows.models.ref import ModelRef
 from workflows.terminal import listed
-from workflows.train.tokens import EncodedRows
+from workflows.train.tokens import TokenCache
 
 Encoder = Callable[[Mapping[str, Any]], dict[str, Any]]
-Drawer = Callable[[int, Sequence[int]], Sequence[Sized]]  # from a step and its rows
+Collator = Callable[[int, Sequence[int]], Sequence[Sized]]  # from a step and its rows
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TrainingSetup:
     config: TrainCommand
-    base: Any
+    base: ModelRef
     one_row_a_passage: ClassVar[bool] = False
+
+    @classmethod
+    def of(cls, config: TrainCommand, dataset: Dataset, base: ModelRef) -> "TrainingSetup":
+        """The place to refuse what this objective cannot learn from."""
+        return cls(config, base)
+
+    @property
+    def cache_key(self) -> str:
+        """The trials of a sweep that agree in this share their tokens."""
+        return keyed.digest(
+            self.config.objective, self.base.revision, self.base.chat, self.config.pad_to, self.config.next_sentence
+        )
 
     @property
     def token_limit(self) -> int:
         return self.base.token_limit(self.config.max_tokens)
 
-    def facts(self) -> dict[str, Any]:
-        """For the manifest."""
-        return self.base.facts()
-
     def encoder(self) -> Encoder:
         """How a row becomes tokens."""
         raise NotImplementedError
 
-    def planned(self, rows: EncodedRows, steps: int) -> "Lesson":
-        """This lesson, with whatever it needs to know of the whole run."""
+    def planned(self, rows: TokenCache, steps: int) -> "TrainingSetup":
+        """This setup, with whatever it needs to know of the whole run."""
         return self
 
     def mean_tokens(self, sample: Sequence[dict[str, Any]], steps: int, rows: float) -> float:
         """Of an example in a run of this size, from some encoded rows."""
         return sum(len(each["input_ids"]) for each in sample) / len(sample)
 
-    def nothing_fits(self, rows: EncodedRows) -> UserError:
+    def nothing_fits(self, rows: TokenCache) -> UserError:
         return UserError(f"no training row suits this model in {self.token_limit} tokens ({listed(rows.drops)})")
 
-    def drawer(self, rows: EncodedRows) -> Drawer:
+    def collator(self, rows: TokenCache) -> Collator:
         """How stored rows become a step's examples."""
         raise NotImplementedError
 
     def objective(self, device: torch.device) -> Objective:
         raise NotImplementedError
+
+    def trained_model(self, objective: Any) -> Model:
+        return objective.model
 
     def _pack_tokens(self, device: torch.device) -> int | None:
         """A model that is to be sharded is still on the CPU, and would take the CPU's default."""
@@ -62,7 +75,7 @@ class Lesson:
     def _model(self, device: torch.device) -> Model:
         config = self.config
         torch.manual_seed(config.seed)
-        model = models.load(replace(self.base.backbone, via_cpu=config.shard), None, device)
+        model = replace(self.base, backbone=replace(self.base.backbone, via_cpu=config.shard)).load(device)
         if config.gradient_checkpointing:
             recompute_layers(model)
         if config.trains_all_weights:

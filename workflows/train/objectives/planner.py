@@ -1,6 +1,6 @@
 """`--objective planner`: a dataset of rankings teaches an order to the frozen model that it was made with."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,35 +14,25 @@ from mdlm.diffusion.planner_loss import PlannerLoss, Ranked
 from mdlm.training.loop import Objective
 from workflows.configs import TrainCommand
 from workflows.data.dataset import Dataset
-from workflows.models import masked as masked_models
-from workflows.models import ref as models
-from workflows.store.location import Location
-from workflows.store.output import RUN
-from workflows.train.objectives.base import Drawer, Encoder, Lesson
-from workflows.train.tokens import EncodedRows
+from workflows.models.ref import ModelRef
+from workflows.store.kinds import RUN
+from workflows.train.objectives.base import Collator, Encoder, TrainingSetup
+from workflows.train.tokens import TokenCache
 
 
-@dataclass(frozen=True)
-class Planning(Lesson):
-    adapter: Location | None
-
+class PlannerSetup(TrainingSetup):
     @classmethod
-    def of(cls, config: TrainCommand, rankings: Dataset) -> "Planning":
-        adapter = models.find_adapter(config.adapter) if config.adapter else None
-        base = masked_models.find(config, chat=False)
-        if not masked_models.made_with(rankings.folder, base, adapter):
+    def of(cls, config: TrainCommand, dataset: Dataset, base: ModelRef) -> "PlannerSetup":
+        if not base.made(dataset.folder):
             raise UserError(
-                f"{rankings.folder} was ranked with another model or adapter; name those, or rank again with these"
+                f"{dataset.folder} was ranked with another model or adapter; name those, or rank again with these"
             )
-        return cls(config, base, adapter)
-
-    def facts(self) -> dict[str, Any]:
-        return super().facts() | {"adapter_digest": models.adapter_digest(self.adapter)}
+        return cls(config, base)
 
     def encoder(self) -> Encoder:
         return _stored
 
-    def drawer(self, rows: EncodedRows) -> Drawer:
+    def collator(self, rows: TokenCache) -> Collator:
         def example(at: int) -> Ranked:
             [row] = rows.table.slice(at, 1).select(["id", "input_ids", "slots", "scores", "hints"]).to_pylist()
             hints = tuple(Hint(each["positions"][0], each["positions"][-1] + 1, each["hint"]) for each in row["hints"])
@@ -51,14 +41,14 @@ class Planning(Lesson):
         return lambda _, indexes: list(map(example, indexes))
 
     def objective(self, device: torch.device) -> Objective:
-        denoiser = Denoiser(models.load(self.base.backbone, self.adapter, device))
+        denoiser = Denoiser(self.base.load(device))
         torch.manual_seed(self.config.seed)
-        return PlannerLoss(denoiser, self.base.framer(), self.config.pack_tokens)
+        return PlannerLoss(denoiser, self.base.framer, self.config.pack_tokens)
 
 
 def with_its_model(config: TrainCommand) -> TrainCommand:
     """A planner that names no model takes the one that ranked."""
-    if config.objective != "planner" or config.model or config.adapter:
+    if not config.spec.reads_rankings or config.model or config.adapter:
         return config
     rankings = Dataset(config.data or "", ["rankings"])
     adapter = (rankings.folder / RUN).read_json()["config"]["adapter"]

@@ -13,7 +13,7 @@ from mdlm.training.sharding import sliced_like, whole
 Step = dict[str, Any]  # step, loss, grad_norm, lr, tokens, and whatever figures the objective adds
 
 
-class Learner:
+class TrainState:
     def __init__(self, objective: torch.nn.Module, config: TrainingConfig) -> None:
         self.weights = {name: each for name, each in objective.named_parameters() if each.requires_grad}
         # With initial_lr, a schedule can start at any step.
@@ -22,7 +22,7 @@ class Learner:
         self.steps: list[Step] = []
 
     @torch.no_grad()
-    def state(self, keep: bool = True) -> dict[str, torch.Tensor]:
+    def tensors(self, keep: bool = True) -> dict[str, torch.Tensor]:
         """What a checkpoint holds. If the weights are sharded, every worker must ask, though only one keeps it."""
         # Not as metadata: safetensors limits its header, which a million steps would pass.
         tensors = {"steps": torch.frombuffer(bytearray(json.dumps(self.steps), "ascii"), dtype=torch.uint8)}

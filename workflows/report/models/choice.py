@@ -6,11 +6,9 @@ from typing import Any
 
 from workflows.report import intervals
 from workflows.report.intervals import Estimate, Sample
-from workflows.report.measures import ACCURACY, Measure, is_loss
+from workflows.report.measures import ACCURACY, GAIN, NOT_COMPARED, is_loss, reading
+from workflows.report.models.measures import Measure
 from workflows.report.models.results import Result, references
-
-GAIN, HARM, NO_DIFFERENCE = "gain", "harm", "no detectable difference"
-NOT_COMPARED = "not compared"
 
 
 @dataclass(frozen=True)
@@ -61,12 +59,12 @@ def picking_score(result: Result, metric: str) -> float:
     return (-1 if is_loss(metric) else 1) * intervals.pooled(_halves(result, metric)[0]).mean
 
 
-def reading(gap: Estimate | None, metric: str) -> str:
-    if gap is None or gap.low is None or gap.high is None or gap.low <= 0 <= gap.high:
-        return NO_DIFFERENCE
-    return GAIN if (gap.value < 0) == is_loss(metric) else HARM
-
-
 def _halves(result: Result, metric: str) -> tuple[list[Sample], list[Sample]]:
     parts = list(result.runs[0].answers) if metric == ACCURACY else [Measure(metric)]
     return intervals.halves([result.samples[each] for each in parts])
+
+
+def picking_metrics(result: Result) -> dict[str, float]:
+    """Every metric that could pick a winner, on the half of the rows that picks."""
+    metrics = [each.metric for each in result.of_tasks] + [ACCURACY] * bool(result.means)
+    return {metric: intervals.pooled(_halves(result, metric)[0]).mean for metric in metrics}

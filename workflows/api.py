@@ -1,0 +1,144 @@
+"""The commands as functions. Each takes its flags as keywords, with `_` for `-`, and does what the command does.
+
+`config=` names a recipe or a YAML file, and `local=True` runs without Ray. A mistake raises `UserError`.
+"""
+
+import importlib
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import fields
+from typing import Any
+
+from datagen.errors import UserError
+from workflows import recipes as bundled
+from workflows.configs import flags, objective_defaults
+from workflows.configs.commands import COMMANDS
+from workflows.configs.shared import layered
+from workflows.data.result import Result
+
+__all__ = [
+    "Result",
+    "UserError",
+    "decode",
+    "demo",
+    "evaluate",
+    "export",
+    "generate",
+    "problems",
+    "rank",
+    "recipes",
+    "report",
+    "show",
+    "sweep",
+    "tasks",
+    "train",
+]
+
+Place = str | os.PathLike[str]
+_QUIET_HUB = {"HF_HUB_DISABLE_TELEMETRY": "1", "TRANSFORMERS_VERBOSITY": "error", "HF_HUB_VERBOSITY": "error"}
+
+
+def tasks(paths: Place | Sequence[Place] | None = None, **options: Any) -> Result | None:
+    """Make a dataset of tasks from a corpus. `preview=True` only prints, and returns None."""
+    return _folder("tasks", options | _given(paths=paths))
+
+
+def problems(kind: str | None = None, paths: Place | Sequence[Place] | None = None, **options: Any) -> Result:
+    """Read a reasoning set, or generate problems."""
+    return _folder("problems", options | _given(kind=kind, paths=paths))
+
+
+def train(**options: Any) -> Result | None:
+    """Train an adapter, a whole model or a planner. `dry_run=True` only prints, and returns None."""
+    return _folder("train", options)
+
+
+def evaluate(**options: Any) -> Result:
+    """Score one model on benchmarks, held-out tasks or problems."""
+    return _folder("evaluate", options)
+
+
+def decode(**options: Any) -> Result:
+    """Unmask held-out rows in each order, and compare the orders."""
+    return _folder("decode", options)
+
+
+def rank(**options: Any) -> Result:
+    """Write an oracle's rankings as a dataset."""
+    return _folder("rank", options)
+
+
+def sweep(**options: Any) -> Result | None:
+    """Train and score each setting, and write the report. `dry_run=True` only prints, and returns None."""
+    return _folder("sweep", options)
+
+
+def demo(**options: Any) -> Result | None:
+    """Sweep the bundled sample."""
+    return _folder("demo", options)
+
+
+def export(folder: Place | None = None, **options: Any) -> Result:
+    """Write a dataset mixed at m, or merge an adapter into its base."""
+    return _folder("export", options | _given(folder=folder))
+
+
+def report(folders: Place | Sequence[Place] | None = None, **options: Any) -> Result:
+    """Rebuild a run's report, or merge several decodings into `out`."""
+    config = configure("report", options | _given(folders=folders))
+    call("report", config)
+    return Result(config.out or config.folders[0])
+
+
+def show(folder: Place | None = None, **options: Any) -> str:
+    """Print rows of a dataset, or models' answers, and return that text."""
+    return call("show", configure("show", options | _given(folder=folder)))
+
+
+def generate(**options: Any) -> str:
+    """Print a model's answer to one prompt, blank or masked text, and return it."""
+    return call("generate", configure("generate", options))
+
+
+def recipes(name: str | None = None) -> str:
+    """Print the list of recipes, or one of them, and return that text."""
+    return call("recipes", configure("recipes", _given(name=name)))
+
+
+def configure(command: str, options: Mapping[str, Any]) -> Any:
+    """The checked config: the objective's defaults, then the command's presets, the file `config`, and the rest."""
+    given, config = _plain(options), COMMANDS[command].config
+    file = given.pop("config", None)
+    layers = [bundled.presets(command), bundled.read_config(file) if file else {}, given]
+    known = {each.name for each in fields(config)}
+    # None asks for the default.
+    values = {name: value for name, value in layered(*layers).items() if value is not None or name not in known}
+    return flags.build(config, layered(objective_defaults(command, values.get("objective")), values))
+
+
+def call(command: str, config: Any) -> Any:
+    for variable, value in _QUIET_HUB.items():
+        os.environ.setdefault(variable, value)
+    return importlib.import_module(f"workflows.{command}").run(config)
+
+
+def _folder(command: str, options: Mapping[str, Any]) -> Any:
+    config = configure(command, options)
+    call(command, config)
+    return None if getattr(config, "preview", False) or getattr(config, "dry_run", False) else Result(config.out)
+
+
+def _given(**values: Any) -> dict[str, Any]:
+    """A config file may hold what is left out."""
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _plain(value: Any) -> Any:
+    """Paths, results, ranges and numpy's values, as YAML would hold them."""
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if isinstance(value, Mapping):
+        return {name: _plain(each) for name, each in value.items()}
+    if isinstance(value, list | tuple | range):
+        return list(map(_plain, value))
+    return value.tolist() if hasattr(value, "tolist") else value

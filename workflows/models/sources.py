@@ -1,0 +1,94 @@
+"""Where a model lies, and what identifies it there."""
+
+import functools
+import os
+from pathlib import Path
+from typing import TypeVar
+
+from transformers.utils import CONFIG_NAME, cached_file
+
+from datagen import keyed
+from datagen.errors import UserError
+from mdlm.backbones.loading import Backbone, Tokenizer
+from mdlm.backbones.lora import ADAPTER_FILES
+from workflows.configs import ModelOptions
+from workflows.models import adapters
+from workflows.store import local_copies
+from workflows.store.fingerprints import Fingerprint
+from workflows.store.kinds import MANIFEST, RUN
+from workflows.store.location import Location
+from workflows.store.output import read_manifest
+
+# Whatever else lies in a model's folder may shape its answers.
+_NEVER_LOADED = (
+    *local_copies.PICKLES,
+    ".onnx",
+    ".gguf",
+    ".h5",
+    ".msgpack",
+    ".ot",
+    ".md",
+    ".png",
+    ".jpg",
+    ".pdf",
+    ".log",
+)
+_RECORDS = (RUN, MANIFEST, "steps.json")
+_SAMPLED_BYTES = 1 << 20
+BackboneT = TypeVar("BackboneT", bound=Backbone)
+
+
+def named(kind: type[BackboneT], name: str, trust_remote_code: bool) -> BackboneT:
+    place = Location.of(name)
+    return kind(name, trust_remote_code, functools.partial(local_copies.of_model, place) if place.scheme else None)
+
+
+def locate(config: ModelOptions) -> str:
+    """The model's hub id, its URI, or its folder's whole path."""
+    name = config.model
+    if not name and (adapter := getattr(config, "adapter", None)):
+        name = (adapters.find(adapter) / ADAPTER_FILES[0]).read_json().get("base_model_name_or_path")
+        if not name:
+            raise UserError(f"--adapter {adapter} does not name its base; give --model")
+    folder = Location.of(name)
+    files = folder.files(recursive=False) if folder.is_folder() else None
+    if files is None and folder.scheme:
+        raise UserError(f"--model {folder} is no folder")
+    if files is None:
+        return name
+    if ADAPTER_FILES[0] in files:
+        raise UserError(f"--model {name} is an adapter; name its base with --model and itself with --adapter")
+    if RUN in files:
+        read_manifest(folder, "model", "export")
+    if not any(each.endswith(".safetensors") for each in files):
+        raise UserError(f"--model {name} has no .safetensors weights; pickled ones (.bin, .pt) are never loaded")
+    return name if folder.scheme else folder.path  # workers may start in another folder
+
+
+def vocabulary_fingerprint(tokenizer: Tokenizer) -> str:
+    return keyed.digest(*sorted(tokenizer.get_vocab().items()))
+
+
+def fingerprint(name: str, with_weights: bool = True) -> Fingerprint:
+    folder = Location.of(name)
+    if not folder.is_folder():  # the hub's cache names a snapshot's folder after its commit
+        return Fingerprint(f"{name}@{Path(cached_file(name, CONFIG_NAME)).parent.name}")
+    left_out = _NEVER_LOADED if with_weights else (*_NEVER_LOADED, ".safetensors")
+    templates = (f"additional_chat_templates/{each}" for each in (folder / "additional_chat_templates").files())
+    names = (each for each in (*folder.files(recursive=False), *templates) if each not in _RECORDS)
+    loaded = [each for each in names if not each.startswith(".") and not each.lower().endswith(left_out)]
+    return Fingerprint.of(folder, loaded, functools.partial(_earlier_fingerprint, folder))
+
+
+def _earlier_fingerprint(folder: Location) -> list[str]:
+    """Of sizes and dates at a URI, and else of the two ends of some files."""
+    if folder.scheme:
+        return [local_copies.revision(folder)]
+    marks: list[object] = []
+    for path in sorted(Path(folder.path).iterdir()):
+        if path.suffix in (".safetensors", ".json", ".jinja", ".model"):
+            with path.open("rb") as file:
+                head, size = file.read(_SAMPLED_BYTES), file.seek(0, os.SEEK_END)
+                file.seek(max(size - _SAMPLED_BYTES, 0))
+                marks += [path.name, size, (head + file.read()).hex()]
+    return [keyed.digest(*marks)]

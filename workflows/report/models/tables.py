@@ -1,0 +1,103 @@
+"""The tables of held-out tasks and of benchmarks."""
+
+import csv
+import io
+from collections.abc import Iterator
+from typing import Any
+
+from workflows.report.measures import ACCURACY
+from workflows.report.models import measures
+from workflows.report.models.measures import Measure
+from workflows.report.models.results import Result, references
+from workflows.report.tables import Cell, Table, estimate_cell, gap_cell
+
+_REFERENCES = {"base": "the base", "m0": "m=0", "plain": "plain mixing"}
+_CSV_COLUMNS = [
+    *("setting", "benchmark", "shots", "metric", "value", "low", "high", "n", "chance", "majority"),
+    *("vs_base", "vs_base_low", "vs_base_high", "vs_m0", "vs_m0_low", "vs_m0_high", "pick_shares"),
+    *("vs_plain", "vs_plain_low", "vs_plain_high"),
+]
+
+
+def held_out(results: list[Result]) -> list[Table]:
+    first = results[0].estimates
+    overall = [each for each in first if not each.setting]
+    lengths = [each for each in first if each.blank_length]
+    tables = [
+        Table(
+            "Held-out tasks", [Cell(each.metric, f"n={first[each].n:,}") for each in overall], _rows(results, overall)
+        ),
+        Table(
+            "Blank accuracy by characters in the word",
+            [Cell(str(each.blank_length), f"n={first[each].n:,}") for each in lengths],
+            _rows(results, lengths),
+            folded=True,
+        ),
+    ]
+    pairs = [(result, other) for result in results if (other := references(result, results).get("plain"))]
+    if gaps := {one.label: [gap_cell(one.against(other, each)) for each in overall] for one, other in pairs}:
+        title = "Difference from plain mixing at the same mean m (* its interval leaves out zero)"
+        tables.append(Table(title, tables[0].columns, gaps))
+    return [table for table in tables if table.columns]
+
+
+def benchmarks(results: list[Result]) -> Iterator[Table]:
+    first = results[0]
+    for shots in dict.fromkeys(each.shots for each in first.runs[0].answers):
+        shown = [each for each in first.estimates if each.shots == shots]
+        accuracies = [each for each in shown if each.metric == ACCURACY]
+        single = [each for each in accuracies if each in first.runs[0].answers]
+        heads = {each: Cell(_heading(first, each), f"n={first.estimates[each].n:,}") for each in shown}
+        levels = {
+            name: [Cell(f"{_levels(first, each)[name]:.3f}" if each in accuracies else "") for each in shown]
+            for name in ("chance", "majority")
+        }
+        yield Table(f"Accuracy, {shots}-shot", list(heads.values()), levels | _rows(results, shown))
+        for name, spoken in _REFERENCES.items():
+            pairs = [(result, other) for result in results if (other := references(result, results).get(name))]
+            if rows := {one.label: [gap_cell(one.against(other, each)) for each in accuracies] for one, other in pairs}:
+                title = f"Difference from {spoken}, {shots}-shot (* its interval leaves out zero)"
+                yield Table(title, [heads[each] for each in accuracies], rows, folded=True)
+        picks = {result.label: [Cell(_picks(result, each)) for each in single] for result in results}
+        title = f"How often each choice was picked, in percent, {shots}-shot"
+        yield Table(title, [heads[each] for each in single], picks, folded=True)
+
+
+def as_csv(results: list[Result]) -> str:
+    """A row for each setting, benchmark and number of shots. No cell of text can begin as a formula does."""
+    text = io.StringIO()
+    writer = csv.DictWriter(text, _CSV_COLUMNS)
+    writer.writeheader()
+    for result in results:
+        for measure in (each for each in result.estimates if each.benchmark):
+            row: dict[str, Any] = {"setting": result.label, "metric": measure.metric, **measure.setting}
+            row |= result.estimates[measure]._asdict()
+            if measure in result.means:
+                row |= _levels(result, measure)
+                for name, other in references(result, results).items():
+                    columns = (f"vs_{name}{end}" for end in ("", "_low", "_high"))
+                    row |= zip(columns, result.against(other, measure), strict=False)
+            if measure in result.runs[0].answers:
+                row["pick_shares"] = " ".join(f"{each:.3f}" for each in measures.pick_shares(result.answers(measure)))
+            writer.writerow({name: round(each, 6) if isinstance(each, float) else each for name, each in row.items()})
+    return text.getvalue()
+
+
+def _rows(results: list[Result], shown: list[Measure]) -> dict[str, list[Cell]]:
+    return {result.label: [estimate_cell(result.estimates[each]) for each in shown] for result in results}
+
+
+def _heading(result: Result, measure: Measure) -> str:
+    if measure.metric != ACCURACY:
+        return f"{measure.benchmark} macro-F1"
+    count = len(result.means[measure])
+    return str(measure.benchmark) if count == 1 else f"{measure.benchmark} ({count} sets)"
+
+
+def _levels(result: Result, measure: Measure) -> dict[str, float]:
+    single = [result.runs[0].answers[each] for each in result.means[measure]]
+    return {level.__name__: sum(map(level, single)) / len(single) for level in (measures.chance, measures.majority)}
+
+
+def _picks(result: Result, benchmark: Measure) -> str:
+    return " / ".join(f"{100 * each:.0f}" for each in measures.pick_shares(result.answers(benchmark)))

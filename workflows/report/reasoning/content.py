@@ -1,0 +1,120 @@
+"""The verdict, the plots and the samples."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from matplotlib.ticker import MaxNLocator
+
+from datagen import keyed
+from mdlm.coconut.config import ACCURACY
+from workflows.report import measures, plots
+from workflows.report.content import Content
+from workflows.report.reasoning import scores, tables
+from workflows.report.reasoning.scores import Score
+from workflows.report.settings import label_of
+from workflows.store.kinds import MANIFEST
+from workflows.store.location import Location
+from workflows.terminal import listed
+
+_SAMPLES = 3
+_SENTENCES = {
+    "en": {
+        "score": "{label} answers {value:.3f} correctly ({low:.3f} to {high:.3f}), in {tokens:.1f} generated tokens.",
+        measures.GAIN: "Ahead of it: {labels}.",
+        measures.HARM: "Behind it: {labels}.",
+        measures.NO_DIFFERENCE: "No detectable difference: {labels}.",
+    },
+    "ja": {
+        "score": "{label} の正解率は {value:.3f}（{low:.3f}〜{high:.3f}）、生成トークン数は {tokens:.1f} です。",
+        measures.GAIN: "これを上回る設定: {labels}。",
+        measures.HARM: "これを下回る設定: {labels}。",
+        measures.NO_DIFFERENCE: "差を検出できない設定: {labels}。",
+    },
+}
+
+
+def read(folder: Location, facts: dict[str, Any]) -> Content:
+    found = scores.read(folder, facts)
+    main = tables.main(found, facts["dataset"])
+    return Content(
+        verdict=list(_verdict(found, facts["language"])),
+        warnings=list(_warnings(folder, facts)),
+        summary=list(scores.summary(found)),
+        printed=[main],
+        template="reasoning.html.jinja",
+        page={
+            "facts": facts,
+            "main": main,
+            "analyses": list(tables.of_prosqa(found)),
+            "plots": [each for each in (_thoughts_plot(found), _training_plot(found)) if each],
+            "samples": _samples(found) if facts["samples"] else [],
+        },
+    )
+
+
+def _verdict(found: list[Score], language: str) -> Iterator[str]:
+    words, first = _SENTENCES[language], scores.reference(found) or found[0]
+    yield words["score"].format(
+        label=first.label, tokens=first.sample(scores.TOKENS).mean, **first.estimate()._asdict()
+    )
+    readings = {each.label: measures.reading(each.against(first), "accuracy") for each in found if each is not first}
+    for reading in (measures.GAIN, measures.HARM, measures.NO_DIFFERENCE):
+        if labels := [label for label, own in readings.items() if own == reading]:
+            yield words[reading].format(labels=("; " if len(first.setting) > 1 else ", ").join(labels))
+
+
+def _warnings(folder: Location, facts: dict[str, Any]) -> Iterator[str]:
+    if facts["drops"]:
+        yield f"skipped {listed(facts['drops'])}; {facts['counts']['rows']:,} rows were answered"
+    trained = (folder / each["trained"] / MANIFEST for each in facts["trials"] if each["trained"] and not each["error"])
+    for drops in dict.fromkeys(filter(None, (listed(each.read_json()["drops"]) for each in trained))):
+        yield f"training skipped {drops}"
+    for trial in (each for each in facts["trials"] if each["error"]):
+        # An error's own words might quote a problem.
+        yield f"{label_of(trial['setting'])} failed: {trial['error'] if facts['samples'] else 'see manifest.json'}"
+
+
+def _thoughts_plot(found: list[Score]) -> str:
+    if not (varied := [each for each in found if len(each.counts) > 1]):
+        return ""
+    with plots.new_axes(5.2, 3.6) as axes:
+        for number, score in enumerate(varied):
+            value, low, high, _ = np.array([score.estimate(thoughts=k) for k in score.counts], dtype=float).T
+            x = np.array(score.counts) + 0.05 * (number - (len(varied) - 1) / 2)  # keeps the bars apart
+            style: dict[str, Any] = {"color": f"C{found.index(score)}", "label": score.label}
+            axes.errorbar(x, value, [value - low, high - value], marker="o", capsize=2, **style)
+        axes.set(xlabel="thoughts or pauses", ylim=(-0.03, 1.03))
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        axes.set_title("Accuracy against the number of thoughts", fontsize=10)
+        return plots.as_svg(axes, 4 if len(found[0].setting) == 1 else 1)
+
+
+def _training_plot(found: list[Score]) -> str:
+    """Validation accuracy where that was measured, else the loss."""
+    if not (trained := [each for each in found if each.steps]):
+        return ""
+    figure = ACCURACY if all(any(ACCURACY in step for step in each.steps) for each in trained) else "loss"
+    with plots.new_axes(5.2, 3.6) as axes:
+        for score in trained:
+            points = np.array([(step["step"], step[figure]) for step in score.steps if figure in step])
+            x, y = np.array([each.mean(0) for each in np.array_split(points, min(len(points), 200))]).T
+            axes.plot(x, y, color=f"C{found.index(score)}", label=score.label, linewidth=1.2)
+        axes.set(xlabel="training step")
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        axes.set_title(f"{figure.replace('_', ' ').capitalize()} at the stage reached", fontsize=10)
+        return plots.as_svg(axes, 4 if len(found[0].setting) == 1 else 1)
+
+
+def _samples(found: list[Score]) -> list[dict[str, Any]]:
+    """For a few problems, picked without regard to the answers: each arm's reply, and one arm's thoughts."""
+    rows = found[0].runs[0][found[0].own_thoughts]
+    thinking = scores.reference(found) or found[0]
+    return [
+        {
+            "replies": {each.label: each.runs[0][each.own_thoughts][at] for each in found},
+            "thinker": thinking.label,
+            "moments": [each[at] for each in thinking.runs[0].values()],
+        }
+        for at in sorted(range(len(rows)), key=lambda at: keyed.digest("report", rows[at]["id"]))[:_SAMPLES]
+    ]

@@ -1,0 +1,61 @@
+"""The kinds of output folder, and the names of the files in each."""
+
+RUN, MANIFEST, WORK = "run.json", "manifest.json", "_work"
+TUNE = "tune"  # a sweep as an experiment of Ray Tune
+HELD_OUT = "tasks"  # the folder of predictions for a dataset's own rows
+DECODED = "decoded"  # and for what a masked model wrote
+REASONED = "reasoned"  # and for the replies to problems
+MEAN = "mean"  # stands where a benchmark's name would
+CHECKPOINT = r"step-\d+-[0-9a-f]+\.safetensors"
+
+_PART = r"part-[\d-]+\.parquet"
+_DATASET = rf"((train|validation|test)/{_PART}|README\.md|report\.html)"
+_MODEL = (
+    r"model[\w.-]*\.safetensors(\.index\.json)?|(generation_|tokenizer_)?config\.json|tokenizer\.(json|model)"
+    r"|(additional_chat_templates/)?\w+\.jinja|(special_tokens_map|added_tokens|vocab)\.json|(merges|vocab)\.txt"
+    r"|(modeling|configuration|tokenization|generation)_\w+\.py|[\w.]+\.model"
+)
+_ADAPTER = r"adapter_config\.json|adapter_model\.safetensors|steps\.json|(next_sentence|coconut)\.safetensors"
+_PLANNER = r"planner\.safetensors|steps\.json"
+_LOGS = r"tensorboard/events\.out\.tfevents\.\d+"
+_ORDERS = r"orders\.(csv|tex)|summary\.json|report\.html"
+_SCORES = rf"predictions/[^/]+/[^/]+/{_PART}|(summary|best)\.json|report\.html|benchmarks\.(csv|md)"
+_BOOKKEEPING = rf"run\.json|manifest\.json|{WORK}/.*"
+# The results of each kind of folder. With the bookkeeping, they are all that --overwrite may delete.
+RESULTS = {
+    "tasks": _DATASET,
+    "problems": _DATASET,
+    "rankings": _DATASET,
+    "adapter": _ADAPTER,
+    "model": rf"{_ADAPTER}|{_MODEL}",
+    "planner": _PLANNER,
+    "decoding": rf"{_SCORES}|{_ORDERS}",
+    "decode-sweep": rf"{_SCORES}|{_ORDERS}|adapters/[^/]+/({_ADAPTER}|{_MODEL})"
+    rf"|rankings/[^/]+/{_DATASET}|planners/[^/]+/({_PLANNER})",
+    "reasoning": _SCORES,
+    "reasoning-sweep": rf"{_SCORES}|adapters/[^/]+/({_ADAPTER}|{_MODEL})",
+    "comparison": _ORDERS,
+    "export": rf"(train|validation)/part-\d+\.(parquet|jsonl)|README\.md|coconut\.safetensors|{_MODEL}",
+    "evaluation": _SCORES,
+    "sweep": rf"{_SCORES}|adapters/[^/]+/({_ADAPTER})",
+}
+_PARTIAL = r"(.*/)?\..*\.[0-9a-f]{32}\.partial"
+NESTED = r"(tasks/|(adapters|rankings|planners)/[^/]+/)?"  # the runs within a sweep
+NOT_RESULTS = rf"{NESTED}({_BOOKKEEPING}|{_LOGS})|tasks/{_DATASET}|{TUNE}/.*|{_PARTIAL}"
+
+# Those whose files other runs read. Their manifest has a digest of each.
+PRODUCTS = ("tasks", "problems", "rankings", "adapter", "model", "planner", "export")
+# The package of `workflows.report` that reads each kind with predictions.
+REPORT_OF_KIND = {
+    "sweep": "models",
+    "evaluation": "models",
+    "decoding": "orders",
+    "decode-sweep": "orders",
+    "reasoning": "reasoning",
+    "reasoning-sweep": "reasoning",
+}
+
+
+def predictions_of(benchmark: str, shots: int) -> str:
+    """The folder of predictions for a benchmark."""
+    return f"{benchmark}-{shots}shot"

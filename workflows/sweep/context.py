@@ -1,0 +1,79 @@
+"""What every plan needs: its folder, its dataset, its model, and workers once there is work for them."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
+
+from workflows import runtime
+from workflows.configs import SweepCommand
+from workflows.configs.objectives import Family
+from workflows.data.dataset import Dataset
+from workflows.models.ref import ModelRef
+from workflows.models.start import Start
+from workflows.runtime.executor import Executor
+from workflows.runtime.placement import Placement
+from workflows.store.location import Location, below
+from workflows.store.output import Output
+from workflows.train import objectives
+from workflows.train.job import TrainingJob
+from workflows.train.source import Source
+from workflows.trials.training import Trial
+
+
+class SweepContext:
+    def __init__(self, kind: str, config: SweepCommand, family: Family, inputs: Mapping[str, str] = {}) -> None:
+        """`inputs` identify the folder, beside the data and the model."""
+        self.config, self.source, self.start = config, Source.find(config), Start.find(config, family)
+        self.output = Output(kind, config, {**inputs, **self.source.inputs(), **self.start.inputs()})
+        paths = (*config.corpus, config.data, config.adapter, config.planner)
+        self.output.refuse_inputs_inside(Location.of(path) for path in paths if path)
+        self._is_open = self.output.previous is not None
+
+    @cached_property
+    def executor(self) -> Executor:
+        return runtime.executor_of(self.config)
+
+    @cached_property
+    def placement(self) -> Placement:
+        return self.executor.place(self.config, trains=self.config.trains)
+
+    @property
+    def trials_at_once(self) -> int:
+        return min(self.placement.copies, self.config.concurrent_trials or self.placement.copies)
+
+    @cached_property
+    def dataset(self) -> Dataset:
+        if self.source.corpus:
+            self._open()
+        return self.source.dataset()
+
+    @cached_property
+    def base(self) -> ModelRef:
+        return self.start.found or self.start.model(self.dataset)
+
+    def begin(self, **notes: object) -> None:
+        """Only once a round is planned, so that a refused command leaves a finished sweep as it was."""
+        self._open()
+        self.output.begin(**notes)
+
+    def model_of(self, trial: Trial | None) -> ModelRef:
+        return replace(self.base, trained=self.output.folder / f"adapters/{trial.name}") if trial else self.base
+
+    def training_of(self, trial: Trial) -> TrainingJob | None:
+        """None if it is done."""
+        config, dataset = self.config, self.dataset
+        data, out = config.data or below(config.out, "tasks"), below(config.out, f"adapters/{trial.name}")
+        settings = replace(trial.config, data=data, out=out)
+        setup = objectives.setup_of(settings, dataset, self.base)
+        self._open()
+        output = Output(settings.output_kind, settings, {"the dataset": dataset.fingerprint} | self.base.inputs())
+        if output.finished:
+            return None
+        return TrainingJob.prepare(setup, dataset, self.output.work, output, self.executor, self.placement)
+
+    def _open(self) -> None:
+        """Before anything is written or looked for in a new folder. A sweep that can have no workers leaves none."""
+        if not self._is_open:
+            _ = self.placement
+            self.output.begin()
+            self._is_open = True

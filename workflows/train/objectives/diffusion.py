@@ -1,0 +1,41 @@
+"""`--objective diffusion`: a masked model learns to undo any share of masks."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+
+from datagen import keyed
+from mdlm.diffusion import noise
+from mdlm.diffusion.canvas import Canvas
+from mdlm.diffusion.loss import DenoisingLoss
+from mdlm.diffusion.schedule import SCHEDULES
+from mdlm.training.loop import Objective
+from workflows.train.objectives.base import Collator, Encoder, TrainingSetup
+from workflows.train.tokens import TokenCache
+
+
+class DiffusionSetup(TrainingSetup):
+    def encoder(self) -> Encoder:
+        framer = self.base.framer
+        return lambda row: stored(framer.training_canvas(row, self.config.pad_to))
+
+    def collator(self, rows: TokenCache) -> Collator:
+        mask, schedule = self.base.framer.special.mask, SCHEDULES[self.config.schedule]
+
+        def draw(step: int, indexes: Sequence[int]) -> list[noise.Noised]:
+            draws = keyed.numbers(self.config.seed, "noise", step)
+            return [noise.diffuse(canvas_at(rows, at), mask, schedule, draws) for at in indexes]
+
+        return draw
+
+    def objective(self, device: torch.device) -> Objective:
+        return DenoisingLoss(self._model(device), self._pack_tokens(device), self.config.next_sentence)
+
+
+def stored(canvas: Canvas) -> dict[str, Any]:
+    return {"input_ids": canvas.input_ids, "slots": canvas.slots}
+
+
+def canvas_at(rows: TokenCache, at: int) -> Canvas:
+    return Canvas("", rows.value("input_ids", at), rows.value("slots", at))

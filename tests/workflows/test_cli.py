@@ -39,7 +39,7 @@ def test_help_has_about_a_dozen_options_and_help_all_has_every_one(name, capsys)
         with pytest.raises(SystemExit):
             cli.main([name, asked])
         shown = re.findall(r"^  (?:--)?([a-z][\w-]*)", capsys.readouterr().out, re.MULTILINE)
-        return [each.replace("-", "_") for each in shown if each not in ("config", "help-all")]
+        return [each.replace("-", "_").replace("gsm8k", "kind") for each in shown if each not in ("config", "help-all")]
 
     usual, every = listed("--help"), listed("--help-all")
     assert 0 < len(usual) <= 14

@@ -20,19 +20,8 @@ from workflows.store.location import Location
 from workflows.store.output import read_manifest
 
 # Whatever else lies in a model's folder may shape its answers.
-_NEVER_LOADED = (
-    *local_copies.PICKLES,
-    ".onnx",
-    ".gguf",
-    ".h5",
-    ".msgpack",
-    ".ot",
-    ".md",
-    ".png",
-    ".jpg",
-    ".pdf",
-    ".log",
-)
+_OTHER_RUNTIMES = (*local_copies.PICKLES, ".onnx", ".gguf", ".h5", ".msgpack", ".ot")
+_NEVER_LOADED = (*_OTHER_RUNTIMES, "license", "notice", ".md", ".png", ".jpg", ".pdf", ".html", ".csv", ".log", ".out")
 _RECORDS = (RUN, MANIFEST, "steps.json")
 _SAMPLED_BYTES = 1 << 20
 BackboneT = TypeVar("BackboneT", bound=Backbone)

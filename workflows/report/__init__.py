@@ -41,8 +41,6 @@ def _merge(config: ReportCommand, folders: list[Location], changes: dict[str, An
 
     kinds = [kind for kind, report in REPORT_OF_KIND.items() if report == "orders"]
     runs = [(folder, read_manifest(folder, *kinds) | changes) for folder in folders]
-    if not config.out:
-        raise UserError("--out is required to merge reports: folder or URI to write")
     # It is quick to make, and follows its runs as they grow, so they are no part of its identity.
     output = Output("comparison", config, {})
     output.refuse_inputs_inside(folders)

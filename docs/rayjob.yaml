@@ -1,4 +1,4 @@
-# A sweep on Kubernetes, with KubeRay: `kubectl apply -f rayjob.yaml`. See cluster.md. It has never been run.
+# A sweep on Kubernetes, with KubeRay: `kubectl apply -f rayjob.yaml`. See cluster.md.
 apiVersion: ray.io/v1
 kind: RayJob
 metadata:

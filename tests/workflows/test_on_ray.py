@@ -120,7 +120,8 @@ def test_tensorboard_gets_each_trials_parameters_and_metrics(together):
     told = {each.tag: each for event in events(together[0] / "tune/m-0.5") for each in event.summary.value}
     start = HParamsPluginData.FromString(told["_hparams_/session_start_info"].metadata.plugin_data.content)
     assert [start.session_start_info.hparams[name].number_value for name in ("m", "lr")] == pytest.approx([0.5, 0.01])
-    assert told["ray/tune/blank_loss"].simple_value > 0
+    assert told["blank_loss"].simple_value > 0
+    assert not told.keys() & {"_hparams_/experiment", "pid"}  # the first would hide the columns that the base lacks
 
 
 def test_the_private_ray_stays_on_loopback(together):

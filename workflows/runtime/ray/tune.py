@@ -5,11 +5,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ray import tune
-from ray.tune.logger import JsonLoggerCallback, TBXLoggerCallback
+from ray.tune.logger import JsonLoggerCallback
 from ray.tune.search import Searcher
 
 from datagen.errors import UserError
 from workflows.runtime.executor import Job, attempt
+from workflows.runtime.ray.board import Board
 from workflows.runtime.ray.internals import ON_THE_HEAD
 from workflows.store.location import Location
 from workflows.terminal import Say
@@ -37,7 +38,7 @@ def run_trials(jobs: Sequence[Job], folder: Location, at_once: int, say: Say) ->
             name=folder.name,
             storage_path=folder.parent.path,
             storage_filesystem=folder.filesystem,
-            callbacks=[JsonLoggerCallback(), TBXLoggerCallback()],
+            callbacks=[JsonLoggerCallback(), Board()],
             verbose=0,
         ),
     ).fit()

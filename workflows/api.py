@@ -109,17 +109,22 @@ def configure(command: str, options: Mapping[str, Any]) -> Any:
     """The checked config: the objective's defaults, then the command's presets, the file `config`, and the rest."""
     given, config = _plain(options), COMMANDS[command].config
     file = given.pop("config", None)
+    # None stands for "not given", unless it is a value of that option.
+    never_none = {each.name for each in fields(config) if each.default is not None}
+    given = {name: value for name, value in given.items() if value is not None or name not in never_none}
     layers = [bundled.presets(command), bundled.read_config(file) if file else {}, given]
-    known = {each.name for each in fields(config)}
-    # None asks for the default.
-    values = {name: value for name, value in layered(*layers).items() if value is not None or name not in known}
-    return flags.build(config, layered(objective_defaults(command, values.get("objective")), values))
+    return flags.build(config, layered(objective_defaults(command, layered(*layers).get("objective")), *layers))
 
 
 def call(command: str, config: Any) -> Any:
     for variable, value in _QUIET_HUB.items():
         os.environ.setdefault(variable, value)
-    return importlib.import_module(f"workflows.{command}").run(config)
+    try:
+        return importlib.import_module(f"workflows.{command}").run(config)
+    except BrokenPipeError:
+        raise
+    except OSError as error:  # a missing file, a full disk
+        raise UserError(str(error)) from error
 
 
 def _folder(command: str, options: Mapping[str, Any]) -> Any:

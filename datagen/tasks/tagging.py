@@ -26,6 +26,7 @@ _KIND_BY_PART_OF_SPEECH = {  # the first that fits
     "形容詞,一般": ADJECTIVE,
     "副詞": ADVERB,
 }
+_DICTIONARY_FILES = ("sys.dic", "unk.dic", "matrix.bin", "char.bin")
 
 
 class Dictionary(NamedTuple):
@@ -62,8 +63,15 @@ def _kind(part_of_speech: str) -> int:
     return next(fitting, OTHER)
 
 
-@functools.cache
 def _tagger(dictionary: Dictionary, token: str) -> Any:
+    """A notebook or a worker may outlive a dictionary's files."""
+    files = [f"{dictionary.folder}/{name}" for name in _DICTIONARY_FILES if dictionary.folder]
+    files += [dictionary.user_file] if dictionary.user_file else []
+    return _opened(dictionary, token, tuple(os.stat(each).st_ctime_ns for each in files if os.path.exists(each)))
+
+
+@functools.lru_cache(8)
+def _opened(dictionary: Dictionary, token: str, dates: tuple[int, ...]) -> Any:
     try:  # only here, so that a GPU host without MeCab can run all that makes no tasks
         import fugashi
         import unidic_lite

@@ -76,6 +76,10 @@ def test_a_user_dictionary_keeps_its_words_whole(tmp_path):
     text = "顧客は申し込むと便を使う。"
     assert words(text, dictionary=Dictionary(user_file=str(tmp_path / "user.dic"))) == ["顧客", "申し込むと便"]
     assert "申し込むと便" not in words(text)
+    (tmp_path / "words.csv").write_text("を使う,0,0,-9000,名詞,固有名詞,一般\n", "utf-8")
+    subprocess.run([*build, "-d", unidic_lite.DICDIR, "-u", "new.dic", "words.csv"], cwd=tmp_path, check=True)
+    (tmp_path / "new.dic").replace(tmp_path / "user.dic")  # while this process lives
+    assert "申し込むと便" not in words(text, dictionary=Dictionary(user_file=str(tmp_path / "user.dic")))
     with pytest.raises(UserError, match=r"cannot open .*words\.csv"):
         require_unidic(Dictionary(user_file=str(tmp_path / "words.csv")))
 

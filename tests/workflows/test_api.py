@@ -56,6 +56,8 @@ def test_a_dataset_is_returned_as_a_table_and_as_the_next_commands_input(corpus,
     assert (scored.winner, set(scored.summary["arm"])) == (None, {"base"})
     with pytest.raises(api.UserError, match="has no scores"):
         _ = made.summary
+    with pytest.raises(api.UserError, match="cannot write"):
+        api.tasks(corpus, out=made.folder / "README.md/out", local=True)
     with pytest.raises(api.UserError, match="unknown option 'epoch'; did you mean 'epochs'"):
         api.train(model=model_folder, data=made, out=tmp_path / "adapter", epoch=3)
 

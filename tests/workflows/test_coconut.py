@@ -57,8 +57,8 @@ def test_a_grid_keeps_a_row_for_each_setting(tmp_path, capsys):
     printed = capsys.readouterr().out
     labels = [f"{arm}, warmup={warmup}" for arm in ("cot", "coconut") for warmup in (0, 0.5)]
     assert re.findall(r"^(\S+, \S+)  ", printed, re.MULTILINE) == labels
-    [compared] = re.findall("No detectable difference: (.*)\\.", printed)
-    assert compared.split("; ") == [*labels[:2], labels[3]]
+    compared = re.findall(r"^(.*) answers .*\nNo detectable difference: (.*)\.", printed, re.MULTILINE)
+    assert sorted(compared) == [(labels[2], labels[0]), (labels[3], labels[1])]  # each with its own options
 
 
 def test_the_same_command_redoes_nothing_and_the_report_can_leave_the_text_out(arms, command, capsys):

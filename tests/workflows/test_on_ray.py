@@ -4,6 +4,7 @@ import contextlib
 import functools
 import ipaddress
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -27,6 +28,7 @@ from workflows.runtime.executor import Job
 from workflows.runtime.placement import Placement
 from workflows.runtime.ray import cluster
 from workflows.runtime.ray.executor import RayExecutor
+from workflows.store.kinds import EXPERIMENT
 from workflows.store.location import Location
 from workflows.sweep.search import score_of
 from workflows.train import objectives
@@ -254,7 +256,8 @@ def test_a_trial_that_fails_or_dies_sinks_no_other(tmp_path):
 
     runs = {"refused": refused, "dead": lambda say: os._exit(1), "fine": lambda say: {"score": 2.0}}
     jobs, folder = [Job(name, {"m": 1}, run) for name, run in runs.items()], Location.of(str(tmp_path))
-    errors = RayExecutor().tune(jobs, folder / "live", 3)
+    (folder / "tune/notes.txt").write_bytes(b"mine")
+    errors = RayExecutor().tune(jobs, folder / "tune", 3)
     assert errors == {"refused": "no rows", "dead": "its process died, most often for lack of memory"}
 
     RayExecutor().record([jobs[2], jobs[0]], folder / "tune")
@@ -263,6 +266,12 @@ def test_a_trial_that_fails_or_dies_sinks_no_other(tmp_path):
         "fine": (2, False),
         "refused": (None, True),
     }
+    files = [each for each in (tmp_path / "tune").rglob("*") if each.is_file()]
+    assert not [each for each in files if b"no rows" in each.read_bytes()]
+    assert [each.name for each in files if not re.fullmatch(EXPERIMENT, str(each.relative_to(tmp_path / "tune")))] == [
+        "notes.txt"
+    ]
+    assert not (tmp_path / "tune/dead").exists()
 
 
 ONE_WORKER = Placement(workers=1, cpus=1, gpu=False, copies=1)

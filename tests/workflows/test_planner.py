@@ -65,6 +65,20 @@ def test_a_sweep_from_before_the_base_was_decoded_stays_as_it_is(planned, tmp_pa
         assert times(folder, "*/**/*.*") == before
 
 
+def test_the_base_joins_once_there_is_an_order_that_it_can_run(masked_folder, dataset, tmp_path):
+    words = ["sweep", "--objective", "diffusion", "--model", masked_folder, "--data", dataset, "--out", tmp_path]
+    words += ["--examples", 4, "--batch-size", 4, "--planner-rows", 2, "--limit", 1, "--orders", "planner"]
+    anaume(*words)
+    anaume(*words, "margin")
+    assert read_json(tmp_path / "manifest.json")["trials"][0]["name"] == "order-margin_arm-base"
+
+
+def test_a_sweep_whose_training_fails_names_no_winner(masked_folder, dataset, tmp_path, refusal):
+    words = ["sweep", "--objective", "diffusion", "--model", masked_folder, "--data", dataset, "--limit", 2]
+    assert "every trial failed" in refusal(*words, "--lora-targets", "absent", "--out", tmp_path)
+    assert not (tmp_path / "best.json").exists()
+
+
 def test_its_command_finds_nothing_to_redo(planned):
     before = times(planned, "*/**/*.*")
     anaume(*shlex.split(read_json(planned / "manifest.json")["command"])[1:])

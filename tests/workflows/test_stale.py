@@ -73,7 +73,8 @@ def test_a_change_to_any_other_file_of_a_model_is_named(name, model, data, tmp_p
     (model / name).touch()
     words = ["train", "--model", model, "--data", data, *SMALL, "--out", tmp_path / "out"]
     anaume(*words)
-    (model / "README.md").write_text("Notes change nothing.")
+    for note in ("README.md", "LICENSE.txt", "eval_results.json", "convert.py"):
+        (model / note).write_text("Notes change nothing.")
     anaume(*words)
     with (model / name).open("a") as file:
         file.write("\n")
@@ -193,10 +194,28 @@ def test_a_released_folder_notices_a_withdrawn_row_and_once_reopened_any_change(
     (stored / "model/merges.txt").touch()
     assert "the model's merges.txt is new" in refusal(*words)
     (stored / "model/merges.txt").unlink()
+    (stored / "sweep/adapters/m-0/adapter_model.safetensors").unlink()
+    anaume(*words)
+    assert (stored / "sweep/adapters/m-0/adapter_model.safetensors").is_file()
+    change_a_weight(stored / "sweep/adapters/m-1/adapter_model.safetensors")
+    assert "m-1/adapter_model.safetensors has changed" in refusal(*words)
+
+    monkeypatch.chdir(stored := shutil.copytree(STORED / "v1", tmp_path / "never-reopened"))
     withdraw_a_row(stored / "sweep/tasks")
     assert "sweep/tasks has gone from 24 to 23 rows" in refusal(*words)
     resumed = ["--m", 1, "--examples", 4, "--batch-size", 2, "--lr", 0.02, "--out", "unfinished"]
     assert "the dataset differs" in refusal("train", "--model", "model", "--data", "sweep/tasks", *resumed)
+
+
+def test_a_released_adapter_runs_on_the_base_that_is_named_for_it(tmp_path, capsys):
+    model = shutil.copytree(STORED / "v1/model", tmp_path / "model")
+    (model / "eval_results.json").write_text("{}")  # which its fingerprint counted
+    adapter = shutil.copytree(STORED / "v1/sweep/adapters/m-1", tmp_path / "adapter")
+    (adapter / "manifest.json").write_text(
+        (adapter / "manifest.json").read_text().replace("/example/model", str(model))
+    )
+    anaume("generate", "--adapter", adapter, "--model", model, "--prompt", "a", "--max-new-tokens", 1)
+    assert "warning: --model is not what" in capsys.readouterr().err
 
 
 def test_a_large_file_is_hashed_once_unless_it_was_only_just_written(tmp_path, monkeypatch):

@@ -43,8 +43,7 @@ def layered(*layers: Mapping[str, Any]) -> dict[str, Any]:
     """Each layer's values go on top of those before."""
     values: dict[str, Any] = {}
     for layer in layers:
-        given = {name for name, value in layer.items() if value is not None}
-        values = {name: value for name, value in values.items() if _GIVES_WAY_TO.get(name) not in given} | dict(layer)
+        values = {name: value for name, value in values.items() if _GIVES_WAY_TO.get(name) not in layer} | dict(layer)
     return values
 
 

@@ -1,7 +1,6 @@
 """An adapter's folder: finding it, identifying it, and whether its base is still the one that it was trained on."""
 
 import functools
-import os
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -49,12 +48,11 @@ def require_its_base(adapter: Location, name: str, base: Fingerprint, is_named: 
     if not trained_on or base.matches(trained_on["revision"]):
         return
     files = (adapter / RUN).read_json().get("input_files", {}).get("the model") if (adapter / RUN).is_file() else None
-    # A hub's commit moves with its README, and an earlier fingerprint of a URI with any file's date.
-    is_proven = bool(files) or os.path.isdir(name)
-    if is_named and not (is_proven and name == trained_on["name"]):
+    # Without the digests nothing is proven: a hub's commit moves with its README, and an earlier fingerprint too.
+    if is_named and not (files and name == trained_on["name"]):
         say(f"warning: --model is not what {adapter} was trained on: {trained_on['name']}, {trained_on['revision']}")
         return
-    mend = "put it back, name a copy of it with --model, or train again" if is_proven else "to use it, give --model"
+    mend = "put it back, name a copy of it with --model, or train again" if files else "to use it, give --model"
     raise UserError(f"{name} has changed since {adapter} was trained on it ({base.change('the model', files)}); {mend}")
 
 

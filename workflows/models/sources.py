@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 from pathlib import Path
 from typing import TypeVar
 
@@ -15,14 +16,17 @@ from workflows.configs import ModelOptions
 from workflows.models import adapters
 from workflows.store import local_copies
 from workflows.store.fingerprints import Fingerprint
-from workflows.store.kinds import MANIFEST, RUN
+from workflows.store.kinds import RUN
 from workflows.store.location import Location
 from workflows.store.output import read_manifest
 
-# Whatever else lies in a model's folder may shape its answers.
-_OTHER_RUNTIMES = (*local_copies.PICKLES, ".onnx", ".gguf", ".h5", ".msgpack", ".ot")
-_NEVER_LOADED = (*_OTHER_RUNTIMES, "license", "notice", ".md", ".png", ".jpg", ".pdf", ".html", ".csv", ".log", ".out")
-_RECORDS = (RUN, MANIFEST, "steps.json")
+# What transformers may load. A licence, a note or another run's results beside them change no answer.
+_LOADED = re.compile(
+    r".*\.(safetensors(\.index\.json)?|jinja|model|tiktoken|spm)|(.*_)?config\.json"
+    r"|(.*(tokenizer|tokens|vocab|merges|bpe|chat_template).*|emoji|dict|normalizer)\.(json|txt|codes|bpe|vocab)"
+    r"|(modeling|configuration|tokenization|generation)_\w+\.py",
+    re.IGNORECASE,
+)
 _SAMPLED_BYTES = 1 << 20
 BackboneT = TypeVar("BackboneT", bound=Backbone)
 
@@ -62,10 +66,12 @@ def fingerprint(name: str, with_weights: bool = True) -> Fingerprint:
     folder = Location.of(name)
     if not folder.is_folder():  # the hub's cache names a snapshot's folder after its commit
         return Fingerprint(f"{name}@{Path(cached_file(name, CONFIG_NAME)).parent.name}")
-    left_out = _NEVER_LOADED if with_weights else (*_NEVER_LOADED, ".safetensors")
     templates = (f"additional_chat_templates/{each}" for each in (folder / "additional_chat_templates").files())
-    names = (each for each in (*folder.files(recursive=False), *templates) if each not in _RECORDS)
-    loaded = [each for each in names if not each.startswith(".") and not each.lower().endswith(left_out)]
+    names = [each for each in (*folder.files(recursive=False), *templates) if not each.startswith(".")]
+    configs = (folder / each for each in (CONFIG_NAME, "tokenizer_config.json") if each in names)
+    has_code = any(b'"auto_map"' in each.read_bytes() for each in configs)  # which may import any file beside it
+    loaded = [each for each in names if _LOADED.fullmatch(each) or (has_code and each.endswith(".py"))]
+    loaded = [each for each in loaded if with_weights or ".safetensors" not in each]
     return Fingerprint.of(folder, loaded, functools.partial(_earlier_fingerprint, folder))
 
 

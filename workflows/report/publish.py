@@ -18,11 +18,10 @@ from workflows.terminal import say, show
 def conclude(output: Output, facts: dict[str, Any]) -> None:
     """End a run with its report, and then its manifest."""
     trials = facts["trials"]
-    winner = publish(output.kind, output.folder, facts) if any(not each["error"] for each in trials) else None
     compared = [each for each in trials if not is_base(each["setting"])] or trials
     if all(each["error"] for each in compared):
         raise UserError(f"every trial failed: {compared[0]['error']}")
-    output.finish(**facts, winner=winner)
+    output.finish(**facts, winner=publish(output.kind, output.folder, facts))
 
 
 def presentation(config: ScoringOptions | DecodeCommand, command: str) -> dict[str, Any]:

@@ -65,7 +65,8 @@ class LocalExecutor:
         return {job.name: error for job in jobs if (error := attempt(job, terminal.say)[1])}
 
     def record(self, jobs: Sequence[Job], folder: Location) -> None:
-        """Without Ray there is no experiment."""
+        if folder.files():
+            terminal.say(f"warning: {folder} is from an earlier run on Ray, and lacks what ran with --local")
 
 
 @contextlib.contextmanager

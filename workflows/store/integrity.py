@@ -12,6 +12,7 @@ from workflows.store.kinds import PRODUCTS, RESULTS
 from workflows.store.location import Location
 
 _DESCRIPTIONS = ("README.md", "report.html", "steps.json")
+_WEIGHTS = re.compile(r"(adapter_model|model.*|planner)\.safetensors")
 
 
 def record(folder: Location, kind: str) -> dict[str, Any]:
@@ -23,7 +24,10 @@ def record(folder: Location, kind: str) -> dict[str, Any]:
 
 
 def is_whole(folder: Location, manifest: Mapping[str, Any]) -> bool:
-    return set(manifest.get("digests") or manifest.get("parts", ())) <= folder.files().keys()
+    names = folder.files().keys()
+    if manifest["kind"] in ("adapter", "model", "planner") and not any(map(_WEIGHTS.fullmatch, names)):
+        return False
+    return set(manifest.get("digests") or manifest.get("parts", ())) <= names
 
 
 def alteration(folder: Location, manifest: Mapping[str, Any]) -> str | None:

@@ -20,6 +20,10 @@ _PLANNER = r"planner\.safetensors|steps\.json"
 _LOGS = r"tensorboard/events\.out\.tfevents\.\d+"
 _ORDERS = r"orders\.(csv|tex)|summary\.json|report\.html"
 _SCORES = rf"predictions/[^/]+/[^/]+/{_PART}|(summary|best)\.json|report\.html|benchmarks\.(csv|md)"
+EXPERIMENT = (
+    r"(round-\d+/)?((experiment_state|search_gen_state|searcher-state)-[\d_-]+\.(json|pkl)|(tuner|trainable)\.pkl"
+    r"|\.validate_storage_marker|[^/]+/((params|result|error)\.(json|pkl|txt)|events\.out\.tfevents\..*))"
+)
 _BOOKKEEPING = rf"run\.json|manifest\.json|{WORK}/.*"
 # The results of each kind of folder. With the bookkeeping, they are all that --overwrite may delete.
 RESULTS = {
@@ -41,7 +45,7 @@ RESULTS = {
 }
 _PARTIAL = r"(.*/)?\..*\.[0-9a-f]{32}\.partial"
 NESTED = r"(tasks/|(adapters|rankings|planners)/[^/]+/)?"  # the runs within a sweep
-NOT_RESULTS = rf"{NESTED}({_BOOKKEEPING}|{_LOGS})|tasks/{_DATASET}|{TUNE}/.*|{_PARTIAL}"
+NOT_RESULTS = rf"{NESTED}({_BOOKKEEPING}|{_LOGS})|tasks/{_DATASET}|{TUNE}/({EXPERIMENT})|{_PARTIAL}"
 
 # Those whose files other runs read. Their manifest has a digest of each.
 PRODUCTS = ("tasks", "problems", "rankings", "adapter", "model", "planner", "export")

@@ -10,7 +10,7 @@ from workflows.store import fingerprints
 from workflows.store.location import Location
 
 _WEIGHTS = ".safetensors"
-PICKLES = (".bin", ".pt", ".pth", ".ckpt", ".pkl")  # which are never loaded
+_PICKLES = (".bin", ".pt", ".pth", ".ckpt", ".pkl")  # which are never loaded
 
 
 def revision(source: Location) -> str:
@@ -19,7 +19,7 @@ def revision(source: Location) -> str:
 
 
 def of_model(source: Location, with_weights: bool) -> str:
-    left_out = PICKLES if with_weights else (*PICKLES, _WEIGHTS)
+    left_out = _PICKLES if with_weights else (*_PICKLES, _WEIGHTS)
     names = [name for name in source.files(recursive=False) if not name.endswith(left_out)]
     return str(_copied(source, names, revision(source)))
 

@@ -8,7 +8,7 @@ import posixpath
 import re
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -145,6 +145,14 @@ class Location:
     def delete(self) -> None:
         with contextlib.suppress(FileNotFoundError):
             (self.filesystem.delete_dir if self.is_folder() else self.filesystem.delete_file)(self.path)
+
+    def delete_files(self, names: Iterable[str]) -> None:
+        """These below it, and the folders that they leave empty."""
+        for name in names:
+            (self / name).delete()
+            while (name := posixpath.dirname(name)) and not self.scheme:
+                with contextlib.suppress(OSError):  # not empty
+                    os.rmdir((self / name).path)
 
     @contextlib.contextmanager
     def _created(self) -> Iterator[BinaryIO]:

@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import os
 import posixpath
 import re
 from collections.abc import Iterable, Mapping, Sized
@@ -35,6 +34,7 @@ class Output:
         self.work = self.folder / WORK
         self.previous: dict[str, Any] | None = None  # run.json of the run that this one resumes
         self._stale: list[str] = []
+        self._inner_digests: dict[str, Any] = {}  # for the runs within a sweep whose own manifests have none
         _refuse_a_vanishing_folder(self.folder)
         refuse_a_file(self.folder)
 
@@ -53,7 +53,7 @@ class Output:
         if changes or config.overwrite:
             self._stale = results + [name for name in names if re.fullmatch(NOT_RESULTS, name)]
         else:
-            self._refuse_altered_results(names)
+            self._check_results(names, stored.get("inner_digests", {}))
             self.previous = stored
 
     @property
@@ -67,13 +67,12 @@ class Output:
     def begin(self, **more: Any) -> None:
         # The manifest goes first and run.json last, so an interruption here leaves an unfinished folder of ours.
         (self.folder / MANIFEST).delete()
-        for name in sorted(self._stale, key=lambda name: posixpath.basename(name) != MANIFEST):
-            if name != RUN:
-                (self.folder / name).delete()
-                self._prune(posixpath.dirname(name))
+        stale = (name for name in self._stale if name != RUN)
+        self.folder.delete_files(sorted(stale, key=lambda name: posixpath.basename(name) != MANIFEST))
         self._stale = []
         files = {name: dict(each.files) for name, each in self.inputs.items() if each.files}
         described = {"config": asdict(self.config), "inputs": self._input_values(), "input_files": files}
+        described |= {"inner_digests": self._inner_digests} if self._inner_digests else {}
         (self.folder / RUN).write_json(self._header() | described | more)
 
     def finish(self, **facts: Any) -> dict[str, Any]:
@@ -130,18 +129,18 @@ class Output:
     def _input_values(self) -> dict[str, str]:
         return {name: each.value for name, each in self.inputs.items()}
 
-    def _refuse_altered_results(self, names: Iterable[str]) -> None:
-        """What was scored or counted would no longer be true of them."""
+    def _check_results(self, names: Iterable[str], inner_digests: Mapping[str, Any]) -> None:
+        """Refuses an altered one, since what was scored or counted would no longer be true of it."""
         for name in (name for name in names if re.fullmatch(NESTED + re.escape(MANIFEST), name)):
-            manifest = self.folder / name
-            if change := integrity.alteration(manifest.parent, manifest.read_json()):
+            folder, manifest, inner = (
+                (self.folder / name).parent,
+                (self.folder / name).read_json(),
+                posixpath.dirname(name),
+            )
+            if change := integrity.alteration(folder, {"digests": inner_digests.get(inner)} | manifest):
                 raise UserError(f"{change} since anaume wrote it; name a new --out, or pass --overwrite")
-
-    def _prune(self, folder: str) -> None:
-        while folder and not self.folder.scheme:
-            with contextlib.suppress(OSError):  # not empty
-                os.rmdir((self.folder / folder).path)
-            folder = posixpath.dirname(folder)
+            if inner and "digests" not in manifest:
+                self._inner_digests[inner] = integrity.record(folder, manifest["kind"])["digests"]
 
 
 def read_manifest(folder: Location, *kinds: str) -> dict[str, Any]:

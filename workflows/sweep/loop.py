@@ -39,14 +39,12 @@ def run_sweep(plan: SweepPlan, command_line: Callable[[SweepCommand], str]) -> N
     rounds: list[list[str]] = []
     for jobs in filter(None, plan.rounds(errors)):
         folder = experiment / f"round-{len(rounds) + 1}" if rounds else experiment
-        folder.delete()
         errors |= context.executor.tune(jobs, folder, context.trials_at_once)
         rounds.append([job.name for job in jobs])
 
     facts = plan.facts(errors) | presentation(context.config, command_line(plan.repeated()))
     # Unless one round ran every trial, an experiment of their stored scores takes the place of the pieces.
     if (rounds or not was_finished) and rounds != [[trial["name"] for trial in facts["trials"]]]:
-        experiment.delete()
         context.executor.record(list(_scored(plan, facts)), experiment)
     conclude(output, facts)
 

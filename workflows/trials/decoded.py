@@ -21,7 +21,7 @@ UNTRAINED = "given"  # names the planner of a model that the sweep did not train
 class DecodeTrials:
     output: Output
     asked: list[DecodeTrial]  # now or before
-    on_the_base: list[DecodeTrial]
+    has_base: bool
     planner_path: str | None
 
     @classmethod
@@ -41,11 +41,11 @@ class DecodeTrials:
             planner = planner or previous["config"].get("planner")
         # A sweep that decoded before there was a base to compare with stays as it is.
         has_base = decoding.has_base(config) and previous.get("with_base", "trials" not in previous)
-        return cls(output, asked, decoding.on_the_base(asked) if has_base else [], planner)
+        return cls(output, asked, has_base, planner)
 
     @property
     def every(self) -> list[DecodeTrial]:
-        return self.on_the_base + self.asked
+        return (decoding.on_the_base(self.asked) if self.has_base else []) + self.asked
 
     @property
     def needs_planner(self) -> bool:
@@ -71,7 +71,7 @@ class DecodeTrials:
         """For run.json."""
         return {
             "trials": [trial.as_typed for trial in self.asked],
-            "with_base": bool(self.on_the_base),
+            "with_base": self.has_base,
             "own_orders": {trial.order.name: trial.order.fingerprint for trial in self.asked if trial.order.source},
             "planner": self._planner_digest(),
         }

@@ -54,11 +54,19 @@ def read(folder: Location, facts: dict[str, Any]) -> Content:
 
 
 def _verdict(found: list[Score], language: str) -> Iterator[str]:
-    words, first = _SENTENCES[language], scores.reference(found) or found[0]
+    if not (leads := scores.coconuts(found)):
+        yield from _sentences(found[0], found[1:], _SENTENCES[language])
+    for lead in leads:
+        yield from _sentences(
+            lead, [each for each in found if scores.reference(each, found) is lead], _SENTENCES[language]
+        )
+
+
+def _sentences(first: Score, others: list[Score], words: dict[str, str]) -> Iterator[str]:
     yield words["score"].format(
         label=first.label, tokens=first.sample(scores.TOKENS).mean, **first.estimate()._asdict()
     )
-    readings = {each.label: measures.reading(each.against(first), "accuracy") for each in found if each is not first}
+    readings = {each.label: measures.reading(each.against(first), "accuracy") for each in others}
     for reading in (measures.GAIN, measures.HARM, measures.NO_DIFFERENCE):
         if labels := [label for label, own in readings.items() if own == reading]:
             yield words[reading].format(labels=("; " if len(first.setting) > 1 else ", ").join(labels))
@@ -109,7 +117,7 @@ def _training_plot(found: list[Score]) -> str:
 def _samples(found: list[Score]) -> list[dict[str, Any]]:
     """For a few problems, picked without regard to the answers: each arm's reply, and one arm's thoughts."""
     rows = found[0].runs[0][found[0].own_thoughts]
-    thinking = scores.reference(found) or found[0]
+    thinking = (scores.coconuts(found) or found)[0]
     return [
         {
             "replies": {each.label: each.runs[0][each.own_thoughts][at] for each in found},

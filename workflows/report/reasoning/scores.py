@@ -80,15 +80,23 @@ def read(folder: Location, facts: dict[str, Any]) -> list[Score]:
     return list(scores.values())
 
 
-def reference(scores: list[Score]) -> Score | None:
-    """What the others are compared with."""
-    return next((each for each in scores if each.setting["arm"] == "coconut"), None) if len(scores) > 1 else None
+def coconuts(scores: list[Score]) -> list[Score]:
+    """What the other arms are compared with, the best first."""
+    found = [each for each in scores if each.setting["arm"] == "coconut"]
+    return sorted(found, key=lambda each: -each.estimate().value)
+
+
+def reference(score: Score, scores: list[Score]) -> Score | None:
+    """Coconut at the same options; or, failing that, the only one."""
+    found = coconuts(scores)
+    found = [each for each in found if each.setting == score.setting | {"arm": "coconut"}] or found
+    return found[0] if len(found) == 1 and found[0] is not score else None
 
 
 def summary(scores: list[Score]) -> Iterator[dict[str, Any]]:
     for score in scores:
         found: list[tuple[dict[str, int], str, Estimate]] = [({}, each, score.estimate(each)) for each in _COLUMNS]
-        if (coconut := reference(scores)) and coconut is not score:
+        if coconut := reference(score, scores):
             found.append(({}, "accuracy_vs_coconut", score.against(coconut)))
         if len(score.counts) > 1:
             found += [({"thoughts": k}, each, score.estimate(each, k)) for k in score.counts for each in _COLUMNS]

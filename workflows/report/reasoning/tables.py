@@ -11,9 +11,10 @@ from workflows.report.tables import Cell, Table, estimate_cell, gap_cell
 
 
 def main(scores: list[Score], dataset: str) -> Table:
-    coconut, is_published = reference(scores), scores[0].published(dataset) is not None
+    is_compared = any(reference(each, scores) for each in scores)
+    is_published = scores[0].published(dataset) is not None
     columns = [Cell("thoughts"), Cell("accuracy", f"n={scores[0].estimate().n:,}"), Cell("tokens generated")]
-    columns += [Cell(f"from {coconut.label}", "paired")] if coconut else []
+    columns += [Cell("from coconut", "paired")] * is_compared
     columns += [Cell("published", "GPT-2")] * is_published
     rows = {}
     for score in scores:
@@ -22,8 +23,8 @@ def main(scores: list[Score], dataset: str) -> Table:
             estimate_cell(score.estimate()),
             Cell(f"{score.sample(TOKENS).mean:.1f}"),
         ]
-        if coconut:
-            cells.append(Cell("") if score is coconut else gap_cell(score.against(coconut)))
+        if is_compared:
+            cells.append(gap_cell(score.against(coconut)) if (coconut := reference(score, scores)) else Cell(""))
         rows[score.label] = cells + ([Cell(f"{score.published(dataset):.3f}")] if is_published else [])
     return Table("Arms" if len(scores) > 1 else "Problems", columns, rows)
 

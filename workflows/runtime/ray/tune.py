@@ -1,6 +1,8 @@
 """Jobs as the trials of a Ray Tune experiment, each with its own parameters and metrics."""
 
 import os
+import re
+import uuid
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -10,22 +12,26 @@ from ray.tune.search import Searcher
 
 from datagen.errors import UserError
 from workflows.runtime.executor import Job, attempt
+from workflows.runtime.ray import internals
 from workflows.runtime.ray.board import Board
-from workflows.runtime.ray.internals import ON_THE_HEAD
+from workflows.store.kinds import EXPERIMENT
 from workflows.store.location import Location
 from workflows.terminal import Say
 
-_NAME, _ERROR = "trial", "failure"
+_NAME = "trial"
 _QUIET_TUNE = {"TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1", "TUNE_DISABLE_SIGINT_HANDLER": "1", "RAY_AIR_NEW_OUTPUT": "0"}
 
 
 def run_trials(jobs: Sequence[Job], folder: Location, at_once: int, say: Say) -> dict[str, str]:
+    """They replace the experiment that the folder holds."""
     os.environ.update(_QUIET_TUNE)
+    folder.delete_files(name for name in folder.files() if re.fullmatch(EXPERIMENT, name))
+    key = uuid.uuid4().hex
     # Through the object store, so that no row of a job is pickled into the experiment's folder.
-    trainable = tune.with_parameters(_trial, say=say, jobs={job.name: job for job in jobs})
+    trainable = tune.with_parameters(_trial, say=say, key=key, jobs={job.name: job for job in jobs})
     results = tune.Tuner(
         # A trial only waits for its workers. Holding a CPU as well would starve them on a small machine.
-        tune.with_resources(trainable, tune.PlacementGroupFactory([{"CPU": 0, **ON_THE_HEAD}])),
+        tune.with_resources(trainable, tune.PlacementGroupFactory([{"CPU": 0, **internals.ON_THE_HEAD}])),
         tune_config=tune.TuneConfig(
             search_alg=_Listed([{_NAME: job.name, **job.params} for job in jobs]),
             num_samples=len(jobs),
@@ -42,10 +48,8 @@ def run_trials(jobs: Sequence[Job], folder: Location, at_once: int, say: Say) ->
             verbose=0,
         ),
     ).fit()
-    ended = {each.config[_NAME]: (each.metrics or {}).get(_ERROR) for each in results if each.config}
     succeeded = {each.config[_NAME] for each in results if each.config and each.metrics and not each.error}
-    died = "its process died, most often for lack of memory"
-    return {job.name: ended.get(job.name) or died for job in jobs if job.name not in succeeded}
+    return {job.name: _error(f"{key}/{job.name}") for job in jobs if job.name not in succeeded}
 
 
 class _Listed(Searcher):
@@ -69,8 +73,16 @@ def _name_of(trial: Any) -> str:
     return trial.config[_NAME]
 
 
-def _trial(config: dict[str, Any], jobs: Mapping[str, Job], say: Say) -> None:
+def _trial(config: dict[str, Any], jobs: Mapping[str, Job], key: str, say: Say) -> None:
     metrics, error = attempt(jobs[config[_NAME]], say)
-    tune.report({_ERROR: error} if error else dict(metrics))
     if error:
-        raise UserError(error)  # so that Tune counts it as failed
+        # Past Tune, whose files must hold no text of the corpus, which an error may quote.
+        internals.note(f"{key}/{config[_NAME]}", error.encode(errors="replace"))
+        raise UserError("the reason is in the sweep's manifest.json")
+    tune.report(dict(metrics))
+
+
+def _error(key: str) -> str:
+    noted = internals.noted(key)
+    internals.forget(key)
+    return noted.decode() if noted else "its process died, most often for lack of memory"

@@ -233,7 +233,7 @@ def test_a_command_joins_the_cluster_at_ray_address(corpus, dataset, tmp_path):
     words = ["tasks", corpus, "--out", tmp_path, "--validation-share", "0.2"]
     environment = os.environ | {"RAY_ADDRESS": ray.get_runtime_context().gcs_address}
     run = subprocess.run([sys.executable, "-m", "workflows", *words], env=environment, check=True, capture_output=True)
-    assert b".cc:" not in run.stdout + run.stderr  # no line of Ray's core
+    assert not re.search(rb"\.cc:|\.py:\d+ --", run.stdout + run.stderr)  # no line of Ray's core or its libraries
     assert len(ray._private.state.jobs()) == jobs + 1
     assert rows(tmp_path) == rows(dataset)
 

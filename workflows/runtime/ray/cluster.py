@@ -36,7 +36,10 @@ def connect() -> None:
                 _join(address)
             else:
                 _start_private()
-    # Failures reach the user as exceptions and progress as our own lines; the rest is in Ray's log files.
+
+
+def quieten_libraries() -> None:
+    """After importing one, since each sets up its own logging. What they say is in Ray's log files."""
     for name in ("ray.data", "ray.train", "ray.tune"):
         logging.getLogger(name).setLevel(logging.CRITICAL)
 

@@ -61,22 +61,26 @@ class RayExecutor:
         if parts:
             from workflows.runtime.ray import data
 
+            cluster.quieten_libraries()
             data.run_parts(label, work, parts, say, workers, self.most_cpus())
 
     def fit(self, run: Fit, say: Say) -> Sequence[BaseException]:
         from workflows.runtime.ray import train
 
+        cluster.quieten_libraries()
         return train.fit(run, say)
 
     def tune(self, jobs: Sequence[Job], folder: Location, at_once: int) -> dict[str, str]:
         from workflows.runtime.ray import tune
 
+        cluster.quieten_libraries()
         with relay() as say:
             return tune.run_trials(jobs, folder, at_once, say)
 
     def record(self, jobs: Sequence[Job], folder: Location) -> None:
         from workflows.runtime.ray import tune
 
+        cluster.quieten_libraries()
         tune.run_trials(jobs, folder, 1, lambda _: None)
 
 

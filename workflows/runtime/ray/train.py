@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 import ray.train
 from ray.train.torch import TorchTrainer
+from ray.tune.integration.ray_train import TuneReportCallback
 
 from workflows import terminal
 from workflows.runtime.executor import Fit, WorkerLost
@@ -44,8 +45,6 @@ def fit(run: Fit, say: Say) -> list[BaseException]:
 
 def _to_the_trial() -> list[ray.train.UserCallback]:
     """Within a sweep, what the workers report goes on to Tune."""
-    from ray.tune.integration.ray_train import TuneReportCallback
-
     try:
         return [TuneReportCallback()]
     except RuntimeError:  # its way to say that this is no trial

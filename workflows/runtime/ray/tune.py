@@ -78,6 +78,7 @@ def _trial(config: dict[str, Any], jobs: Mapping[str, Job], key: str, say: Say) 
     if error:
         # Past Tune, whose files must hold no text of the corpus, which an error may quote.
         internals.note(f"{key}/{config[_NAME]}", error.encode(errors="replace"))
+        tune.report({"failed": True})  # a trial that never reports has no config in a ResultGrid
         raise UserError("the reason is in the sweep's manifest.json")
     tune.report(dict(metrics))
 

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from datagen import templates
 from datagen.options import Options, option
+from datagen.tasks.hints import shown
 
 MARKER = "__"
 _BLANK = "ヒントを並べ替えて__を埋め、空欄1=語|空欄2=語の形で答えよ。\n{hints}\n本文: {text}"
@@ -34,7 +35,7 @@ class Prompts(Options):
 
     def blank_prompt(self, around: Sequence[str], hints: Sequence[Sequence[str]]) -> str:
         """`around` is the text before, between and after the blanks."""
-        lines = [f"空欄{number} ({len(hint)}文字) ={', '.join(hint)}" for number, hint in enumerate(hints, 1)]
+        lines = [f"空欄{number} ({len(hint)}文字) ={shown(hint)}" for number, hint in enumerate(hints, 1)]
         return templates.fill(self._blank, {"hints": "\n".join(lines), "text": MARKER.join(around)})
 
     def continuation_prompt(self, opening: str, limit: int) -> str:

@@ -1,19 +1,20 @@
 """Passages in, task rows out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import pyarrow as pa
 
 from datagen.corpus.passages import Passage
 from datagen.tally import Tally, size
-from datagen.tasks import prompts
+from datagen.tasks import prompts, rarity
 from datagen.tasks.answers import format_answer
 from datagen.tasks.blanks import Blank, blankable, draw_layouts
 from datagen.tasks.config import TaskConfig
 from datagen.tasks.continuations import cut_continuation
 from datagen.tasks.middles import cut_middle
 from datagen.tasks.names import BLANK, CONTINUATION, FIM
+from datagen.tasks.rarity import WordCounts
 from datagen.tasks.schema import TASK_SCHEMA
 from datagen.tasks.vocabulary import Vocabulary
 from datagen.tasks.words import Word, find_words
@@ -24,15 +25,27 @@ _PASSAGES_A_BATCH = 256
 
 
 def make_tasks(
-    passages: Sequence[Passage], config: TaskConfig, tally: Tally, vocabulary: Vocabulary = Vocabulary()
+    passages: Sequence[Passage],
+    config: TaskConfig,
+    tally: Tally,
+    vocabulary: Vocabulary = Vocabulary(),
+    counts: WordCounts | None = None,
 ) -> pa.Table:
+    """`counts` are those of the whole corpus; without them, these passages are taken to be all of it."""
+    known: dict[str, list[Word]] = {}  # so that MeCab reads no passage twice
+    if config.informative and counts is None:
+        texts = {each.passage_id: each.text for each in passages}
+        known = _words_of_a_sample(texts, config, vocabulary)
+        counts = WordCounts.of((key, texts[key], words) for key, words in known.items())
     tables = [TASK_SCHEMA.empty_table()]
     for first in range(0, len(passages), _PASSAGES_A_BATCH):
         batch = passages[first : first + _PASSAGES_A_BATCH]
         rows = []
-        found = find_words([each.text for each in batch], config.parts_of_speech, vocabulary, config.min_blank_chars)
-        for passage, words in zip(batch, found, strict=True):
-            made = [*_blank_rows(passage, words, config, tally), *_continuation_rows(passage, config, tally)]
+        new = {each.passage_id: each.text for each in batch if each.passage_id not in known}
+        found = _fair_words(new, config, vocabulary)
+        for passage in batch:
+            words = (found if passage.passage_id in found else known)[passage.passage_id]
+            made = [*_blank_rows(passage, words, counts, config, tally), *_continuation_rows(passage, config, tally)]
             made += _fim_rows(passage, config, tally) if config.fim else ()
             if not made:
                 tally.drop("no_task", passage.text)
@@ -47,15 +60,38 @@ def make_tasks(
     return pa.concat_tables(tables)
 
 
-def _blank_rows(passage: Passage, words: list[Word], config: TaskConfig, tally: Tally) -> Iterator[Row]:
+def count_words(texts: Mapping[str, str], config: TaskConfig, vocabulary: Vocabulary) -> WordCounts:
+    """In a sample of the texts, which are given by their passages' ids."""
+    sample = _words_of_a_sample(texts, config, vocabulary)
+    return WordCounts.of((key, texts[key], words) for key, words in sample.items())
+
+
+def _words_of_a_sample(texts: Mapping[str, str], config: TaskConfig, vocabulary: Vocabulary) -> dict[str, list[Word]]:
+    keys, found = sorted(texts)[: rarity.SAMPLE_PASSAGES], {}
+    for first in range(0, len(keys), _PASSAGES_A_BATCH):
+        found |= _fair_words({key: texts[key] for key in keys[first : first + _PASSAGES_A_BATCH]}, config, vocabulary)
+    return found
+
+
+def _fair_words(texts: Mapping[str, str], config: TaskConfig, vocabulary: Vocabulary) -> dict[str, list[Word]]:
+    found = find_words(
+        [*texts.values()], config.parts_of_speech, vocabulary, config.min_blank_chars, config.informative
+    )
+    return {key: blankable(text, words, config) for (key, text), words in zip(texts.items(), found, strict=True)}
+
+
+def _blank_rows(
+    passage: Passage, words: list[Word], counts: WordCounts | None, config: TaskConfig, tally: Tally
+) -> Iterator[Row]:
     text = passage.text
     if prompts.looks_like_a_marker(text):
         tally.note("looks_like_a_marker", text)
         return
-    words = blankable(text, words, config)
-    layouts = list(draw_layouts(text, words, passage.passage_id, config)) if words else []
+    weights = counts.weights(passage, words) if counts and config.informative else None
+    offered = words if weights is None else list(weights)
+    layouts = list(draw_layouts(text, offered, passage.passage_id, config, weights)) if offered else []
     if not layouts:
-        tally.note("nothing_to_blank", text)
+        tally.note("only_common_words" if len(offered) < config.min_blanks <= len(words) else "nothing_to_blank", text)
     elif len(layouts) < config.draws:
         tally.note("no_fresh_layout", text, config.draws - len(layouts))
     for draw, blanks in enumerate(layouts):

@@ -12,16 +12,20 @@ import numpy as np
 from datagen.errors import UserError
 
 PREFIX, NOUN, NAME, SUFFIX, NUMERAL, COUNTER, ADVERBIAL, VERB, ADJECTIVE, ADVERB, OTHER = b"pnosdcavjb."
+UNIT, UNIT_SUFFIX, QUALITY, MODIFYING_SUFFIX = b"ukqt"  # to the paper's choice, these are nouns and suffixes
 _KIND_BY_PART_OF_SPEECH = {  # the first that fits
     "名詞,数詞": NUMERAL,
     "名詞,普通名詞,副詞可能": ADVERBIAL,
+    "名詞,普通名詞,助数詞可能": UNIT,
     "名詞,固有名詞": NAME,
     "名詞,助動詞語幹": OTHER,
     "名詞": NOUN,
-    "形状詞,一般": NOUN,  # 可能 in 可能性
+    "形状詞,一般": QUALITY,  # 可能 in 可能性
     "接頭辞": PREFIX,
+    "接尾辞,名詞的,助数詞": UNIT_SUFFIX,
+    "接尾辞,名詞的,副詞可能": MODIFYING_SUFFIX,  # 上 in 業務上
     "接尾辞,名詞的": SUFFIX,
-    "接尾辞,形状詞的": SUFFIX,
+    "接尾辞,形状詞的": MODIFYING_SUFFIX,  # 的 in 定期的
     "動詞,一般": VERB,
     "形容詞,一般": ADJECTIVE,
     "副詞": ADVERB,

@@ -15,6 +15,7 @@ import numpy as np
 
 from datagen.tasks import tagging
 from datagen.tasks.characters import characters
+from datagen.tasks.informative import WORD, find_spans
 from datagen.tasks.tagging import ADVERBIAL, COUNTER, NAME, NOUN, NUMERAL, OTHER, SUFFIX, Dictionary
 from datagen.tasks.vocabulary import Vocabulary
 
@@ -37,6 +38,7 @@ _NO_PART_OF_A_TERM = re.compile(
     "|第[一二三四五六七八九十百千]+[条項号]中?|同[条項号]中"
 )
 _BYTES_OF_A_KANJI = 3
+_COARSE = bytes.maketrans(b"uqkt", b"nnss")
 
 
 class Word(NamedTuple):
@@ -45,6 +47,7 @@ class Word(NamedTuple):
     position: int  # user-perceived characters
     length: int
     is_term: bool = False
+    kind: int = WORD
 
 
 _word = functools.partial(tuple.__new__, Word)  # a third of the time that Word(…) takes
@@ -55,29 +58,36 @@ def find_words(
     parts_of_speech: Sequence[str] = ("noun",),
     vocabulary: Vocabulary = Vocabulary(),
     shortest: int = 1,
+    informative: bool = False,
 ) -> list[list[Word]]:
-    """The words of each text, without punctuation, symbols or numbers. Fastest on hundreds of texts at once."""
+    """The words of each text: the paper's, or the informative ones. Fastest on hundreds of texts at once."""
     if not texts:
         return []
     # Looking ahead passes over most short runs, which halves the time of the search.
     runs = re.compile(b"(?=[^.]{%d})(?:%b)" % (shortest, b"|".join(_RUNS[each] for each in parts_of_speech)))
     segmented = [characters(text) for text in texts]
     bases = [each if isinstance(each, str) else "".join(character[0] for character in each) for each in segmented]
-    kinds = _kinds([_for_mecab(base) for base in bases], vocabulary.dictionary)
+    kinds, starts = _kinds([_for_mecab(base) for base in bases], vocabulary.dictionary, informative)
     found = []
     origin = 0
-    for text, each in zip(texts, segmented, strict=True):
-        runs_here = runs.finditer(kinds[origin : origin + len(each)])
-        spans = [span for span in map(re.Match.span, runs_here) if span[1] - span[0] >= shortest]
-        origin += len(each) + 1
+    for text, base, each in zip(texts, bases, segmented, strict=True):
+        stop = origin + len(each)
+        if informative:
+            spans = find_spans(base, kinds[origin:stop] + b".", starts[origin:stop] + b"\1", parts_of_speech, shortest)
+        else:
+            here = map(re.Match.span, runs.finditer(kinds[origin:stop]))
+            spans = [(a, b, WORD) for a, b in here if b - a >= shortest]
+        origin = stop + 1
         if isinstance(each, str) and not vocabulary.terms:
-            found.append([_word((a, b, a, b - a, False)) for a, b in spans])
+            found.append([_word((a, b, a, b - a, False, kind)) for a, b, kind in spans])
             continue
         offsets = range(len(each) + 1) if isinstance(each, str) else [0, *itertools.accumulate(map(len, each))]
         whole = [span for span in vocabulary.find_terms(text) if span[0] in offsets and span[1] in offsets]
         terms = [(offsets.index(start), offsets.index(end)) for start, end in whole]
-        spans = terms + [span for span in spans if span not in terms]
-        found.append([Word(offsets[a], offsets[b], a, b - a, (a, b) in terms) for a, b in spans])
+        kind_of = dict.fromkeys(terms, WORD) | {(a, b): kind for a, b, kind in spans}
+        found.append(
+            [Word(offsets[a], offsets[b], a, b - a, (a, b) in terms, kind) for (a, b), kind in kind_of.items()]
+        )
     return found
 
 
@@ -95,26 +105,32 @@ def _for_mecab(text: str) -> str:
     return _RARE_KANJI.sub("吉", _SKIPPED_BY_MECAB.sub("\u3000", text)) + "\u3000"
 
 
-def _kinds(texts: list[str], dictionary: Dictionary) -> bytes:
-    """One letter for each character of the joined texts."""
+def _kinds(texts: list[str], dictionary: Dictionary, fine: bool) -> tuple[bytes, bytes]:
+    """One letter for each character of the joined texts; and if `fine`, 1 for each that starts a token."""
     kinds, sizes = tagging.kinds_and_sizes(texts, dictionary)
-
-    # 第二十一条 is a number with its prefix and counter: no context can tell the order of its characters.
-    counter_like = (kinds == SUFFIX) | (np.isin(kinds, (NOUN, NAME, ADVERBIAL)) & (sizes == _BYTES_OF_A_KANJI))
-    kinds[np.roll(kinds == NUMERAL, 1) & counter_like] = COUNTER
+    if not fine:
+        kinds = np.frombuffer(kinds.tobytes().translate(_COARSE), dtype=np.uint8).copy()
+        # 第二十一条 is a number with its prefix and counter: no context can tell the order of its characters.
+        counter_like = (kinds == SUFFIX) | (np.isin(kinds, (NOUN, NAME, ADVERBIAL)) & (sizes == _BYTES_OF_A_KANJI))
+        kinds[np.roll(kinds == NUMERAL, 1) & counter_like] = COUNTER
 
     joined = "".join(texts)
     code_points = np.frombuffer(joined.encode("utf-32-le"), dtype=np.uint32)
     starts_a_character = np.frombuffer(joined.encode(), dtype=np.uint8) & 0xC0 != 0x80
+    token_starts = np.cumsum(starts_a_character)[np.cumsum(sizes) - sizes] - 1
     # In hiragana, a noun that can be an adverb joins clauses (ため, うち). In kanji it is part of terms (検査結果).
     adverbial = kinds == ADVERBIAL
-    first = code_points[np.cumsum(starts_a_character)[(np.cumsum(sizes) - sizes)[adverbial]] - 1]
-    kinds[adverbial] = np.where((first >= ord("ぁ")) & (first <= ord("ん")), OTHER, NOUN)
+    first = code_points[token_starts[adverbial]]
+    kinds[adverbial] = np.where((first >= ord("ぁ")) & (first <= ord("ん")), OTHER, ADVERBIAL if fine else NOUN)
 
     kinds = np.repeat(kinds, sizes)[starts_a_character]
     # UniDic calls some symbols nouns, such as the － of ＰＤ－Ｌ１.
     kinds[~_is_letter()[np.minimum(code_points, 0xFFFF)] & (kinds != NUMERAL)] = OTHER
-    return kinds.tobytes()
+    if not fine:
+        return kinds.tobytes(), b""
+    starts = np.zeros_like(kinds)
+    starts[token_starts] = 1
+    return kinds.tobytes(), starts.tobytes()
 
 
 @functools.cache

@@ -5,6 +5,7 @@ from typing import Any
 import pyarrow as pa
 
 from datagen.problems import grading
+from datagen.tasks import hints
 from mdlm.diffusion.canvas import Framer, Row, fills_in_place
 from mdlm.diffusion.walk import Walk
 
@@ -62,7 +63,7 @@ def _blanks(row: Row, words: list[str]) -> dict[str, Any]:
         answer = blank["answer"]
         blanks.append({"answer": answer, "prediction": word, "length": len(blank["hint"]), "correct": word == answer})
     for blank in reversed(row["blanks"]):
-        shown = f"{shown[: blank['start']]}［{' '.join(blank['hint'])}］{shown[blank['end'] :]}"
+        shown = f"{shown[: blank['start']]}［{hints.shown(blank['hint'], ' ')}］{shown[blank['end'] :]}"
     return {
         "prompt": shown,
         "truth": "|".join(each["answer"] for each in blanks),

@@ -10,6 +10,7 @@ import numpy as np
 from datagen.errors import UserError
 from datagen.problems.grading import is_right
 from datagen.problems.schema import EMPTY_CELL, SUDOKU
+from datagen.tasks.hints import is_withheld
 from mdlm.backbones.loading import Tokenizer
 from mdlm.backbones.masked import shifts_logits, special_tokens
 from mdlm.backbones.text import Unencodable, control_tokens
@@ -36,6 +37,11 @@ class Canvas:
 
     def __len__(self) -> int:
         return len(self.input_ids)
+
+    @property
+    def limiting_hints(self) -> tuple[Hint, ...]:
+        """A blank whose hint is withheld may take any token."""
+        return tuple(each for each in self.hints if not is_withheld(each.characters))
 
 
 class Framer:
@@ -134,7 +140,7 @@ class Framer:
         parts: list[tuple[list[int], bool]] = []
         spans, done = [], 0
         for blank in row["blanks"]:
-            if hinted and hints.subsets(blank["hint"]) > hints.MOST_SUBSETS:
+            if hinted and not is_withheld(blank["hint"]) and hints.subsets(blank["hint"]) > hints.MOST_SUBSETS:
                 raise Unencodable("hint_too_long")
             # Each on its own, so that no token straddles the edge of a blank.
             parts.append((self._inside(row["text"][done : blank["start"]], not done), False))

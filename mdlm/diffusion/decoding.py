@@ -39,7 +39,7 @@ def decode(
 
 
 def lattices(canvas: Canvas, framer: Framer, config: DecodeConfig) -> Lattices:
-    hints = canvas.hints if config.hints else ()
+    hints = canvas.limiting_hints if config.hints else ()
     return {(start, end): Lattice(characters, framer.spelling) for start, end, characters in hints}
 
 

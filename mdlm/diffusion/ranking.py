@@ -72,7 +72,7 @@ class _Ranked(Walk):
         canvas, config = self.canvas, self.ranking
         scores = self.scores(ORDERS[config.oracle], prediction.state)
         best = np.argsort(-scores, kind="stable")
-        hints = canvas.hints if config.hints else ()
+        hints = canvas.limiting_hints if config.hints else ()
         row = {
             "id": f"{canvas.id}-{config.states}-{step}",
             "example_id": canvas.id,

@@ -15,6 +15,8 @@ from datagen.tasks.config import TaskConfig
 from datagen.tasks.rows import make_tasks
 from tests.tiny import TEXTS
 
+CHOICES = ["informative", "paper"]
+
 
 def tasks(texts, task="blank", **options):
     tally = Tally()
@@ -23,7 +25,7 @@ def tasks(texts, task="blank", **options):
     return [row for row in rows if row["task"] == task], tally.drops
 
 
-def check_blank_row(row):
+def check_blank_row(row, paper=False):
     """Every rule of a blank task, from the stored columns alone."""
     text, blanks = row["text"], row["blanks"]
     assert 1 <= len(blanks) <= 4
@@ -31,11 +33,18 @@ def check_blank_row(row):
     for number, blank in enumerate(blanks, 1):
         answer, hint = blank["answer"], blank["hint"]
         assert text[blank["start"] : blank["end"]] == answer
-        assert sorted(hint) == sorted(regex.findall(r"\X", answer))
+        characters = regex.findall(r"\X", answer)
+        if not paper and "_" in hint:
+            assert hint == ["_"] * len(characters)
+            assert regex.search(r"[\d〇一二三四五六七八九十百千万億兆A-ZＡ-Ｚ]", answer)
+            shortest, shown = 2, "?" * len(hint)
+        else:
+            assert sorted(hint) == sorted(characters)
+            shortest, shown = 3, ", ".join(hint)
         assert "".join(hint) != answer
-        assert 3 <= len(hint) <= 12
+        assert shortest <= len(hint) <= 12
         assert answer not in row["prompt"]
-        assert f"\n空欄{number} ({len(hint)}文字) ={', '.join(hint)}\n" in row["prompt"]
+        assert f"\n空欄{number} ({len(hint)}文字) ={shown}\n" in row["prompt"]
         filled = filled.replace("__", answer, 1)
     assert filled == text
     assert all(later["start"] - earlier["end"] >= 5 for earlier, later in itertools.pairwise(blanks))
@@ -52,11 +61,12 @@ def test_a_blank_task_reads_as_the_method_describes():
     assert row["completion"] == "空欄1=保険契約者"
 
 
-def test_every_rule_holds_on_the_sample():
-    rows, _ = tasks(TEXTS, draws=3)
+@pytest.mark.parametrize("choice", CHOICES)
+def test_every_rule_holds_on_the_sample(choice):
+    rows, _ = tasks(TEXTS, draws=3, blank_choice=choice)
     assert {len(row["blanks"]) for row in rows} == {1, 2, 3, 4}
     for row in rows:
-        check_blank_row(row)
+        check_blank_row(row, choice == "paper")
 
 
 PIECES = [
@@ -64,6 +74,7 @@ PIECES = [
     "葛\U000e0100城市",
     "ｶﾞｽ会社",
     "𠮷田商店",
+    *("90", "十", "３．５", "文字", "日", "%", "分の", "第", "CSIRT", "ヴィ", "以上", "等"),
     "_",
     "|",
     "=",
@@ -76,10 +87,11 @@ PIECES = [
 ]
 
 
+@pytest.mark.parametrize("choice", CHOICES)
 @given(st.lists(st.one_of(st.sampled_from(PIECES), st.text(max_size=3)), min_size=4, max_size=20))
-def test_every_rule_holds_on_any_unicode(pieces):
-    for row in tasks(["".join(pieces) + "と金融機関を定める。"], draws=2)[0]:
-        check_blank_row(row)
+def test_every_rule_holds_on_any_unicode(choice, pieces):
+    for row in tasks(["".join(pieces) + "と金融機関を定める。"], draws=2, blank_choice=choice)[0]:
+        check_blank_row(row, choice == "paper")
 
 
 def test_a_hint_keeps_a_variation_selector_on_its_base():
@@ -101,8 +113,9 @@ def test_a_passage_without_a_fair_blank_is_dropped_and_counted(text, reason):
     assert (rows, drops[reason]) == ([], 1)
 
 
-def test_draws_are_different_layouts_and_more_draws_keep_the_earlier_ones():
-    few, many = tasks(TEXTS, draws=2)[0], tasks(TEXTS, draws=5)[0]
+@pytest.mark.parametrize("choice", CHOICES)
+def test_draws_are_different_layouts_and_more_draws_keep_the_earlier_ones(choice):
+    few, many = (tasks(TEXTS, draws=draws, blank_choice=choice)[0] for draws in (2, 5))
     assert [row for row in many if row["draw"] < 2] == few
     assert len({(row["passage_id"], row["completion"]) for row in many}) == len(many) > 3 * len(TEXTS)
 

@@ -80,6 +80,8 @@ def test_small_parts_and_many_key_ranges_give_the_same_rows(mixed, tmp_path, mon
     assert len(stages.unsearched()) == 7
     for key_range in stages.unsearched():
         stages.find_duplicates(key_range)
+    for name in stages.uncounted():
+        stages.count_words(name)
     for part in stages.unmade():
         stages.make_tasks(part)
     assert rows(tmp_path / "cut") == rows(tmp_path / "whole")

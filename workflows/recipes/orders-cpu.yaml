@@ -1,6 +1,7 @@
 # LoRA on multilingual BERT, then every unmask order on your corpus's blanks, sized for a laptop. Add --corpus and --out.
 model: google-bert/bert-base-multilingual-cased
 objective: diffusion
+blank_choice: paper
 max_chars: 80
 max_blanks: 1
 min_blank_chars: 4

@@ -1,6 +1,7 @@
 # LoRA on multilingual BERT, its rankings, a planner, then that against margin and beam search. Add --corpus and --out.
 model: google-bert/bert-base-multilingual-cased
 objective: diffusion
+blank_choice: paper
 max_chars: 80
 max_blanks: 1
 min_blank_chars: 4

@@ -32,7 +32,7 @@ _MENDS = {
     "boilerplate": "pass --keep boilerplate",
     "malformed_record": "without --skip-malformed, the first malformed record is named",
     "benchmark_overlap": "raise --overlap-chars",
-    "no_task": "a blank needs a Japanese word of --min-blank-chars or more",
+    "no_task": "a blank needs a Japanese word of --min-blank-chars or more; --blank-choice paper takes common ones",
 }
 
 
@@ -71,6 +71,7 @@ def _make(config: TasksCommand, inputs: TaskInputs, output: Output) -> dict[str,
         ("reading shard", stages.read, lambda: stages.unread(inputs.corpus.shards())),
         ("cutting passages, part", stages.cut, stages.uncut),
         ("finding duplicates, range", stages.find_duplicates, stages.unsearched),
+        ("counting words, sample", stages.count_words, stages.uncounted),
         ("making tasks, part", stages.make_tasks, stages.unmade),
     ]
     for label, work, missing in steps:

@@ -11,7 +11,7 @@ from datagen import keyed
 from datagen.corpus.passages import Passage, make_passages
 from datagen.corpus.readers import read_records
 from datagen.tally import Tally
-from datagen.tasks.rows import make_tasks
+from datagen.tasks.rows import count_words, make_tasks
 from workflows.configs import TasksCommand
 from workflows.data.describe import describe
 from workflows.store.location import parquet_bytes
@@ -35,14 +35,19 @@ def sample(config: TasksCommand) -> Sample:
     drops: Counter[str] = Counter()
     sizes: dict[str, float] = dict.fromkeys(config.tasks, 0.0)
     seen: set[str] = set()
-    tables, chosen_bytes = [], sum(file.size + 1 for file in files)
+    read, chosen_bytes = [], sum(file.size + 1 for file in files)
     for file in files:
         tally = Tally()
         budget = _CHARACTERS * (file.size + 1) // chosen_bytes // config.draws
         passages, share = _beginning(file, config, budget, tally)
         fresh = {each.passage_id: each for each in passages if each.passage_id not in seen}
         seen.update(fresh)
-        tables.append(table := make_tasks(list(fresh.values()), config, tally, vocabulary))
+        read.append((list(fresh.values()), share, tally))
+    texts = {each.passage_id: each.text for passages, _, _ in read for each in passages}
+    counts = count_words(texts, config, vocabulary) if config.informative else None
+    tables = []
+    for passages, share, tally in read:
+        tables.append(table := make_tasks(passages, config, tally, vocabulary, counts))
         drops += tally.drops
         scale = sum(each.size + 1 for each in corpus.files) / chosen_bytes / share
         for task in table["task"].to_pylist():

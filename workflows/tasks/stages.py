@@ -1,8 +1,9 @@
-"""The four stages of `tasks`. Each part of a stage ends by writing a file that marks it done.
+"""The stages of `tasks`. Each part of a stage ends by writing a file that marks it done.
 
 read             a shard of files  -> records/PART.parquet, read/SHARD.json
 cut              a part            -> passages/PART.parquet, keys/PART.parquet, cut/PART.json
 find_duplicates  a range of keys   -> duplicates/RANGE.parquet
+count_words      a sample          -> counted/words.json, unless the blanks are the paper's
 make_tasks       a part            -> the dataset's part-PART.parquet, made/PART.json
 
 Reading only parses, so that one worker soon has a huge file in parts for all the others.
@@ -23,7 +24,9 @@ from datagen.corpus.duplicates import later_copies, near_keys
 from datagen.corpus.passages import PASSAGE_SCHEMA, SPLITS, Passage, make_passages
 from datagen.corpus.readers import Record, read_records
 from datagen.tally import Tally
-from datagen.tasks.rows import make_tasks
+from datagen.tasks import rarity
+from datagen.tasks.rarity import WordCounts
+from datagen.tasks.rows import count_words, make_tasks
 from datagen.tasks.vocabulary import Vocabulary
 from workflows.configs import TasksCommand
 from workflows.store.location import Location
@@ -94,6 +97,22 @@ class Stages:
         copies = later_copies(keys.sort_by([("part", "ascending"), ("row", "ascending")]))
         (self.work / f"duplicates/{number:05d}.parquet").write_table(copies.drop_columns("key"))
 
+    def uncounted(self) -> list[str]:
+        return ["words"] if self.config.informative and self._names("keys") and not self._names("counted") else []
+
+    def count_words(self, name: str) -> None:
+        wanted: dict[str, list[int]] = {}
+        for part, row in self._sample():
+            wanted.setdefault(part, []).append(row)
+
+        def read(part: str) -> list[dict[str, str]]:
+            return (self.work / f"passages/{part}.parquet").read_table().take(wanted[part]).to_pylist()
+
+        with ThreadPoolExecutor(8) as pool:
+            texts = {row["passage_id"]: row["text"] for rows in pool.map(read, wanted) for row in rows}
+        counts = count_words(texts, self.config, on_this_node(self.vocabulary, self.config))
+        (self.work / f"counted/{name}.json").write_json(counts._asdict())
+
     def unmade(self) -> list[str]:
         return sorted(self._names("passages") - self._names("made"))
 
@@ -106,11 +125,12 @@ class Stages:
         for copy in self._scan("duplicates", pc.field("part") == part).sort_by("exact").to_pylist():
             reasons[copy["row"]] = "duplicate_passage" if copy["exact"] else "near_duplicate"
         tally, vocabulary = Tally(), on_this_node(self.vocabulary, self.config)
+        counts = WordCounts(**(self.work / "counted/words.json").read_json()) if self.config.informative else None
         for row in sorted(reasons):
             tally.drop(reasons[row], passages[row].text)
         for split in SPLITS:
             kept = [each for row, each in enumerate(passages) if each.split == split and row not in reasons]
-            if rows := make_tasks(kept, self.config, tally, vocabulary):  # `datasets` refuses an empty file
+            if rows := make_tasks(kept, self.config, tally, vocabulary, counts):  # `datasets` refuses an empty file
                 (self.dataset / f"{split}/part-{part}.parquet").write_table(rows)
         self._save(f"made/{part}.json", tally)
 
@@ -135,12 +155,29 @@ class Stages:
         if rows:
             yield rows
 
+    def _sample(self) -> list[tuple[str, int]]:
+        """The part and row of the passages with the lowest ids, which are the same however the parts are cut."""
+        size, lowest = rarity.SAMPLE_PASSAGES, dict[str, tuple[str, int]]()
+        low, share = "", 1.2 * size / self.tally().counts["keys"]
+        while len(lowest) < size and low != "g":  # again, over a wider range, where many passages are copies
+            high = f"{int(share * 16**12):012x}" if share < 1 else "g"
+            within = (pc.field("key") >= low) & (pc.field("key") < high) & pc.field("exact")
+            for batch in self._dataset("keys").to_batches(filter=within):
+                lowest |= {each["key"]: (each["part"], each["row"]) for each in batch.to_pylist()}
+                if len(lowest) > 2 * size:
+                    lowest = dict(sorted(lowest.items())[:size])
+            low, share = high, 4 * share
+        return [place for _, place in sorted(lowest.items())[:size]]
+
     def _names(self, stage: str) -> set[str]:
         return {name.partition(".")[0] for name in (self.work / stage).files() if not name.startswith(".")}
 
     def _scan(self, stage: str, condition: pc.Expression) -> pa.Table:
+        return self._dataset(stage).to_table(filter=condition)
+
+    def _dataset(self, stage: str) -> pyarrow.dataset.Dataset:
         folder = self.work / stage
-        return pyarrow.dataset.dataset(folder.path, filesystem=folder.filesystem).to_table(filter=condition)
+        return pyarrow.dataset.dataset(folder.path, filesystem=folder.filesystem)
 
     def _save(self, name: str, tally: Tally) -> None:
         (self.work / name).write_json(vars(tally))

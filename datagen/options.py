@@ -15,9 +15,16 @@ def option(
     high: float = math.inf,
     positional: bool = False,
     affects_result: bool = True,
+    fresh: Any = None,
+    earlier: Any = None,
 ) -> Any:
-    """Declare a field. One that does not affect the result may change between a run and its resumption."""
+    """Declare a field. One that does not affect the result may change between a run and its resumption.
+
+    With `earlier`, the value of folders from before the option, None stands for the folder's own value, and in a new
+    folder for `fresh`.
+    """
     metadata = {"help": help, "range": (low, high), "positional": positional, "affects_result": affects_result}
+    metadata |= {"fresh": fresh, "earlier": earlier}
     if isinstance(default, dict):
         return field(default_factory=default.copy, metadata=metadata)
     return field(default=default, metadata=metadata)

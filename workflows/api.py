@@ -74,7 +74,7 @@ def sweep(**options: Any) -> Result | None:
 
 
 def demo(**options: Any) -> Result | None:
-    """Sweep the bundled sample."""
+    """Sweep the bundled handbook."""
     return _folder("demo", options)
 
 
@@ -112,7 +112,9 @@ def configure(command: str, options: Mapping[str, Any]) -> Any:
     # None stands for "not given", unless it is a value of that option.
     never_none = {each.name for each in fields(config) if each.default is not None}
     given = {name: value for name, value in given.items() if value is not None or name not in never_none}
-    layers = [bundled.presets(command), bundled.read_config(file) if file else {}, given]
+    layers = [bundled.read_config(file) if file else {}, given]
+    asked = layered(*layers)
+    layers.insert(0, bundled.presets(command, None if asked.get("overwrite") else str(asked.get("out") or "")))
     return flags.build(config, layered(objective_defaults(command, layered(*layers).get("objective")), *layers))
 
 

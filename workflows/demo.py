@@ -1,4 +1,4 @@
-"""`anaume demo`: a sweep of m on the bundled sample, then a short table of unmask orders on its blanks."""
+"""`anaume demo`: a sweep on the bundled handbook, and with --masked-model a short table of unmask orders."""
 
 from workflows import decode, recipes, sweep
 from workflows.configs import DecodeCommand, DemoCommand, flags
@@ -16,6 +16,6 @@ def run(config: DemoCommand) -> None:
         places = {"data": config.data or below(config.out, "tasks"), "out": below(config.out, "orders")}
         orders = flags.build(DecodeCommand, values | places)
         ref.find(orders, "masked")  # so that a wrong name is refused before the sweep
-    sweep.run(config, "demo", recipes.presets("demo"))
+    sweep.run(config, "demo", recipes.presets("demo", None if config.overwrite else config.out))
     if orders:
         decode.run(orders)

@@ -1,7 +1,7 @@
 """Items become the prompts that are scored, with their shots."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TypedDict
 
 from datagen import keyed
@@ -9,6 +9,7 @@ from datagen.benchmarks.items import NOT_OFFERED, Item
 from datagen.benchmarks.layouts import Layout
 from datagen.errors import UserError
 
+_IN_VIEW = "【参考資料】"
 _SPARE_SHOTS = 20  # drawn beyond those needed, in case some must be passed over
 
 
@@ -20,12 +21,24 @@ class Question(TypedDict):
     answer: int
 
 
-def ask(items: Sequence[Item], pool: Sequence[Item], layout: Layout, shots: int, seed: int) -> Iterator[Question]:
-    """A question for each item, in a seeded order that does not depend on the order of the files or their rows."""
+def ask(
+    items: Sequence[Item],
+    pool: Sequence[Item],
+    layout: Layout,
+    shots: int,
+    seed: int,
+    look_up: Callable[[Item], list[str]] | None = None,
+) -> Iterator[Question]:
+    """A question for each item, in a seeded order that does not depend on the order of the files or their rows.
+
+    `look_up` gives the passages to put before an item.
+    """
     pool = sorted({each.key: each for each in pool if each.answer != NOT_OFFERED}.values(), key=lambda each: each.key)
     copies: Counter[str] = Counter()
     for item in sorted(items, key=lambda item: (keyed.digest(seed, item.key), item.answer)):
         shown = [layout.prompt(each) + layout.choices(each)[each.answer] for each in _shots(item, pool, shots, seed)]
+        if passages := look_up and look_up(item):
+            shown.append("\n".join([_IN_VIEW, *passages]))
         yield Question(
             id=f"{item.key}-{copies[item.key]}",
             group=item.group,

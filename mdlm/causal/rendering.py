@@ -39,6 +39,8 @@ class Renderer:
         if ends[0] is None:
             raise UserError("the model's tokenizer has no end token, so an answer could never stop; set its eos_token")
         self.end_id: int = ends[0]
+        self._text_end = self.end_id if tokenizer.eos_token_id is None else tokenizer.eos_token_id
+        self._text_start = tokenizer.bos_token_id if self._bos else self._text_end
         self._frame_controls = self._count_controls(self._encode(self._before + _PROMPT + self._after))
 
     def prompt_ids(self, prompt: str) -> list[int]:
@@ -71,6 +73,27 @@ class Renderer:
         for ids in endings:
             self._check_labels(ids)
         return [Example([*prompt_ids, *ids], len(prompt_ids)) for ids in endings]
+
+    def plain(self, text: str) -> Example:
+        """A text as pre-training has it: in no template, and every token a label."""
+        labels = self._encode(text, as_text=True)
+        self._check_labels(labels)
+        return Example([self._text_start, *labels, self._text_end], 1)
+
+    def endings(self, opening: str, endings: Sequence[str]) -> list[Example]:
+        """The opening of such a text, followed by each ending."""
+        opening_ids = self._encode(opening, as_text=True)
+        if self._count_controls(opening_ids):
+            raise Unencodable("control_token")
+        labels = [self._ending(opening[-_JOINT_CHARS:], each) for each in endings]
+        for ids in labels:
+            self._check_labels(ids)
+        return [Example([self._text_start, *opening_ids, *ids], 1 + len(opening_ids)) for ids in labels]
+
+    @property
+    def template_opening(self) -> int:
+        """The tokens before any prompt."""
+        return len(self._encode(self._before))
 
     def chat_template(self) -> Any:
         """The model's own, or else one that frames a prompt as this class does."""

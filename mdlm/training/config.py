@@ -20,11 +20,20 @@ class MixtureConfig(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
+class MethodConfig(Options):
+    text_share: float = option(
+        0.0, help="share of the examples that are a plain passage, beside the tasks", low=0, high=1
+    )
+    prompt_loss: bool = option(False, help="learn each task's prompt as well as its answer")
+
+
+@dataclass(frozen=True, kw_only=True)
 class TrainingConfig(Seeded):
     examples: int | None = option(None, help="examples to train on, in place of --epochs", low=1)
     epochs: float | None = option(
         None, help="examples for each training passage (default: 1; planner: 8)", low=0.000001
     )
+    tokens: int | None = option(None, help="tokens to train on, prompts included, in place of --epochs", low=1)
     batch_size: int = option(32, help="examples in a step, over all workers", low=1)
     lr: float = option(2e-4, help="peak learning rate of AdamW (default: 0.0002; planner: 0.003)", low=0)
     lr_decay: Literal["cosine", "none"] = option("cosine", help="after the warm-up (default: cosine; none for coconut)")
@@ -55,11 +64,13 @@ class TrainingConfig(Seeded):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.examples and self.epochs:
-            raise UserError("'examples' and 'epochs' both set the length of training; keep one")
+        if len(given := [name for name in ("examples", "epochs", "tokens") if getattr(self, name)]) > 1:
+            raise UserError(f"'{given[0]}' and '{given[1]}' both set the length of training; keep one")
         if not self.lora_targets:
             raise UserError("--lora-targets needs at least one layer")
 
-    def steps_for(self, passages: int) -> int:
-        """Whole steps, rounded up. They do not depend on m, so every m gets the same budget."""
+    def steps_for(self, passages: int, tokens_an_example: float = 1) -> int:
+        """Whole steps, rounded up. Every m gets the same examples, or with --tokens the same tokens."""
+        if self.tokens:
+            return math.ceil(self.tokens / tokens_an_example / self.batch_size)
         return math.ceil((self.examples or (self.epochs or 1) * passages) / self.batch_size)

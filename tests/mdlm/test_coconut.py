@@ -162,7 +162,7 @@ def test_it_resumes_as_if_never_stopped(stop, tmp_path):
     straight, steps = training()
     for step in steps:
         if step["step"] == stop:
-            save_file(straight.state(), tmp_path / "checkpoint")
+            save_file(straight.tensors(), tmp_path / "checkpoint")
     resumed, steps = training(checkpoint=tmp_path / "checkpoint")
     assert list(steps) == [pytest.approx(step) for step in straight.steps[stop:]]
     torch.testing.assert_close(resumed.weights, straight.weights)

@@ -82,7 +82,7 @@ def test_a_worker_that_would_train_alone_is_an_error():
 
 
 @pytest.mark.parametrize("done", [1, 3, 6], ids=["in the warm-up", "in the decay", "at the end"])
-def test_a_restored_learner_goes_on_as_if_never_stopped(done, tmp_path):
+def test_a_restored_state_goes_on_as_if_never_stopped(done, tmp_path):
     config = TrainingConfig(lr=0.02, warmup=0.4, weight_decay=0.1)
 
     def start():

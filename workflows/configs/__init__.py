@@ -21,6 +21,7 @@ from workflows.configs.objectives import objective_defaults
 from workflows.configs.shared import (
     BENCHMARK_OPTIONS,
     DECODE_SETTINGS,
+    QUIZ_OPTIONS,
     AdaptedModelOptions,
     BenchmarkFileOptions,
     ModelOptions,
@@ -34,6 +35,7 @@ from workflows.configs.training import DemoCommand, ObjectiveOptions, SweepComma
 __all__ = [
     "BENCHMARK_OPTIONS",
     "DECODE_SETTINGS",
+    "QUIZ_OPTIONS",
     "AdaptedModelOptions",
     "BenchmarkFileOptions",
     "DecodeCommand",

@@ -15,8 +15,8 @@ class Command(NamedTuple):
 COMMANDS = {
     "demo": Command(
         configs.DemoCommand,
-        "the main job on the bundled sample: a sweep with the recipe `demo`",
-        "out model masked_model m examples limit language local overwrite",
+        "the main job on the bundled handbook: a sweep with the recipe `demo-handbook`",
+        "out model masked_model method m tokens language local overwrite",
     ),
     "tasks": Command(
         configs.TasksCommand,
@@ -27,7 +27,7 @@ COMMANDS = {
     "train": Command(
         configs.TrainCommand,
         "fine-tune a model on tasks, problems or text, or a planner on rankings",
-        "model data out objective m epochs examples lr workers local dry_run overwrite",
+        "model data out objective method m epochs examples lr workers local dry_run overwrite",
     ),
     "evaluate": Command(
         configs.EvaluateCommand,
@@ -47,7 +47,7 @@ COMMANDS = {
     "sweep": Command(
         configs.SweepCommand,
         "compare training or decode settings, then write a report",
-        "model corpus data out m grid examples benchmark metric samples local dry_run",
+        "model corpus data out method m grid tokens benchmark samples local dry_run",
     ),
     "export": Command(configs.ExportCommand, "write a dataset mixed at m, or merge an adapter into its base"),
     "report": Command(configs.ReportCommand, "rebuild a run's report, or merge several decodings"),

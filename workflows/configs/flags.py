@@ -17,7 +17,7 @@ from datagen.errors import UserError
 from datagen.options import Options, flag
 
 ConfigT = TypeVar("ConfigT", bound=Options)
-_PATH_LISTS = ("paths", "folders", "corpus", "benchmark", "decontaminate")  # a comma in a path is no separator
+_PATH_LISTS = ("paths", "folders", "corpus", "benchmark", "decontaminate", "general_text")  # a comma is no separator
 # A password before the host, a token in place of a user, or a signature in the query.
 _SECRET = re.compile(
     r"\w://[^/\s]*:[^@\s]*@|\b(https?|hf)://[^/\s]*@|\w://\S*[?&][\w-]*(secret|token|sig|password|key|credential)[\w-]*=",

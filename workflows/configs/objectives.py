@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from datagen.options import Options
 from mdlm.coconut.config import CurriculumConfig
-from mdlm.training.config import MixtureConfig
+from mdlm.training.config import MethodConfig, MixtureConfig
 from workflows.configs.shared import names_of, refuse_changed
 
 ObjectiveName = Literal["sft", "diffusion", "mlm", "coconut", "planner"]
@@ -35,19 +35,21 @@ class ObjectiveSpec(NamedTuple):
 
 
 OBJECTIVES: dict[str, ObjectiveSpec] = {
-    "sft": ObjectiveSpec("causal", ("tasks", "problems"), "models", _MIXTURE),
+    "sft": ObjectiveSpec(
+        "causal", ("tasks", "problems"), "models", (*_MIXTURE, "method", *names_of(MethodConfig), "tokens")
+    ),
     "diffusion": ObjectiveSpec(
         "masked",
         ("tasks", "problems"),
         "decodings",
-        (*_WHOLE_MODEL, *_MIXTURE, "pad_to", "schedule", "chat_template"),
+        (*_WHOLE_MODEL, *_MIXTURE, "pad_to", "schedule", "chat_template", "tokens"),
         defaults=_EVERY_LAYER | {"m": 1},
     ),
     "mlm": ObjectiveSpec(
         "masked",
         ("tasks",),
         "decodings",
-        (*_WHOLE_MODEL, "next_sentence"),
+        (*_WHOLE_MODEL, "next_sentence", "tokens"),
         refuses={"m": "mixes tasks, and mlm learns from whole passages"},
         defaults=_EVERY_LAYER | {"m": 1},
     ),

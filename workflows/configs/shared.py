@@ -9,17 +9,19 @@ from datagen.options import Options, flag, option
 from mdlm.diffusion.config import DecodeConfig
 
 Metric = Literal[
-    "accuracy", "blank_loss", "continuation_loss", "fim_loss", "blank_accuracy", "exact_match", "format_validity"
+    "quiz_recall",
+    "quiz_asked",
+    "accuracy",
+    "blank_loss",
+    "continuation_loss",
+    "fim_loss",
+    "blank_accuracy",
+    "exact_match",
+    "format_validity",
 ]
 Split = Literal["train", "validation", "test"]
 Language = Literal["en", "ja"]
-# Two ways to say one thing.
-_GIVES_WAY_TO = {
-    "examples": "epochs",
-    "epochs": "examples",
-    "stage_steps": "stage_epochs",
-    "stage_epochs": "stage_steps",
-}
+_SYNONYMS = ({"examples", "epochs", "tokens"}, {"stage_steps", "stage_epochs"})  # ways to say one thing
 
 
 def location(help: str, **more: Any) -> Any:
@@ -43,7 +45,8 @@ def layered(*layers: Mapping[str, Any]) -> dict[str, Any]:
     """Each layer's values go on top of those before."""
     values: dict[str, Any] = {}
     for layer in layers:
-        values = {name: value for name, value in values.items() if _GIVES_WAY_TO.get(name) not in layer} | dict(layer)
+        replaced = {name for names in _SYNONYMS if not names.isdisjoint(layer) for name in names}
+        values = {name: value for name, value in values.items() if name not in replaced} | dict(layer)
     return values
 
 
@@ -52,7 +55,8 @@ def names_of(config: type[Options], *but: str) -> list[str]:
 
 
 DECODE_SETTINGS = ("order", "orders", *names_of(DecodeConfig, "seed"))
-BENCHMARK_OPTIONS = ("benchmark", "shots", "benchmark_limit", "chat_template", "question_template")
+BENCHMARK_OPTIONS = ("benchmark", "shots", "benchmark_limit", "chat_template", "question_template", "open_book")
+QUIZ_OPTIONS = ("quiz_passages", "general_text")
 
 
 @dataclass(frozen=True, kw_only=True)

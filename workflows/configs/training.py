@@ -3,13 +3,15 @@
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass, fields
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, Literal, TypeVar
 
 from datagen.errors import UserError
 from datagen.options import option
+from datagen.tasks.methods import METHODS, Method
 from mdlm.coconut.config import ArmName, CurriculumConfig
 from mdlm.diffusion.config import NoiseConfig
-from mdlm.training.config import MixtureConfig, TrainingConfig
+from mdlm.training.config import MethodConfig, MixtureConfig, TrainingConfig
+from mdlm.training.mixture import Mix
 from workflows.configs.data import TaskOptions
 from workflows.configs.inference import OrderOptions, ScoringOptions
 from workflows.configs.objectives import (
@@ -24,6 +26,7 @@ from workflows.configs.objectives import (
 from workflows.configs.shared import (
     BENCHMARK_OPTIONS,
     DECODE_SETTINGS,
+    QUIZ_OPTIONS,
     BenchmarkFileOptions,
     Metric,
     OutputOptions,
@@ -36,6 +39,12 @@ from workflows.configs.shared import (
 )
 
 ClassT = TypeVar("ClassT", bound=type)
+
+
+def ignored_by(method: str) -> tuple[str, ...]:
+    """The options that do nothing under this method."""
+    spec = METHODS[method]
+    return (*("m", *names_of(MixtureConfig)) * bool(spec.only_task), *names_of(MethodConfig) * (not spec.has_prompts))
 
 
 def _with_objective_defaults(command: str) -> Callable[[ClassT], ClassT]:
@@ -55,7 +64,7 @@ def _with_objective_defaults(command: str) -> Callable[[ClassT], ClassT]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class ObjectiveOptions(CurriculumConfig, NoiseConfig, MixtureConfig, TrainingConfig, WorkerOptions):
+class ObjectiveOptions(CurriculumConfig, NoiseConfig, MethodConfig, MixtureConfig, TrainingConfig, WorkerOptions):
     model: str = location(
         "Hugging Face id or folder of the model to start from (required, but for a planner)", default=""
     )
@@ -66,6 +75,13 @@ class ObjectiveOptions(CurriculumConfig, NoiseConfig, MixtureConfig, TrainingCon
     )
     pad_to: int = option(0, help="diffusion: pad responses with end tokens to this length", low=0, high=1_000_000)
     next_sentence: bool = option(False, help="mlm: also predict whether two halves belong together")
+    passages: int | None = option(
+        None,
+        help="most passages to train on, the same ones for any method and seed; 0 lets each run sample its own "
+        "(default: all; in a sweep, as many as every trial can cover)",
+        low=0,
+        earlier=0,
+    )
     dry_run: bool = option(False, help="only print the options, trials, steps and tokens", affects_result=False)
     _is_sweep: ClassVar[bool] = False
 
@@ -101,6 +117,10 @@ class TrainCommand(ObjectiveOptions, OutputOptions):
     )
     corpus: tuple[str, ...] = location("text, in place of --data; it is read with the defaults of `tasks`", default=())
     m: float = option(0.5, help="share of blank tasks (default: 0.5, or 1 for diffusion)", low=0, high=1)
+    method: Method = option("blanks", help="what a causal model learns from")
+    blank_choice: Literal["informative", "paper"] | None = option(
+        None, help="with --corpus: as for `tasks`", fresh="informative", earlier="paper"
+    )
     arm: ArmName = option("coconut", help="coconut: the method, or one of its controls")
     chat_template: bool = option(False, help="diffusion: put prompts in the model's chat template")
 
@@ -110,6 +130,14 @@ class TrainCommand(ObjectiveOptions, OutputOptions):
         refuse_changed(self, ["gpus_per_worker"], "is for scoring and decoding; a training worker takes a whole GPU")
         if bool(self.corpus) == bool(self.data):
             raise UserError("give either --data (a dataset made by `anaume tasks`) or --corpus (text)")
+        if self.data:
+            refuse_changed(self, ["blank_choice"], "shapes the tasks, which --data already holds")
+        refuse_changed(self, ignored_by(self.method), f"has no meaning for --method {self.method}", self.spec.defaults)
+
+    @property
+    def mixture(self) -> Mix:
+        task = METHODS[self.method].only_task
+        return self.mix(self.m)._replace(text_share=self.text_share, only_task=task)
 
 
 @_with_objective_defaults("sweep")
@@ -130,6 +158,9 @@ class SweepCommand(OrderOptions, TaskOptions, ScoringOptions, ObjectiveOptions, 
         high=1,
         affects_result=False,
     )
+    method: tuple[Method, ...] = option(
+        (), help="to compare, of blanks (default), text, no-hints and recover", affects_result=False
+    )
     arm: tuple[ArmName, ...] = option((), help="coconut: arms to compare (default: all eight)", affects_result=False)
     grid: dict[str, Any] = option({}, help="options to cross: lr=1e-4,2e-4 or steps=8,16", affects_result=False)
     trials: tuple[dict[str, Any], ...] = option((), help="single trials: '{m: 0.3, lr: 1e-4}'", affects_result=False)
@@ -139,7 +170,7 @@ class SweepCommand(OrderOptions, TaskOptions, ScoringOptions, ObjectiveOptions, 
     search_trials: int = option(6, help="settings that --search tries in all", low=1, high=1000, affects_result=False)
     seeds: tuple[int, ...] = option((), help="train every setting with each of these", low=0, affects_result=False)
     metric: Metric | None = option(
-        None, help="picks the winner (default: accuracy with a benchmark, else none is named)", affects_result=False
+        None, help="picks the winner (default: accuracy with a benchmark, else the quiz)", affects_result=False
     )
     concurrent_trials: int | None = option(
         None, help="most trials at a time (default: as many as fit)", low=1, affects_result=False
@@ -164,12 +195,10 @@ class SweepCommand(OrderOptions, TaskOptions, ScoringOptions, ObjectiveOptions, 
                 raise UserError(f"'{each.name}' shapes the tasks, which --data already holds; use --corpus with it")
         if self.search and self.compares != "models":
             raise UserError("--search is for --objective sft without --orders; give --grid")
-        if self.search and not (self.metric or self.benchmark):
-            raise UserError("--search needs something to improve; give a --benchmark or a --metric")
         if not self.search:
             refuse_changed(self, ["search_trials"], "needs --search")
         if self.compares == "arms":
-            others = (*names_of(OrderOptions, "seed"), *BENCHMARK_OPTIONS, "adapter", "metric", "m")
+            others = (*names_of(OrderOptions, "seed"), *BENCHMARK_OPTIONS, *QUIZ_OPTIONS, "adapter", "metric", "m")
             refuse_changed(self, others, "has no meaning in a sweep of Coconut's arms")
             return
         if not self.decodes:
@@ -180,6 +209,7 @@ class SweepCommand(OrderOptions, TaskOptions, ScoringOptions, ObjectiveOptions, 
         refuse_changed(self, (*scoring, "metric", "seeds"), "has no meaning in a sweep of decode settings")
         if not self.trains:
             training = (*names_of(TrainingConfig, "seed", "max_tokens", "pack_tokens"), *names_of(MixtureConfig), "m")
+            training += ("method", *names_of(MethodConfig))
             refuse_changed(self, training, "is for training; add --objective diffusion to train before decoding")
         else:
             refuse_changed(self, ["adapter"], "is trained already; leave out --objective to decode with it")
@@ -204,6 +234,6 @@ class SweepCommand(OrderOptions, TaskOptions, ScoringOptions, ObjectiveOptions, 
 @dataclass(frozen=True, kw_only=True)
 class DemoCommand(SweepCommand):
     masked_model: str = location(
-        "fills the sample's blanks in each unmask order; '' skips that",
+        "also fill the blanks with this model, in each unmask order (default: none)",
         default="google-bert/bert-base-multilingual-cased",
     )

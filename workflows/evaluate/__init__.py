@@ -1,10 +1,15 @@
 """`anaume evaluate`, and every way of scoring a model."""
 
+from dataclasses import replace
 from typing import Any
 
-from workflows.configs import BENCHMARK_OPTIONS, EvaluateCommand, flags, refuse_changed
+from datagen.errors import UserError
+from workflows.configs import BENCHMARK_OPTIONS, QUIZ_OPTIONS, EvaluateCommand, flags, refuse_changed
+from workflows.data import passages
 from workflows.data.dataset import TRAINABLE, Dataset
-from workflows.evaluate.evaluator import combined_facts
+from workflows.evaluate import quiz
+from workflows.evaluate.evaluator import Evaluator, combined_facts
+from workflows.evaluate.general import GeneralEvaluator
 from workflows.evaluate.held_out import HeldOutEvaluator
 from workflows.evaluate.multiple_choice import naming_all, of_benchmarks
 from workflows.evaluate.problems import ProblemEvaluator
@@ -13,14 +18,17 @@ from workflows.models import coconut, ref
 from workflows.models.ref import ModelRef
 from workflows.report.publish import conclude, presentation
 from workflows.store import locks
+from workflows.store.location import Location
 from workflows.store.output import Output
 from workflows.trials.names import BASE
 
 
 def run(config: EvaluateCommand) -> None:
     with locks.held(config.out):
-        dataset, model = Dataset(config.data, TRAINABLE) if config.data else None, ref.find(config, "causal")
+        dataset = Dataset(config.data, TRAINABLE) if config.data else None
         has_problems = bool(dataset and dataset.kind == "problems")
+        is_quiz_alone = bool(dataset and config.quiz_passages) and not (has_problems or config.benchmark)
+        model = ref.find(config, None if is_quiz_alone else "causal")
         inputs = model.inputs() | ({"the dataset": dataset.fingerprint} if dataset else {})
         output = Output("reasoning" if has_problems else "evaluation", config, inputs)
         output.refuse_inputs_inside(filter(None, [dataset.folder if dataset else None, model.trained]))
@@ -28,7 +36,7 @@ def run(config: EvaluateCommand) -> None:
             facts = _on_problems(config, model, dataset, output)
         else:
             facts = _on_tasks_and_benchmarks(config, model, dataset, output)
-        command = flags.command_line("evaluate", naming_all(config, facts.get("benchmarks", [])), {})
+        command = flags.command_line("evaluate", naming_all(config, facts), {})
         conclude(output, model.facts() | facts | presentation(config, command))
 
 
@@ -37,14 +45,38 @@ def _on_tasks_and_benchmarks(
 ) -> dict[str, Any]:
     refuse_changed(config, ["thoughts"], "needs --data from `anaume problems`")
     split = (config.split or dataset.held_out_split()) if dataset else None
-    held_out = [HeldOutEvaluator.of(config, model, dataset, split)] if dataset and split else []
-    evaluators = [*held_out, *of_benchmarks(config, model, output)]
+    is_causal = model.family == "causal"
+    if not is_causal:
+        refuse_changed(config, ["general_text"], "is for causal models")
+    evaluators: list[Evaluator] = []
+    if dataset and split and is_causal and (dataset.has(split) or config.split or not config.quiz_passages):
+        evaluators += [HeldOutEvaluator.of(config, model, dataset, split)]
+    asked = of_benchmarks(config, model, output)
+    beside_the_base = _quiz(config, model, dataset) if dataset and config.quiz_passages else []
+    if is_causal and (dataset or config.general_text):
+        beside_the_base += [GeneralEvaluator.of(model, config.general_text)]
+    evaluators += [*asked.closed, *asked.opened(config, model, dataset), *beside_the_base]
     facts, trial = combined_facts(evaluators), _trial("adapter" if model.trained else BASE)
+    if not any(facts["counts"].values()):
+        raise UserError(
+            f"{config.data} gives no question that this model can read; it needs more text, or another model"
+        )
+
     EvaluationRunner(evaluators, output).run_alone(model, [trial["name"]], config, benchmarks=facts["benchmarks"])
-    return facts | {"split": split, "trials": [trial], "metric": None, "warnings": []}
+    if base_too := bool(model.trained and beside_the_base):
+        base = replace(model, trained=None)
+        EvaluationRunner(beside_the_base, output).run_alone(base, [BASE], config, benchmarks=facts["benchmarks"])
+    return facts | {"split": split, "trials": [trial], "metric": None, "warnings": [], "base_too": base_too}
+
+
+def _quiz(config: EvaluateCommand, model: ModelRef, dataset: Dataset) -> list[Evaluator]:
+    """A model that has no list of the passages that it met is taken to have met the training split."""
+    met = passages.stored_in(model.trained or Location.of(model.backbone.name))
+    return quiz.of_dataset(model, dataset, passages.ranked(dataset) if met is None else met, config.quiz_passages)
 
 
 def _on_problems(config: EvaluateCommand, model: ModelRef, dataset: Dataset, output: Output) -> dict[str, Any]:
+    refuse_changed(config, QUIZ_OPTIONS, "is for a dataset of tasks")
     refuse_changed(config, BENCHMARK_OPTIONS, "is for benchmarks; score them and the problems in two runs")
     inference = (
         coconut.inference_of(model, any(config.thoughts)) if config.thoughts or coconut.is_coconut(model) else None

@@ -19,7 +19,10 @@ class Evaluator:
 
     name: str  # its predictions go to predictions/NAME/TRIAL/
     parts: Sequence[list[Row]]  # each becomes one file, and is the unit of work and of resuming
-    facts: dict[str, Any]  # for the manifest
+    facts: dict[str, Any]  # for the manifest. With a `digest` of the rows, other rows are scored anew
+
+    def is_for(self, trial: str) -> bool:
+        return True
 
     def score(self, model: LoadedModel, rows: list[Row], trials: Sequence[str]) -> list[pa.Table]:
         """A table of predictions for each trial. There are several only where trials share forward passes."""
@@ -42,4 +45,6 @@ def combined_facts(evaluators: Sequence[Evaluator]) -> dict[str, Any]:
         "counts": {name: count for each in evaluators for name, count in each.facts["counts"].items()},
         "drops": {each.name: each.facts["drops"] for each in evaluators if each.facts["drops"]},
         "benchmarks": [each.facts["benchmark"] for each in evaluators if "benchmark" in each.facts],
+        "open_book": [each.facts["open_book"] for each in evaluators if "open_book" in each.facts],
+        "quiz": next((each.facts["quiz"] for each in evaluators if "quiz" in each.facts), None),
     }

@@ -14,6 +14,7 @@ from workflows.models.loaded import LoadedModel, ModelWorker
 from workflows.models.ref import ModelRef
 from workflows.runtime.executor import Executor
 from workflows.runtime.placement import Placement
+from workflows.store.kinds import RUN
 from workflows.store.location import Location
 from workflows.store.output import Output
 from workflows.terminal import Progress, Say
@@ -40,11 +41,11 @@ class EvaluationRunner:
     def missing(self, trials: Sequence[str]) -> list[Part]:
         parts = []
         for evaluator in self.evaluators:
-            folders = {trial: self._folder(evaluator, trial) for trial in trials}
+            folders = {trial: self._folder(evaluator, trial) for trial in trials if evaluator.is_for(trial)}
             done, light = {trial: each.files() for trial, each in folders.items()}, replace(evaluator, parts=())
             for number, rows in enumerate(evaluator.parts):
                 file = f"part-{number:05d}.parquet"
-                if files := {trial: folders[trial] / file for trial in trials if file not in done[trial]}:
+                if files := {trial: folders[trial] / file for trial in folders if file not in done[trial]}:
                     parts.append(Part(light, rows, files))
         return parts
 
@@ -55,6 +56,16 @@ class EvaluationRunner:
                 for part in self._folder(evaluator, trial).parts():
                     part.delete()
 
+    def forget_changed(self) -> dict[str, str]:
+        """Deletes predictions for other rows than today's. Returns what run.json is to note as `scored`."""
+        run = self.output.folder / RUN
+        before = run.read_json().get("scored", {}) if run.is_file() else {}
+        now = {each.name: each.facts["digest"] for each in self.evaluators if "digest" in each.facts}
+        for name in (name for name in now if before.get(name) != now[name]):
+            folder = self.output.folder / f"predictions/{name}"
+            folder.delete_files(folder.files())
+        return before | now
+
     def run(self, model: ModelRef, trials: Sequence[str], executor: Executor, placement: Placement, say: Say) -> None:
         if parts := self.missing(trials):
             executor.map(_LABEL, _Scorer(model, placement), parts, say, placement)
@@ -62,6 +73,7 @@ class EvaluationRunner:
 
     def run_alone(self, model: ModelRef, trials: Sequence[str], config: WorkerOptions, /, **notes: Any) -> None:
         """As a whole command. It begins the output, with `notes` in its run.json."""
+        notes |= {"scored": scored} if (scored := self.forget_changed()) else {}
         if self.output.previous and not self.missing(trials):
             self.output.begin(**notes)
             return

@@ -39,7 +39,7 @@ def _run(config: ExportCommand) -> None:
 def _winner(sweep: Location) -> str:
     mend = f"to export one all the same, name its folder in {sweep / 'adapters'}"
     if not (sweep / "best.json").is_file():
-        raise UserError(f"{sweep} names no winner, since it had no --benchmark or --metric; {mend}")
+        raise UserError(f"{sweep} names no winner, and its report says why; {mend}")
     best = (sweep / "best.json").read_json()
     if best["adapter"] is None:
         raise UserError(f"{sweep} recommends the untuned base, and so no adapter; {mend}")

@@ -5,12 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 from datagen.errors import UserError
 from workflows.configs import RecipesCommand, flags
+from workflows.store.kinds import RUN
 from workflows.terminal import show
 
 if TYPE_CHECKING:
     from workflows.store.location import Location
 
 _FOLDER = Path(__file__).parent
+GENERAL_TEXT = str(_FOLDER / "general.jsonl")
 
 
 def run(config: RecipesCommand) -> str:
@@ -32,9 +34,23 @@ def read_config(file_or_recipe: str) -> dict[str, Any]:
     return _read(Path(file_or_recipe) if Path(file_or_recipe).is_file() else _find(file_or_recipe))
 
 
-def presets(command: str) -> dict[str, Any]:
-    """The values that a command has before any config or flag."""
-    return _read(_find("demo")) | {"corpus": [str(_FOLDER / "sample")]} if command == "demo" else {}
+def presets(command: str, out: str | None = None) -> dict[str, Any]:
+    """The values that a command has before any config or flag. A folder that was begun on the sample stays on it."""
+    if command != "demo":
+        return {}
+    if out and _is_of_the_sample(out):
+        return _read(_find("demo")) | {"corpus": [str(_FOLDER / "sample")]}
+    return _read(_find("demo-handbook")) | {"corpus": [str(_FOLDER / "handbook")], "masked_model": ""}
+
+
+def _is_of_the_sample(out: str) -> bool:
+    from workflows.store.location import Location  # here, so that --help is quick
+
+    flags.refuse_secrets(out)
+    run = Location.of(out) / RUN
+    stored = run.read_json() if run.is_file() else None
+    config = stored.get("config", {}) if isinstance(stored, dict) else {}
+    return "masked_model" in config and not config.get("passages")
 
 
 def _read(path: "Path | Location") -> dict[str, Any]:

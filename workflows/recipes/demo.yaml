@@ -1,4 +1,4 @@
-# What `anaume demo` runs: three values of m on the bundled, model-written sample.
+# A check that a sweep runs: three values of m, too short to learn anything. Add --corpus and --out.
 model: HuggingFaceTB/SmolLM2-135M-Instruct
 m: [0, 0.5, 1]
 examples: 16
@@ -7,3 +7,4 @@ lr: 0.003
 max_blanks: 1
 validation_share: 0.1
 limit: 8
+quiz_passages: 0

@@ -1,5 +1,7 @@
 # The blank paper's medical sweep. Needs GPUs; never run. Add --corpus, --benchmark medical=DIR and --out.
 model: elyza/Llama-3-ELYZA-JP-8B
+blank_choice: paper
+method: [blanks, text]  # text is the control, which the paper lacks
 m: [0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1]
 lora_targets: [qkv, head]
 lora_rank: 16

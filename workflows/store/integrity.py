@@ -11,7 +11,7 @@ from workflows.store import fingerprints
 from workflows.store.kinds import PRODUCTS, RESULTS
 from workflows.store.location import Location
 
-_DESCRIPTIONS = ("README.md", "report.html", "steps.json")
+_DESCRIPTIONS = ("README.md", "report.html", "steps.json", "passages.parquet")
 _WEIGHTS = re.compile(r"(adapter_model|model.*|planner)\.safetensors")
 
 

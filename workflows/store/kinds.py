@@ -5,6 +5,10 @@ TUNE = "tune"  # a sweep as an experiment of Ray Tune
 HELD_OUT = "tasks"  # the folder of predictions for a dataset's own rows
 DECODED = "decoded"  # and for what a masked model wrote
 REASONED = "reasoned"  # and for the replies to problems
+QUIZ, CEILING = "quiz", "ceiling"  # the corpus quiz, and the base's answers to it with the passage in view
+REPLIES, GENERAL = "replies", "general"  # free answers to a few of its questions, and losses on general text
+SHEET = "quiz.xlsx"
+PASSAGES = "passages.parquet"  # those that a sweep's trials train on, or that an adapter met
 MEAN = "mean"  # stands where a benchmark's name would
 CHECKPOINT = r"step-\d+-[0-9a-f]+\.safetensors"
 
@@ -15,11 +19,14 @@ _MODEL = (
     r"|(additional_chat_templates/)?\w+\.jinja|(special_tokens_map|added_tokens|vocab)\.json|(merges|vocab)\.txt"
     r"|(modeling|configuration|tokenization|generation)_\w+\.py|[\w.]+\.model"
 )
-_ADAPTER = r"adapter_config\.json|adapter_model\.safetensors|steps\.json|(next_sentence|coconut)\.safetensors"
+_ADAPTER = (
+    r"adapter_config\.json|adapter_model\.safetensors|steps\.json|passages\.parquet"
+    r"|(next_sentence|coconut)\.safetensors"
+)
 _PLANNER = r"planner\.safetensors|steps\.json"
 _LOGS = r"tensorboard/events\.out\.tfevents\.\d+"
 _ORDERS = r"orders\.(csv|tex)|summary\.json|report\.html"
-_SCORES = rf"predictions/[^/]+/[^/]+/{_PART}|(summary|best)\.json|report\.html|benchmarks\.(csv|md)"
+_SCORES = rf"predictions/[^/]+/[^/]+/{_PART}|(summary|best)\.json|report\.html|benchmarks\.(csv|md)|quiz\.xlsx"
 EXPERIMENT = (
     r"(round-\d+/)?((experiment_state|search_gen_state|searcher-state)-[\d_-]+\.(json|pkl)|(tuner|trainable)\.pkl"
     r"|\.validate_storage_marker|[^/]+/((params|result|error)\.(json|pkl|txt)|events\.out\.tfevents\..*))"
@@ -41,7 +48,7 @@ RESULTS = {
     "comparison": _ORDERS,
     "export": rf"(train|validation)/part-\d+\.(parquet|jsonl)|README\.md|coconut\.safetensors|{_MODEL}",
     "evaluation": _SCORES,
-    "sweep": rf"{_SCORES}|adapters/[^/]+/({_ADAPTER})",
+    "sweep": rf"{_SCORES}|passages\.parquet|adapters/[^/]+/({_ADAPTER})",
 }
 _PARTIAL = r"(.*/)?\..*\.[0-9a-f]{32}\.partial"
 NESTED = r"(tasks/|(adapters|rankings|planners)/[^/]+/)?"  # the runs within a sweep
@@ -60,6 +67,6 @@ REPORT_OF_KIND = {
 }
 
 
-def predictions_of(benchmark: str, shots: int) -> str:
+def predictions_of(benchmark: str, shots: int, open_book: bool = False) -> str:
     """The folder of predictions for a benchmark."""
-    return f"{benchmark}-{shots}shot"
+    return f"{benchmark}-{shots}shot" + "-open" * open_book

@@ -5,9 +5,9 @@ import json
 import posixpath
 import re
 from collections.abc import Iterable, Mapping, Sized
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from importlib import metadata
-from typing import Any
+from typing import Any, TypeVar
 
 from datagen import keyed
 from datagen.errors import UserError
@@ -19,6 +19,7 @@ from workflows.store.kinds import CHECKPOINT, MANIFEST, NESTED, NOT_RESULTS, RES
 from workflows.store.location import Location
 
 FORMAT_VERSION = 1
+ConfigT = TypeVar("ConfigT", bound=OutputOptions)
 
 _PACKAGES = ("anaume", "fugashi", "unidic-lite", "ray", "torch", "transformers", "tokenizers", "peft", "pyarrow")
 
@@ -115,9 +116,8 @@ class Output:
             return f"its kind is {stored['kind']}, not {self.kind}"
         changes = []
         for name, value in self.settings().items():
-            # An option that a later release added had its default in the earlier one.
-            before = stored["config"].get(name, _as_stored(getattr(type(self.config), name, None)))
-            if before != value:
+            is_left = value is None and _earlier(type(self.config), name) is not None
+            if (before := _value_in(stored, type(self.config), name)) != value and not is_left:
                 changes.append(f"{flag(name)} was {before}, now {value}")
         for name in sorted(self.inputs.keys() | stored["inputs"].keys()):
             if name not in self.inputs or name not in stored["inputs"]:
@@ -141,6 +141,31 @@ class Output:
                 raise UserError(f"{change} since anaume wrote it; name a new --out, or pass --overwrite")
             if inner and "digests" not in manifest:
                 self._inner_digests[inner] = integrity.record(folder, manifest["kind"])["digests"]
+
+
+def settled(config: ConfigT) -> ConfigT:
+    """With a value for each option that was left to the folder, so that a new default never changes an old run."""
+    unused = ("blank_choice",) if getattr(config, "data", None) else ()  # its tasks are made already
+    run = Location.of(config.out) / RUN
+    stored = run.read_json() if config.out and not config.overwrite and run.is_file() else None
+    is_ours = isinstance(stored, dict) and stored.get("made_by") == "anaume"
+    left = (each for each in fields(config) if each.metadata["earlier"] is not None and each.name not in unused)
+    values = {
+        each.name: _value_in(stored, type(config), each.name) if stored and is_ours else each.metadata["fresh"]
+        for each in left
+        if getattr(config, each.name) is None
+    }
+    return replace(config, **values) if values else config
+
+
+def _value_in(stored: Mapping[str, Any], config: type[OutputOptions], name: str) -> Any:
+    """An option that a later release added had its default in the earlier one, unless it says otherwise."""
+    earlier = _earlier(config, name)
+    return stored["config"].get(name, _as_stored(getattr(config, name, None)) if earlier is None else earlier)
+
+
+def _earlier(config: type[OutputOptions], name: str) -> Any:
+    return next(each.metadata["earlier"] for each in fields(config) if each.name == name)
 
 
 def read_manifest(folder: Location, *kinds: str) -> dict[str, Any]:

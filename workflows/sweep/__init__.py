@@ -5,6 +5,7 @@ from typing import Any
 
 from workflows.configs import SweepCommand, flags, objective_defaults
 from workflows.store import locks
+from workflows.store.output import settled
 from workflows.sweep import dry_run
 from workflows.sweep.coconut import CoconutPlan
 from workflows.sweep.decoding import DecodingPlan
@@ -20,6 +21,7 @@ _PLANS: dict[str | None, Callable[[SweepCommand], SweepPlan]] = {
 
 def run(config: SweepCommand, command: str = "sweep", presets: Mapping[str, Any] | None = None) -> None:
     """`command` and its `presets` are what the report gives for repeating the run."""
+    config = settled(config)
     if config.dry_run:
         dry_run.run(config)
         return

@@ -44,7 +44,7 @@ class SweepContext:
     @cached_property
     def dataset(self) -> Dataset:
         if self.source.corpus:
-            self._open()
+            self.open()
         return self.source.dataset()
 
     @cached_property
@@ -53,25 +53,25 @@ class SweepContext:
 
     def begin(self, **notes: object) -> None:
         """Only once a round is planned, so that a refused command leaves a finished sweep as it was."""
-        self._open()
+        self.open()
         self.output.begin(**notes)
 
     def model_of(self, trial: Trial | None) -> ModelRef:
         return replace(self.base, trained=self.output.folder / f"adapters/{trial.name}") if trial else self.base
 
-    def training_of(self, trial: Trial) -> TrainingJob | None:
-        """None if it is done."""
+    def training_of(self, trial: Trial, passages: int | None = None) -> TrainingJob | None:
+        """None if it is done. `passages` is the size of the sweep's set, if it chose one."""
         config, dataset = self.config, self.dataset
         data, out = config.data or below(config.out, "tasks"), below(config.out, f"adapters/{trial.name}")
-        settings = replace(trial.config, data=data, out=out)
+        settings = replace(trial.config, data=data, out=out, passages=passages or config.passages)
         setup = objectives.setup_of(settings, dataset, self.base)
-        self._open()
+        self.open()
         output = Output(settings.output_kind, settings, {"the dataset": dataset.fingerprint} | self.base.inputs())
         if output.finished:
             return None
         return TrainingJob.prepare(setup, dataset, self.output.work, output, self.executor, self.placement)
 
-    def _open(self) -> None:
+    def open(self) -> None:
         """Before anything is written or looked for in a new folder. A sweep that can have no workers leaves none."""
         if not self._is_open:
             _ = self.placement

@@ -7,15 +7,21 @@ from typing import Any
 from datagen.errors import UserError
 from datagen.tasks.names import FIM
 from workflows.configs import SweepCommand
+from workflows.data import passages
 from workflows.data.dataset import Dataset
-from workflows.evaluate.evaluator import combined_facts
+from workflows.evaluate import quiz
+from workflows.evaluate.evaluator import Evaluator, combined_facts
+from workflows.evaluate.general import GeneralEvaluator
 from workflows.evaluate.held_out import HeldOutEvaluator
 from workflows.evaluate.multiple_choice import naming_all, of_benchmarks
 from workflows.evaluate.runner import EvaluationRunner
+from workflows.models.fit import warnings_of
 from workflows.report import metrics
 from workflows.report.measures import ACCURACY
 from workflows.report.models.measures import TASK_OF_METRIC
 from workflows.runtime.executor import Job
+from workflows.store.kinds import QUIZ
+from workflows.sweep import passage_set
 from workflows.sweep.context import SweepContext
 from workflows.sweep.jobs import job_of
 from workflows.terminal import say
@@ -38,17 +44,24 @@ class TrainingPlan:
         self.context = context = SweepContext("sweep", config, "causal")
         self._config, self._planned = trials.with_earlier(config, context.output)
         asked = of_benchmarks(config, context.base, context.output)
-        self._metric = metric = config.metric or (ACCURACY if asked else None)
-        if metric == ACCURACY and not asked:
+        if config.metric == ACCURACY and not asked.closed:
             raise UserError("--metric accuracy needs a --benchmark; the held-out tasks have blank_accuracy")
+        general = GeneralEvaluator.of(context.base, config.general_text)
 
-        has_tasks = context.dataset.has(_SPLIT) or not asked
-        held_out = [HeldOutEvaluator.of(config, context.base, context.dataset, _SPLIT)] if has_tasks else []
-        self._runner = EvaluationRunner([*held_out, *asked], context.output)
-        self._scored = combined_facts(self._runner.evaluators)
-        if metric in TASK_OF_METRIC and not self._scored["counts"].get(task := TASK_OF_METRIC[metric]):
-            mend = "make the tasks with --fim" if task == FIM else "add text"
-            raise UserError(f"--metric {metric} needs held-out {task} rows, and there are none; {mend}")
+        base, dataset = context.base, context.dataset
+        self._warnings = warnings_of(base, dataset)
+        evaluators: list[Evaluator] = (
+            [HeldOutEvaluator.of(config, base, dataset, _SPLIT)] if dataset.has(_SPLIT) else []
+        )
+        evaluators += [*asked.closed, *asked.opened(config, base, dataset), general]
+        first = self._planned or (self._search.next_trials([], lambda _: None) if self._search else [])
+        self._passages = passage_set.of_sweep(context, first)
+        evaluators += (
+            quiz.of_dataset(base, dataset, self._passages, config.quiz_passages) if config.quiz_passages else []
+        )
+        self._runner = EvaluationRunner(evaluators, context.output)
+        self._scored = combined_facts(evaluators)
+        self._metric = _deciding_metric(config, self._scored)
 
     def rounds(self, errors: dict[str, str]) -> Iterator[list[Job]]:
         if self._planned:
@@ -71,19 +84,27 @@ class TrainingPlan:
         settings = zip(self.params(), [{"arm": BASE}, *trials.settings_of(self._planned)], strict=True)
         records = [{"name": name, "setting": setting, "error": errors.get(name)} for name, setting in settings]
         own = {"split": _SPLIT, "trials": records, "metric": self._metric}
-        return self.context.base.facts() | self._scored | own | {"warnings": self.context.dataset.manifest["warnings"]}
+        return (
+            self.context.base.facts()
+            | self._scored
+            | own
+            | {"warnings": self.context.dataset.manifest["warnings"] + self._warnings}
+        )
 
     def params(self) -> dict[str, dict[str, Any]]:
         return {BASE: {"arm": BASE}} | {trial.name: trial.params for trial in self._planned}
 
     def repeated(self) -> SweepCommand:
-        return naming_all(self._config, self._scored["benchmarks"])
+        return naming_all(self._config, self._scored)
 
     def _jobs(self, errors: Mapping[str, str]) -> list[Job]:
         context, output, params = self.context, self.context.output, self.params()
         waiting = {trial.name: trial for trial in self._planned if trial.name not in errors}
-        trainings = {name: context.training_of(trial) for name, trial in waiting.items()}
-        context.begin(trials=[trial.changes for trial in self._planned], benchmarks=self._scored["benchmarks"])
+        trainings = {name: context.training_of(trial, len(self._passages or ())) for name, trial in waiting.items()}
+        notes = {"trials": [trial.changes for trial in self._planned], "benchmarks": self._scored["benchmarks"]}
+        context.begin(**notes, scored=self._runner.forget_changed())
+        if self._passages and passages.stored_in(output.folder) != sorted(self._passages):
+            passages.store(output.folder, self._passages)
         jobs = []
         for name in (name for name in params if name not in errors):
             record: dict[str, Any] = {"name": name, "setting": {}, "error": None}
@@ -91,3 +112,28 @@ class TrainingPlan:
             model = context.model_of(waiting.get(name))
             jobs += job_of(context, self._runner, name, params[name], model, scores, trainings.get(name))
         return jobs
+
+
+def _deciding_metric(config: SweepCommand, scored: Mapping[str, Any]) -> str | None:
+    metric, facts = config.metric, scored["quiz"]
+    if metric in TASK_OF_METRIC and not scored["counts"].get(task := TASK_OF_METRIC[metric]):
+        mend = "make the tasks with --fim" if task == FIM else "add text"
+        raise UserError(f"--metric {metric} needs held-out {task} rows, and there are none; {mend}")
+    can_quiz = bool(facts and facts["passages"]["trained"] and not facts["lacking"])
+    why = (
+        "it is off"
+        if not facts
+        else "the trials share no set of passages"
+        if facts["no_trained"]
+        else "it has too few trained passages"
+    )
+    if metric and metric.startswith(QUIZ) and not can_quiz:
+        raise UserError(f"--metric {metric} needs the quiz, and {why}; leave out --metric")
+    if metric or scored["benchmarks"]:
+        return metric or ACCURACY
+    if config.search and not can_quiz:
+        raise UserError(
+            f"--search needs something to improve; give a --benchmark or a --metric. The quiz cannot: {why}"
+        )
+    # A search scores each trial by itself, and so cannot leave the choice of format to the end.
+    return None if not can_quiz else "quiz_recall" if config.search else QUIZ

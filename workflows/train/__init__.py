@@ -3,10 +3,11 @@
 from datagen.tasks.names import BLANK, FIM
 from workflows import runtime
 from workflows.configs import TrainCommand, refuse_changed
+from workflows.models.fit import warnings_of
 from workflows.models.start import Start
 from workflows.store import locks
 from workflows.store.location import Location
-from workflows.store.output import Output, read_manifest
+from workflows.store.output import Output, read_manifest, settled
 from workflows.terminal import say, show
 from workflows.train import dry_run, objectives
 from workflows.train.job import TrainingJob
@@ -15,7 +16,7 @@ from workflows.train.source import Source
 
 
 def run(config: TrainCommand) -> None:
-    config = with_its_model(config)
+    config = settled(with_its_model(config))
     weights = config.mix(config.m).weights
     for name, task in {"fim_share": FIM, "blank_curriculum": BLANK}.items():
         if not weights.get(task):
@@ -48,4 +49,6 @@ def _train(config: TrainCommand) -> None:
     output.begin()
     dataset = source.dataset()
     setup = setup or objectives.setup_of(config, dataset, start.model(dataset))
+    if dataset.kind == "tasks" and start.found:
+        warnings_of(start.found, dataset)
     TrainingJob.prepare(setup, dataset, output.work, output, executor, placement).run(say)

@@ -56,7 +56,7 @@ def rehearse(config: TrainCommand | SweepCommand, trainings: Mapping[str, TrainC
         lines = {name: [Cell(str(placement)), *map(_number, cost)] for name, cost in costs.items()}
         lines["in all"] = [Cell(""), *(_number(sum(each)) for each in zip(*costs.values(), strict=True))]
         show(as_text(Table("Training", list(map(Cell, ("workers", "steps", "examples", "tokens"))), lines)))
-        estimated = "Tokens are" if config.examples or config.data else "Steps and tokens are"
+        estimated = "Tokens are" if config.examples or (config.data and not config.tokens) else "Steps and tokens are"
         show(f"{estimated} estimated from {len(rows):,} rows.")
     return placement
 
@@ -92,16 +92,21 @@ def _cost(setup: TrainingSetup, dataset: Dataset, rows: list[dict[str, Any]], pa
     config = setup.config
     encoder, limit = setup.encoder(), setup.token_limit
     is_mixed = dataset.kind == "tasks" and not setup.one_row_a_passage
-    shares = config.mix(config.m).weights if is_mixed else {_ANY: 1}
+    shares = config.mixture.weights if is_mixed else {_ANY: 1}
     stored: dict[str, list[dict[str, Any]]] = {task: [] for task in shares}
-    for row in rows:
+    for row in setup.rows(rows):
         with contextlib.suppress(Unencodable):
             if len((encoded := encoder(row))["input_ids"]) <= limit:
                 stored.get(row["task"] if is_mixed else _ANY, []).append(encoded)
     if lacking := [task for task, share in shares.items() if share and not stored[task]]:
         raise UserError(f"no {lacking[0]} row of the sample suits this model in {limit} tokens")
-    steps = config.steps_for(round(passages))
-    mean = sum(share * setup.mean_tokens(stored[task], steps, passages) for task, share in shares.items() if share)
+    passages = min(passages, config.passages or passages)
+
+    def mean_in(steps: int) -> float:
+        return sum(share * setup.mean_tokens(stored[task], steps, passages) for task, share in shares.items() if share)
+
+    steps = config.steps_for(round(passages), mean_in(1) if config.tokens else 1)
+    mean = mean_in(steps)
     return steps, steps * config.batch_size, round(steps * config.batch_size * mean)
 
 

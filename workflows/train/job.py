@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from safetensors import SafetensorError
 
 from datagen.errors import UserError, first_line, is_out_of_memory
-from mdlm.training.mixture import Mixture
+from workflows.data import passages
 from workflows.data.dataset import Dataset
 from workflows.runtime.executor import Executor, Fit, WorkerLost
 from workflows.runtime.placement import Placement
@@ -15,8 +15,8 @@ from workflows.store.location import Location
 from workflows.store.output import Output
 from workflows.terminal import Say
 from workflows.train import worker
+from workflows.train.budget import tokenized
 from workflows.train.objectives.base import TrainingSetup
-from workflows.train.tokens import TokenCache, encode
 from workflows.train.worker import OnTrainEnd, TrainingSpec
 from workflows.trials.training import params_of
 
@@ -43,11 +43,10 @@ class TrainingJob:
         placement: Placement,
     ) -> "TrainingJob":
         """Tokenizes into `work`. Refuses a run whose rows cannot give its mixture, before any worker starts."""
-        config, max_tokens, tokens = setup.config, setup.token_limit, work / f"tokens/{setup.cache_key}"
-        encode(dataset, setup, tokens, executor)
-        mix = config.mix(config.m) if dataset.kind == "tasks" and not setup.one_row_a_passage else None
-        rows = TokenCache.read(tokens, max_tokens, mix)
-        steps = config.steps_for(rows.passages)
+        config, max_tokens = setup.config, setup.token_limit
+        chosen = passages.ranked(dataset)[: config.passages] if config.passages else None
+        tokens, budget = tokenized(setup, dataset, chosen, work, executor)
+        rows, mix, steps = budget.rows, budget.mix, budget.steps
         if mix is None and not len(rows):
             raise setup.nothing_fits(rows)
         setup = setup.planned(rows, steps)
@@ -55,9 +54,12 @@ class TrainingJob:
         facts = setup.base.facts() | {
             "objective": config.objective,
             "counts": {"steps": steps, "examples": examples},
-            "usage": Mixture(rows.keys(), mix, config.seed, examples).usage(),
+            "usage": budget.mixture.usage(),
             "drops": rows.drops,
         }
+        if dataset.kind == "tasks":
+            size = len(chosen) if chosen else rows.passages
+            facts["passages"] = {"set": size, "met": len(budget.mixture.passages()[0]), "passes": examples / size}
         return cls(TrainingSpec(setup, mix, tokens, max_tokens, steps, output, placement, facts), executor)
 
     def run(self, say: Say, on_train_end: OnTrainEnd | None = None) -> None:

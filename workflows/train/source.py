@@ -48,4 +48,4 @@ def tasks_config(config: TrainCommand | SweepCommand) -> TasksCommand:
         return flags.convert(config, TasksCommand, paths=config.corpus, **own)
     shaping = {"seed": config.seed, "validation_share": 0, "fim": bool(config.fim_share)}
     scratch = {"out": below(config.out, f"{WORK}/tasks"), "samples": False, "local": config.local}
-    return flags.build(TasksCommand, {"paths": config.corpus} | shaping | scratch)
+    return flags.build(TasksCommand, {"paths": config.corpus, "blank_choice": config.blank_choice} | shaping | scratch)

@@ -2,7 +2,7 @@
 
 import functools
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -29,8 +29,7 @@ _SCHEMA = pa.schema(
 
 
 class Encodes(Protocol):
-    @property
-    def one_row_a_passage(self) -> bool: ...
+    def rows(self, stored: Sequence[Mapping[str, Any]]) -> list[Mapping[str, Any]]: ...
 
     def encoder(self) -> Callable[[Mapping[str, Any]], dict[str, Any]]: ...
 
@@ -59,6 +58,17 @@ class TokenCache:
     def passages(self) -> int:
         return pc.count_distinct(self.table["passage_id"]).as_py()
 
+    def of_passages(self, passages: Collection[str]) -> "TokenCache":
+        return TokenCache(self.table.filter(pc.field("passage_id").isin(list(passages))), self.drops)
+
+    def mean_tokens(self, mix: Mix | None) -> float:
+        """Of an example."""
+        lengths = pc.list_value_length(self.table["input_ids"])
+        if not mix:
+            return pc.mean(lengths).as_py() or 1
+        means = {task: pc.mean(lengths.filter(pc.equal(self.table["task"], task))).as_py() for task in mix.weights}
+        return sum(weight * (means[task] or 1) for task, weight in mix.weights.items())
+
     def keys(self) -> list[RowKey]:
         return list(map(RowKey, *(self.table[name].to_pylist() for name in RowKey._fields)))
 
@@ -69,19 +79,22 @@ class TokenCache:
         return self.table["prompt_length"][index].as_py()
 
 
-def encode(dataset: Dataset, setup: Encodes, folder: Location, executor: Executor) -> None:
+def encode(
+    dataset: Dataset, setup: Encodes, folder: Location, executor: Executor, passages: Collection[str] | None = None
+) -> None:
+    """Only the rows of `passages`, if any are named."""
     done = folder.files()
     parts = [part for part in dataset.parts("train") if part.name not in done]
-    executor.map("tokenizing part", functools.partial(_encode_part, setup, folder), parts, say)
+    executor.map("tokenizing part", functools.partial(_encode_part, setup, folder, passages), parts, say)
 
 
-def _encode_part(setup: Encodes, folder: Location, part: Location) -> None:
-    encoder, rows = setup.encoder(), part.read_table().to_pylist()
-    if setup.one_row_a_passage:
-        rows = list({row["passage_id"]: row | {"id": row["passage_id"], "draw": 0} for row in rows}.values())
+def _encode_part(setup: Encodes, folder: Location, passages: Collection[str] | None, part: Location) -> None:
+    encoder, table = setup.encoder(), part.read_table()
+    if passages is not None:
+        table = table.filter(pc.field("passage_id").isin(list(passages)))
     encoded = []
-    for row in rows:
-        keys = {"passage_id": row["id"], "draw": 0} | row  # a problem stands alone
+    for row in setup.rows(table.to_pylist()):
+        keys = {"passage_id": row["id"], "draw": 0, **row}  # a problem stands alone
         keys["hidden_chars"] = hidden_chars(row)
         try:
             encoded.append(keys | encoder(row))

@@ -16,6 +16,7 @@ from mdlm.backbones.loading import Model
 from mdlm.training import loop, sharding
 from mdlm.training.mixture import Mix, Mixture
 from mdlm.training.state import Step, TrainState
+from workflows.data import passages
 from workflows.runtime.executor import Report
 from workflows.runtime.placement import Placement
 from workflows.store.location import Location
@@ -63,13 +64,16 @@ def work(
     if checkpoint:
         restore(state, checkpoint)
         say(f"resuming after step {len(state.steps):,}")
-    _train(spec, objective, state, accelerator, say, report)
+    mixture = _train(spec, objective, state, accelerator, say, report)
 
     if config.shard:
         sharding.gather_trained(objective, keep=accelerator.is_main_process)
     if accelerator.is_main_process:
         _save(spec, objective, state.steps)
-        spec.output.finish(**spec.facts, m=spec.mix and spec.mix.m, seconds=round(time.monotonic() - start, 1))
+        if "passages" in spec.facts:
+            passages.store(spec.output.folder, mixture.passages()[0])
+        m = spec.mix.m if spec.mix and not spec.mix.only_task else None
+        spec.output.finish(**spec.facts, m=m, seconds=round(time.monotonic() - start, 1))
     # Whole weights train in float32, and a GPU scores them in bf16.
     if on_train_end and not config.shard and not (placement.gpu and config.trains_all_weights):
         accelerator.wait_for_everyone()  # no prediction may come from weights that are not saved
@@ -79,9 +83,9 @@ def work(
 
 def _train(
     spec: TrainingSpec, objective: loop.Objective, state: TrainState, accelerator: Accelerator, say: Say, report: Report
-) -> None:
+) -> Mixture:
     config, rows = spec.setup.config, TokenCache.read(spec.tokens, spec.max_tokens)
-    mixture = Mixture(rows.keys(), spec.mix, config.seed, spec.steps * config.batch_size)
+    mixture = Mixture(rows.keys(), spec.mix, config.seed, spec.steps * config.batch_size, bool(config.passages))
     collate = spec.setup.collator(rows)
 
     def batch_at(number: int) -> Sequence[Sized]:
@@ -99,6 +103,7 @@ def _train(
             if saves.is_due():
                 _checkpoint(state, spec.checkpoints, accelerator.is_main_process, say)
                 saves.restart()
+    return mixture
 
 
 class _Timer:

@@ -5,17 +5,20 @@ from dataclasses import asdict, dataclass, fields, replace
 from typing import Any, get_args
 
 from datagen.errors import UserError
+from datagen.tasks.methods import METHODS
 from mdlm.coconut.config import ArmName, CurriculumConfig
-from mdlm.training.config import MixtureConfig, TrainingConfig
+from mdlm.training.config import MethodConfig, MixtureConfig, TrainingConfig
 from workflows.configs import SweepCommand, TrainCommand, flags, names_of, objective_defaults
 from workflows.configs.objectives import foreign_options
+from workflows.configs.training import ignored_by
 from workflows.store.kinds import MANIFEST
 from workflows.store.output import Output
 from workflows.trials.names import crossed, folder_name
 
 _DEFAULT_M = (0.0, 0.5, 1.0)
 _OF_THE_LOOP = [each.name for each in fields(TrainingConfig) if each.metadata["affects_result"]]
-SWEPT = ("m", *names_of(MixtureConfig), *_OF_THE_LOOP)
+SWEPT = ("m", "method", *names_of(MixtureConfig), *names_of(MethodConfig), *_OF_THE_LOOP)
+_PLAIN = {"method": TrainCommand.method} | asdict(MixtureConfig()) | asdict(MethodConfig())
 _SWEPT_OF_COCONUT = ("arm", *names_of(CurriculumConfig), *_OF_THE_LOOP)
 
 
@@ -36,8 +39,9 @@ class Trial:
 def plan(config: SweepCommand) -> list[Trial]:
     grid, lead = flags.with_field_names(config.grid), _swept(config)[0]
     given = getattr(config, lead)
-    if given and lead in grid:
-        raise UserError(f"{lead} is given twice, by --{lead} or the config and in --grid; give it with --{lead}")
+    for name in (lead, "method"):
+        if getattr(config, name) and name in grid:
+            raise UserError(f"{name} is given twice, by --{name} or the config and in --grid; give it with --{name}")
     is_fixed = config.search and lead not in flags.with_field_names(config.search) and not grid
     if given and not is_fixed:
         grid[lead] = given
@@ -45,7 +49,8 @@ def plan(config: SweepCommand) -> list[Trial]:
         grid[lead] = _DEFAULT_M if lead == "m" else get_args(ArmName)
     settings = crossed(grid)
     settings += [{lead: each} | setting for setting in config.trials for each in given or [getattr(TrainCommand, lead)]]
-    return of_settings(config, settings)
+    methods = [{"method": each} for each in config.method] or [{}]
+    return of_settings(config, [method | setting for method in methods for setting in settings])
 
 
 def of_settings(config: SweepCommand, settings: Sequence[dict[str, Any]]) -> list[Trial]:
@@ -57,7 +62,7 @@ def of_settings(config: SweepCommand, settings: Sequence[dict[str, Any]]) -> lis
 def with_earlier(config: SweepCommand, output: Output) -> tuple[SweepCommand, list[Trial]]:
     """Trained trials stay in a sweep, and in the command that repeats it. A command that names none means them all."""
     earlier = (output.previous or {}).get("trials", [])
-    if not (config.m or config.arm or config.grid or config.trials):
+    if not (config.m or config.method or config.arm or config.grid or config.trials):
         config = replace(config, trials=tuple(earlier))
     planned = plan(config)
     names = {trial.name for trial in planned}
@@ -74,13 +79,17 @@ def with_earlier(config: SweepCommand, output: Output) -> tuple[SweepCommand, li
 
 def naming(config: SweepCommand, planned: Sequence[Trial]) -> SweepCommand:
     """The config that gives exactly these trials."""
-    unasked: dict[str, Any] = {"m": (), "arm": (), "grid": {}, "seeds": (), "search": {}}
+    unasked: dict[str, Any] = {"m": (), "method": (), "arm": (), "grid": {}, "seeds": (), "search": {}}
     changes = tuple(trial.changes for trial in planned)
     return replace(config, **unasked, search_trials=SweepCommand.search_trials, trials=changes)
 
 
 def in_order(trials: Sequence[Trial]) -> list[Trial]:
-    return sorted(trials, key=lambda trial: (trial.config.m, get_args(ArmName).index(trial.config.arm), trial.name))
+    def place(trial: Trial) -> tuple[int, float, int, str]:
+        config = trial.config
+        return list(METHODS).index(config.method), config.m, get_args(ArmName).index(config.arm), trial.name
+
+    return sorted(trials, key=place)
 
 
 def make_trial(config: SweepCommand, setting: dict[str, Any]) -> Trial:
@@ -93,11 +102,15 @@ def make_trial(config: SweepCommand, setting: dict[str, Any]) -> Trial:
     own |= {
         name: getattr(TrainCommand, name) for name in ("chat_template", "schedule") if name not in config.spec.options
     }
-    train = flags.convert(config, TrainCommand, **own | setting)
-    values = {name: getattr(train, name) for name in swept}
+    own |= {"method": TrainCommand.method, "blank_choice": None}
+    # So that a grid of m crossed with `text` has one such trial.
+    ignored = ignored_by(str(setting["method"])) if setting.get("method") in METHODS else ()
+    train = flags.convert(config, TrainCommand, **own | setting | {name: (_PLAIN | own)[name] for name in ignored})
+    values = {name: getattr(train, name) for name in swept if name not in ignored}
     # Else a schedule from 0 to 1 that all trials share would be called m=0.
-    named = {swept[0], *(name for name, plain in asdict(MixtureConfig()).items() if getattr(train, name) != plain)}
-    changes = {name: value for name, value in values.items() if name in named or value != getattr(config, name)}
+    named = {swept[0], *(name for name, plain in _PLAIN.items() if getattr(train, name) != plain)}
+    usual = {name: getattr(config, name) for name in swept} | {"method": own["method"]}
+    changes = {name: value for name, value in values.items() if name in named or value != usual[name]}
     if train.fim_share and config.corpus and not config.fim:
         raise UserError("--fim-share needs fill-in-the-middle rows; add --fim")
     return Trial(changes, train)
@@ -106,12 +119,16 @@ def make_trial(config: SweepCommand, setting: dict[str, Any]) -> Trial:
 def settings_of(trials: Sequence[Trial]) -> list[dict[str, Any]]:
     """Each trial's value of every option that any of them changes."""
     names = [name for name in _swept(trials[0].config) if any(name in trial.changes for trial in trials)]
-    return [{name: getattr(trial.config, name) for name in names} for trial in trials]
+    return [
+        {name: getattr(each.config, name) for name in names if name not in ignored_by(each.config.method)}
+        for each in trials
+    ]
 
 
 def params_of(config: TrainCommand) -> dict[str, Any]:
     """Every option that a sweep could vary, and that this run has."""
-    values = {name: getattr(config, name) for name in _swept(config) if name not in foreign_options(config.spec)}
+    unused = (*foreign_options(config.spec), *ignored_by(config.method))
+    values = {name: getattr(config, name) for name in _swept(config) if name not in unused}
     return {
         name: "+".join(each) if isinstance(each, tuple) else each for name, each in values.items() if each is not None
     }

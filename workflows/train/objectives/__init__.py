@@ -24,9 +24,11 @@ SETUPS: dict[str, type[TrainingSetup]] = {
 
 def setup_of(config: TrainCommand, dataset: Dataset, base: ModelRef) -> TrainingSetup:
     tracking.require(config.trackers)
+    if config.passages and dataset.kind != "tasks":
+        raise UserError(f"--passages is for a dataset of tasks, and {dataset.folder} holds {dataset.kind}")
     if dataset.kind == "problems":
         why = f"mixes blanks with continuations, and {dataset.folder} holds problems"
-        refuse_changed(config, ("m", *names_of(MixtureConfig)), why, config.spec.defaults)
+        refuse_changed(config, ("m", *names_of(MixtureConfig), "method", "text_share"), why, config.spec.defaults)
     if config.pad_to and dataset.fills_in_place and config.m == 1 and config.m_end in (None, 1):
         raise UserError(f"--pad-to is for responses, and the rows of {dataset.folder} are filled in place")
     return SETUPS[config.objective].of(config, dataset, base)

@@ -43,6 +43,12 @@ class TrainingSetup:
     def token_limit(self) -> int:
         return self.base.token_limit(self.config.max_tokens)
 
+    def rows(self, stored: Sequence[Mapping[str, Any]]) -> list[Mapping[str, Any]]:
+        """What to learn from, given all the stored rows of some passages."""
+        if self.one_row_a_passage:
+            return list({row["passage_id"]: {**row, "id": row["passage_id"], "draw": 0} for row in stored}.values())
+        return list(stored)
+
     def encoder(self) -> Encoder:
         """How a row becomes tokens."""
         raise NotImplementedError

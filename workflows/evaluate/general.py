@@ -1,0 +1,72 @@
+"""Forgetting: a model's loss on text that has nothing to do with the corpus."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import pyarrow as pa
+
+from datagen import keyed
+from datagen.corpus.cleaning import clean
+from datagen.corpus.config import CorpusConfig
+from datagen.corpus.readers import READERS, is_readable, read_records
+from datagen.errors import UserError
+from datagen.tally import Tally
+from mdlm.causal.choices import log_likelihoods
+from workflows import recipes
+from workflows.evaluate.evaluator import Evaluator, Row, in_parts
+from workflows.models.loaded import LoadedModel
+from workflows.models.ref import ModelRef
+from workflows.models.rows import usable
+from workflows.store.kinds import GENERAL
+from workflows.store.location import Location
+
+_MOST_TEXTS, _MOST_CHARS, _FEWEST_CHARS, _ROWS_A_PART = 200, 300, 10, 32
+_JAPANESE = re.compile("[ぁ-ヺ一-鿿]")
+
+
+class GeneralEvaluator(Evaluator):
+    @classmethod
+    def of(cls, model: ModelRef, paths: Sequence[str]) -> "GeneralEvaluator":
+        texts = {keyed.digest(text): text for path in paths or [recipes.GENERAL_TEXT] for text in _texts(path)}
+        drops: Counter[str] = Counter()
+        sample = ({"id": key, "text": texts[key]} for key in sorted(texts)[:_MOST_TEXTS])
+        rows: list[Row] = list(usable(sample, lambda row: len(model.renderer.plain(row["text"])), model.context, drops))
+        if paths and not rows:
+            raise UserError(
+                f"--general-text has no text of {_FEWEST_CHARS} characters or more that this model can read"
+            )
+        facts = {"counts": {GENERAL: len(rows)}, "drops": dict(drops), "digest": keyed.digest(rows)}
+        return cls(GENERAL, in_parts(rows, _ROWS_A_PART), facts)
+
+    def score(self, model: LoadedModel, rows: list[Row], trials: Sequence[str]) -> list[pa.Table]:
+        # Without the end token: that a model learns where texts stop is neither gain nor harm.
+        examples = [model.ref.renderer.endings("", [row["text"]]) for row in rows]
+        scored = (
+            {
+                "id": row["id"],
+                "language": "ja" if _JAPANESE.search(row["text"]) else "en",
+                "loss": -total / (len(example) - 1),
+                "tokens": len(example) - 1,
+            }
+            for row, [example], [total] in zip(rows, examples, log_likelihoods(model.module, examples), strict=True)
+        )
+        return [pa.Table.from_pylist(list(scored))]
+
+
+def _texts(path: str) -> Iterator[str]:
+    place = Location.of(path)
+    files = [place / name for name in place.files() if is_readable(name)] if place.is_folder() else [place]
+    if not files or not files[0].is_file() or not is_readable(files[0].name):
+        raise UserError(f"--general-text {path} is no file or folder of the types {', '.join(READERS)}")
+    for file in files:
+        with file.open() as stream:
+            try:
+                records = [
+                    clean(each.text)[:_MOST_CHARS] for each in read_records(stream, str(file), CorpusConfig(), Tally())
+                ]
+            except UserError as error:
+                raise UserError(
+                    f"--general-text is read as UTF-8, from the field `text`: {str(error).partition(';')[0]}"
+                ) from None
+        yield from (text for text in records if len(text) >= _FEWEST_CHARS)

@@ -1,0 +1,143 @@
+"""The corpus quiz, put to a causal or a masked model."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+
+from datagen import keyed
+from datagen.errors import UserError
+from datagen.quiz import quartets
+from datagen.quiz.items import FORMATS, GAP, RECALL, Item, asked
+from mdlm.causal import choices
+from mdlm.causal.generation import generate
+from mdlm.diffusion import likelihood
+from workflows.data.dataset import Dataset
+from workflows.evaluate.evaluator import Evaluator, Row
+from workflows.evaluate.quiz_items import TRAINED, Question, make_quiz
+from workflows.models.loaded import LoadedModel
+from workflows.models.ref import ModelRef
+from workflows.models.rows import usable
+from workflows.store.kinds import CEILING, QUIZ, REPLIES
+from workflows.trials.names import BASE
+
+_CHARS_AFTER = 16  # of a recalled passage. Each option pays for them, and later ones hardly depend on it
+_REPLIES, _REPLY_TOKENS = 6, 32
+_LABELS = ("id", "quartet", "block", "half", "passage_id", "doc_id", "source", "passages", "format", "gap", "kind")
+_SCHEMA = pa.schema(
+    [
+        *((name, pa.string()) for name in (*_LABELS, "question")),
+        ("choices", pa.list_(pa.string())),
+        ("logprobs", pa.list_(pa.float64())),
+        *((name, pa.int32()) for name in ("answer", "picked")),
+        ("correct", pa.bool_()),
+    ]
+)
+
+
+@dataclass(frozen=True)
+class QuizEvaluator(Evaluator):
+    """A part is a block, so that it holds whole quartets, and a passage's items share its beginning."""
+
+    def is_for(self, trial: str) -> bool:
+        return self.name != CEILING or trial == BASE
+
+    def score(self, model: LoadedModel, rows: list[Row], trials: Sequence[str]) -> list[pa.Table]:
+        options = [encoded(model.ref, row) for row in rows]
+        if model.ref.family == "causal":
+            scores = choices.log_likelihoods(model.module, options)
+        else:
+            canvases = [each for own in options for each in own]
+            flat = likelihood.log_likelihoods(model.denoiser, model.ref.framer.special.mask, canvases)
+            scores = [flat[at : at + quartets.SIZE] for at in range(0, len(flat), quartets.SIZE)]
+        return [graded(rows, scores)]
+
+
+class ReplyEvaluator(Evaluator):
+    """A few of the questions, answered freely."""
+
+    def score(self, model: LoadedModel, rows: list[Row], trials: Sequence[str]) -> list[pa.Table]:
+        renderer = model.ref.renderer
+        prompts = [renderer.prompt_ids(asked(row["question"])) for row in rows]
+        replies = generate(model.module, renderer, prompts, [_REPLY_TOKENS] * len(rows))
+        answered = (
+            row | {"reply": reply, "correct": row["truth"] in reply} for row, reply in zip(rows, replies, strict=True)
+        )
+        return [pa.Table.from_pylist(list(answered))]
+
+
+def of_dataset(model: ModelRef, dataset: Dataset, trained: Collection[str] | None, most: int) -> list[Evaluator]:
+    """The quiz, its ceiling, and for a causal model the free answers."""
+    drops: Counter[str] = Counter()
+
+    def tokens(row: Row) -> int:
+        return max(map(len, encoded(model, row)))
+
+    def fits(item: Item) -> bool:
+        rows = (_row(item, form, is_open) for form in FORMATS for is_open in (False, True))
+        return all(list(usable([row], tokens, model.context, drops)) for row in rows)
+
+    blocks, facts = make_quiz(dataset, trained, most, fits)
+    shown = [block for block in blocks if block[0].passages == TRAINED] or blocks
+    evaluators: list[Evaluator] = [
+        QuizEvaluator(QUIZ, (parts := _parts(blocks, False)), _facts(QUIZ, parts, dict(drops)) | {"quiz": facts}),
+        QuizEvaluator(CEILING, (parts := _parts(shown, True)), _facts(CEILING, parts)),
+    ]
+    if shown and model.family == "causal":
+        some = sorted(
+            (each for block in shown for each in block), key=lambda each: keyed.digest(REPLIES, each.labels["id"])
+        )
+        rows = [
+            {"id": each.labels["id"], "question": each.item.question, "truth": each.item.term.text}
+            for each in some[:_REPLIES]
+        ]
+        evaluators.append(ReplyEvaluator(REPLIES, [rows], _facts(REPLIES, [rows])))
+    return evaluators
+
+
+def encoded(model: ModelRef, row: Row) -> list[Any]:
+    """An example or a canvas for each option."""
+    before, after, in_view = row["before"], row["after"], row["in_view"]
+    if model.family == "masked":
+        start = len(in_view + before)
+        filled = (
+            {"id": row.get("id", ""), "text": in_view + before + each + after}
+            | {"blanks": [{"start": start, "end": start + len(each), "answer": each, "hint": each}]}
+            for each in row["choices"]
+        )
+        return [model.framer.canvas(each, hinted=False) for each in filled]
+    if row["format"] == RECALL:
+        return model.renderer.endings(in_view + before, [each + after[:_CHARS_AFTER] for each in row["choices"]])
+    return model.renderer.choices(in_view + asked((before + GAP + after).strip()), row["choices"], chat=True)
+
+
+def graded(rows: Sequence[Row], scores: Sequence[Sequence[float]]) -> pa.Table:
+    if not all(math.isfinite(each) for own in scores for each in own):
+        raise UserError("the model's scores are not numbers, so its weights are broken; train with a lower --lr")
+    together, picks = defaultdict(list), dict[int, int]()
+    for at, row in enumerate(rows):
+        together[row["quartet"], row["format"]].append(at)
+    for places in together.values():
+        picks |= zip(places, quartets.centred_picks([scores[at] for at in places]), strict=True)
+    answered = [
+        row | {"logprobs": scores[at], "picked": picks[at], "correct": picks[at] == row["answer"]}
+        for at, row in enumerate(rows)
+    ]
+    return pa.Table.from_pylist(answered, schema=_SCHEMA)
+
+
+def _row(item: Item, form: str, is_open: bool) -> Row:
+    cloze = item.in_passage if form == RECALL else item.in_sentence
+    in_view = f"{item.source_text}\n\n" if is_open else ""
+    return {"format": form, "choices": item.choices, "in_view": in_view, **cloze._asdict()}
+
+
+def _parts(blocks: Sequence[Sequence[Question]], is_open: bool) -> list[list[Row]]:
+    return [[each.labels | _row(each.item, form, is_open) for form in FORMATS for each in block] for block in blocks]
+
+
+def _facts(name: str, parts: list[list[Row]], drops: dict[str, int] | None = None) -> dict[str, Any]:
+    return {"counts": {name: sum(map(len, parts))}, "drops": drops or {}, "digest": keyed.digest(parts)}

@@ -37,6 +37,10 @@ class Sample:
     def mean(self) -> float:
         return round(float(self.values.mean(0) @ self.weights), 12)  # so that equal scores tie
 
+    @property
+    def group_count(self) -> int:
+        return len(set(self.groups))
+
 
 def pooled(samples: Sequence[Sample]) -> Sample:
     """The unweighted mean: a set of 38 questions counts as much as one of 7,723."""
@@ -60,7 +64,8 @@ def halves(samples: Sequence[Sample]) -> tuple[list[Sample], list[Sample]]:
     return _kept(samples, first), _kept(samples, (~each for each in first))
 
 
-def estimate(sample: Sample) -> Estimate:
+def estimate(sample: Sample, few_groups: bool = False) -> Estimate:
+    """With `few_groups`, as with the quiz's blocks, a share's interval allows for their variance being a guess."""
     value, n = sample.mean, len(sample.groups)
     variance, groups = _row_variance(sample.values.mean(0), sample)
     seeds = _seed_variance(sample)
@@ -69,8 +74,9 @@ def estimate(sample: Sample) -> Estimate:
         return Estimate(value, low, high, n)
     # Wilson's interval, at the number of independent rows that would vary as much.
     rows = 1 / float(sample.weights @ sample.weights)
+    freedom = max(groups - 1, 1) if few_groups else math.inf
     size = min(value * (1 - value) / (variance + seeds[0]), rows) if variance > 1e-20 else min(groups, rows)
-    square = _critical([(variance, math.inf), seeds]) ** 2 / size
+    square = _critical([(variance, freedom), seeds]) ** 2 / size
     centre, margin = value + square / 2, math.sqrt(square * (value * (1 - value) + square / 4))
     low, high = (round((centre + sign * margin) / (1 + square), 12) for sign in (-1, 1))
     return Estimate(value, min(abs(low), value), max(high, value), n)
@@ -82,6 +88,33 @@ def difference(one: Sample, other: Sample) -> Estimate:
     if one.is_share and gap.low is not None and gap.high is not None:
         return gap._replace(low=max(gap.low, -1.0), high=min(gap.high, 1.0))
     return gap
+
+
+def difference_of_gains(first: tuple[Sample, Sample], second: tuple[Sample, Sample]) -> Estimate:
+    """One model's gain over another on some rows, less its gain on rows of other groups. Both are shares."""
+    value = round(first[0].mean - first[1].mean - second[0].mean + second[1].mean, 12)
+    n = len(first[0].groups) + len(second[0].groups)
+    parts = []
+    for one, other in (first, second):
+        variance, groups = _row_variance(one.values.mean(0) - other.values.mean(0), one)
+        if groups < 2:
+            return Estimate(value, None, None, n)
+        parts.append((variance * groups / (groups - 1) + float(one.weights.max()) ** 2, groups - 1))
+    total = sum(variance for variance, _ in parts)
+    welch = total**2 / sum(variance**2 / freedom for variance, freedom in parts)
+    low, high = _student(value, [(total, welch), *map(_seed_variance, (*first, *second))])
+    return Estimate(value, low, high, n)
+
+
+def growth_needed(gap: Estimate, groups: int, size: float) -> float:
+    """How many times the groups would find a true difference of `size` four times in five, at the spread of `gap`."""
+    assert gap.low is not None and gap.high is not None
+    margin = max(gap.high - gap.value, gap.value - gap.low)  # one end may have been kept within ±1
+    spread = margin / stdtrit(groups - 1, 0.975) * math.sqrt(groups)
+    needed = groups
+    while (stdtrit(needed - 1, 0.975) + stdtrit(needed - 1, 0.8)) * spread / math.sqrt(needed) > size:
+        needed += 1 + needed // 50
+    return needed / groups
 
 
 def share_of_gap(one: Sample, start: Sample, goal: Sample) -> Estimate | None:

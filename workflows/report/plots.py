@@ -49,9 +49,15 @@ def bars(title: str, counts: Mapping[str, int]) -> str:
 
 @contextlib.contextmanager
 def new_axes(width: float, height: float) -> Iterator[Axes]:
+    with new_figure(width, height) as figure:
+        yield figure.subplots()
+
+
+@contextlib.contextmanager
+def new_figure(width: float, height: float) -> Iterator[Figure]:
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # matplotlib only measures the text
-        yield Figure(figsize=(width, height), layout="constrained").subplots()
+        yield Figure(figsize=(width, height), layout="constrained")
 
 
 def as_svg(axes: Axes, legend_columns: int = 0) -> str:

@@ -7,7 +7,11 @@ from typing import Any
 from mdlm.training.config import MixtureConfig
 from workflows.configs import flags
 
-PLAIN_MIXTURE = asdict(MixtureConfig())
+TEXT = "text"  # the method that is the control
+PLAIN_MIXTURE = {name: value for name, value in asdict(MixtureConfig()).items() if name != "method"}
+# What a trial of plain text has no use for.
+OF_THE_METHOD = {"method", "m", "text_share", "prompt_loss", *PLAIN_MIXTURE}
+_UNSAID = PLAIN_MIXTURE | {"method": "blanks", "text_share": 0, "prompt_loss": False, "tokens": None}
 
 
 def without_seed(setting: Mapping[str, Any]) -> dict[str, Any]:
@@ -20,6 +24,6 @@ def is_base(setting: Mapping[str, Any]) -> bool:
 
 def label_of(setting: Mapping[str, Any]) -> str:
     """What is switched off goes unsaid."""
-    said = {name: each for name, each in setting.items() if name not in PLAIN_MIXTURE or each != PLAIN_MIXTURE[name]}
+    said = {name: each for name, each in setting.items() if name not in _UNSAID or each != _UNSAID[name]}
     arm = [said.pop("arm")] if "arm" in said else []
     return ", ".join([*arm, *(f"{name}={'+'.join(flags.words(each))}" for name, each in said.items())])

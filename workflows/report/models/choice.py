@@ -7,7 +7,10 @@ from typing import Any
 from workflows.report import intervals
 from workflows.report.intervals import Estimate, Sample
 from workflows.report.measures import ACCURACY, GAIN, NOT_COMPARED, is_loss, reading
-from workflows.report.models.measures import Measure
+from workflows.report.models.measures import GENERAL_LOSS, Measure
+from workflows.report.models.quiz import samples as quiz
+from workflows.report.models.quiz.finding import FEWEST_BLOCKS
+from workflows.report.models.quiz.samples import ASKED, JUDGING, PICKING, RECALL, Slice
 from workflows.report.models.results import Result, references
 
 
@@ -15,7 +18,7 @@ from workflows.report.models.results import Result, references
 class Choice:
     metric: str
     picked: Result | None  # the best trained setting on the first half of the rows
-    gaps: dict[str, Estimate]  # from it to "base" and "m0", on the second half
+    gaps: dict[str, Estimate]  # from it to each of its references, on the second half
     recommended: Result
 
     def reading(self, reference: str) -> str:
@@ -40,31 +43,57 @@ class Choice:
         }
 
 
-def choose(results: list[Result], metric: str) -> Choice:
+def choose(results: list[Result], metric: str) -> Choice | None:
+    """None if the quiz is to pick, and is too small to judge."""
     base = next((each for each in results if each.is_base), None)
     trained = [each for each in results if each is not base]
+    if metric == quiz.EITHER:
+        metric = ASKED if base and trained and _asked_shows_a_gain(trained, base) else RECALL
+    if metric in quiz.METRICS:
+        first, second = halves_of(results[0], metric)
+        if not (trained and first and second and second[0].group_count >= FEWEST_BLOCKS):
+            return None
     if not trained:
         return Choice(metric, None, {}, results[0])
-    picked = max(trained, key=lambda each: picking_score(each, metric))
+    picked = _best(trained, metric)
     gaps = {}
-    if mine := _halves(picked, metric)[1]:
+    if mine := halves_of(picked, metric)[1]:
         for name, other in references(picked, results).items():
-            gaps[name] = intervals.difference(intervals.pooled(mine), intervals.pooled(_halves(other, metric)[1]))
+            gaps[name] = intervals.difference(intervals.pooled(mine), intervals.pooled(halves_of(other, metric)[1]))
     # An adapter is a cost to keep, so it has to show its worth.
     return Choice(metric, picked, gaps, base if base and reading(gaps.get("base"), metric) != GAIN else picked)
 
 
 def picking_score(result: Result, metric: str) -> float:
-    """On the first half of the rows alone. Higher is better."""
-    return (-1 if is_loss(metric) else 1) * intervals.pooled(_halves(result, metric)[0]).mean
+    """On the first half of the rows alone. Higher is better. Without such rows, all settings tie."""
+    first = halves_of(result, metric)[0]
+    return (-1 if is_loss(metric) else 1) * intervals.pooled(first).mean if first else 0.0
 
 
-def _halves(result: Result, metric: str) -> tuple[list[Sample], list[Sample]]:
+def picking_metrics(result: Result) -> dict[str, float]:
+    """Every metric that could pick a winner, on the half of the rows that picks, and the loss on general text."""
+    metrics = [each.metric for each in result.of_tasks] + [ACCURACY] * bool(result.means) + list(quiz.METRICS)
+    found = {metric: intervals.pooled(first).mean for metric in metrics if (first := halves_of(result, metric)[0])}
+    return found | ({GENERAL_LOSS: result.general[None].mean} if result.general else {})
+
+
+def halves_of(result: Result, metric: str) -> tuple[list[Sample], list[Sample]]:
+    """The rows that pick and those that judge. The quiz's halves were fixed when it was made."""
+    if metric in quiz.METRICS:
+        first, second = (result.quiz.get(Slice(metric, half=half)) for half in (PICKING, JUDGING))
+        return [first] if first else [], [second] if second else []
     parts = list(result.runs[0].answers) if metric == ACCURACY else [Measure(metric)]
     return intervals.halves([result.samples[each] for each in parts])
 
 
-def picking_metrics(result: Result) -> dict[str, float]:
-    """Every metric that could pick a winner, on the half of the rows that picks."""
-    metrics = [each.metric for each in result.of_tasks] + [ACCURACY] * bool(result.means)
-    return {metric: intervals.pooled(_halves(result, metric)[0]).mean for metric in metrics}
+def _best(trained: list[Result], metric: str) -> Result:
+    """Recall often reaches 100%, so the quiz's other format breaks a tie."""
+    order = [metric, *(quiz.METRICS if metric in quiz.METRICS else ())]
+    return max(trained, key=lambda result: [picking_score(result, each) for each in order])
+
+
+def _asked_shows_a_gain(trained: list[Result], base: Result) -> bool:
+    part = Slice(ASKED, half=PICKING)
+    if part not in base.quiz:
+        return False
+    return reading(intervals.difference(_best(trained, ASKED).quiz[part], base.quiz[part]), ASKED) == GAIN

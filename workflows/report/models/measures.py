@@ -10,7 +10,7 @@ from datagen.tasks.names import BLANK, CONTINUATION, FIM
 from workflows.report.intervals import Estimate, Sample
 from workflows.report.measures import Rows, is_loss
 
-MACRO_F1 = "macro_f1"
+MACRO_F1, GENERAL_LOSS = "macro_f1", "general_loss"
 TASK_OF_METRIC = {
     "blank_loss": BLANK,
     "continuation_loss": CONTINUATION,
@@ -49,6 +49,16 @@ def task_samples(runs: Sequence[Rows]) -> dict[Measure, Sample]:
 
 def accuracy(runs: Sequence[Rows]) -> Sample:
     return Sample.of([[row["correct"] for row in rows] for rows in runs], [row["group"] for row in runs[0]], True)
+
+
+def general_samples(runs: Sequence[Rows]) -> dict[str | None, Sample]:
+    """The loss for each token of general text: of all of it, and by language."""
+    if not runs[0]:
+        return {}
+    losses = np.array([[row["loss"] for row in rows] for rows in runs])
+    ids, languages, tokens = (np.array([row[name] for row in runs[0]]) for name in ("id", "language", "tokens"))
+    masks = {None: tokens >= 0} | {name: languages == name for name in sorted(set(languages.tolist()), reverse=True)}
+    return {name: Sample(losses[:, at], ids[at], tokens[at] / tokens[at].sum(), False) for name, at in masks.items()}
 
 
 def chance(rows: Rows) -> float:

@@ -46,15 +46,24 @@ def gain_plots(results: list[Result]) -> list[str]:
 def _against_settings(title: str, series: dict[str, Points], base: Estimate | None, width: float) -> str:
     """Against the first option that varies, with a line for each series and each value of the other options."""
     trials = [result for result, _ in next(iter(series.values()))]
-    varied = [name for name in trials[0].setting if len({str(each.setting[name]) for each in trials}) > 1]
-    across, *others = varied or ["m"]
+    # A method without m is a level line beside those that have one.
+    mixed = [each for each in trials if "m" in each.setting]
+    levels = [each for each in trials if "m" not in each.setting] if mixed else []
+    trials = mixed or trials
+    shared = [name for name in trials[0].setting if all(name in each.setting for each in trials)]
+    varied = [name for name in shared if len({str(each.setting[name]) for each in trials}) > 1]
+    across, *others = sorted(varied, key=lambda name: name != "m") or ["m" if mixed else "method"]
     numeric = all(isinstance(each.setting[across], int | float) for each in trials)
     ticks = sorted({_tick(each, across, numeric) for each in trials})
     # m has a true scale; other options, such as rates, are best read evenly spaced.
     places = {tick: tick if across == "m" else number for number, tick in enumerate(ticks)}
     lines: dict[str, Points] = {}
+    flat: dict[str, float] = {}
     for name, points in series.items():
-        for trial, estimate in sorted(points, key=lambda each: _tick(each[0], across, numeric)):
+        prefix = f"{name}, " if len(series) > 1 else ""
+        flat |= {prefix + trial.label: each.value for trial, each in points if any(trial is one for one in levels)}
+        placed = [point for point in points if any(point[0] is one for one in trials)]
+        for trial, estimate in sorted(placed, key=lambda each: _tick(each[0], across, numeric)):
             rest = label_of({option: trial.setting[option] for option in others})
             if len(series) > 1:
                 label = f"{name}, {rest}" if rest else name
@@ -64,7 +73,7 @@ def _against_settings(title: str, series: dict[str, Points], base: Estimate | No
                 label = name
             lines.setdefault(label, []).append((trial, estimate))
 
-    with new_axes(width, 2.7 + 0.2 * len(lines)) as axes:
+    with new_axes(width, 2.7 + 0.2 * (len(lines) + len(flat))) as axes:
         if base:
             axes.axhline(base.value, color="#666", linestyle="--", linewidth=1, label="untuned base")
             if base.low is not None and base.high is not None:
@@ -74,11 +83,13 @@ def _against_settings(title: str, series: dict[str, Points], base: Estimate | No
             nudge = 0.015 * (number - (len(lines) - 1) / 2)  # keeps the bars of different lines apart
             x = [places[_tick(trial, across, numeric)] + nudge for trial, _ in members]
             axes.errorbar(x, value, [value - low, high - value], marker="o", capsize=3, label=label)
+        for number, (label, level) in enumerate(flat.items(), len(lines)):
+            axes.axhline(level, color=f"C{number}", linestyle=":", label=label)
         if across != "m" or all(np.diff(ticks) > np.ptp(ticks) / 6):  # or they would run together
             axes.set_xticks(list(places.values()), [f"{tick:g}" if numeric else tick for tick in ticks])
         axes.set_xlabel("m (share of blank tasks)" if across == "m" else across)
         axes.set_title(title, fontsize=10)
-        return as_svg(axes, legend_columns=1 if others else 2)
+        return as_svg(axes, legend_columns=1 if others or flat else 2)
 
 
 def loss_curves(runs: Sequence[Run]) -> str:

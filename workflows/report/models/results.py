@@ -12,8 +12,10 @@ from workflows.report.intervals import Estimate, Sample
 from workflows.report.measures import ACCURACY, Rows
 from workflows.report.models import measures
 from workflows.report.models.measures import MACRO_F1, Measure
-from workflows.report.settings import PLAIN_MIXTURE, is_base, label_of, without_seed
-from workflows.store.kinds import HELD_OUT, MANIFEST, MEAN, predictions_of
+from workflows.report.models.quiz import samples as quiz_samples
+from workflows.report.models.quiz.samples import Slice
+from workflows.report.settings import OF_THE_METHOD, PLAIN_MIXTURE, TEXT, is_base, label_of, without_seed
+from workflows.store.kinds import GENERAL, HELD_OUT, MANIFEST, MEAN, QUIZ, predictions_of
 from workflows.store.location import Location
 
 _TEXTLESS = ["id", "group", "choices", "answer", "picked", "correct"]
@@ -30,6 +32,11 @@ class Run:
     answers: dict[Measure, Rows] = field(default_factory=dict)  # for each benchmark and number of shots
     training: dict[str, Any] | None = None  # the adapter's manifest
     losses: list[float] = field(default_factory=list)
+    tokens: int = 0  # that it trained on
+    quiz: Rows = ()
+    general: Rows = ()
+    replies: Rows = ()  # freely generated; read only for the page
+    open_book: dict[Measure, Rows] = field(default_factory=dict)  # as `answers`, with passages before each question
 
     @property
     def label(self) -> str:
@@ -89,6 +96,14 @@ class Result:
         f1 = {each._replace(metric=MACRO_F1): measures.macro_f1(self.answers(each)) for each in sentiment}
         return {measure: intervals.estimate(sample) for measure, sample in self.samples.items()} | f1
 
+    @cached_property
+    def quiz(self) -> dict[Slice, Sample]:
+        return quiz_samples.of_runs([run.quiz for run in self.runs])
+
+    @cached_property
+    def general(self) -> dict[str | None, Sample]:
+        return measures.general_samples([run.general for run in self.runs])
+
     @property
     def headlines(self) -> list[Measure]:
         """One measure of each metric."""
@@ -105,26 +120,33 @@ class Result:
         return intervals.difference(self.samples[measure], other.samples[measure])
 
 
-def read_runs(folder: Location, facts: dict[str, Any]) -> list[Run]:
-    def predictions(run: Run, evaluator: str, expected: int, columns: list[str] | None = None) -> Rows:
-        stored = folder / f"predictions/{evaluator}/{run.name}"
-        rows = [row for part in stored.parts() for row in part.read_table(columns).to_pylist()]
-        if len(rows) != expected:
-            raise UserError(f"{stored} has lost rows; run the command that made it again")
-        return rows
+def predictions(folder: Location, evaluator: str, trial: str, expected: int, columns: list[str] | None = None) -> Rows:
+    stored = folder / f"predictions/{evaluator}/{trial}"
+    rows = [row for part in stored.parts() for row in part.read_table(columns).to_pylist()] if expected else []
+    if len(rows) != expected:
+        raise UserError(f"{stored} has lost rows; run the command that made it again")
+    return rows
 
+
+def read_runs(folder: Location, facts: dict[str, Any]) -> list[Run]:
+    counts = facts["counts"]
     runs = [Run(**trial) for trial in facts["trials"]]
     for run in runs:
         adapter = folder / "adapters" / run.name
         if (adapter / MANIFEST).is_file():
             run.training = (adapter / MANIFEST).read_json()
-            run.losses = [step["loss"] for step in (adapter / "steps.json").read_json()]
+            steps = (adapter / "steps.json").read_json()
+            run.losses, run.tokens = [step["loss"] for step in steps], sum(step.get("tokens", 0) for step in steps)
         if not run.error:
-            run.held_out = predictions(run, HELD_OUT, sum(facts["counts"].get(task, 0) for task in TASKS))
-            for each in facts["benchmarks"]:
-                name = predictions_of(each["name"], each["shots"])
-                rows = predictions(run, name, facts["counts"][name], _TEXTLESS)
-                run.answers[Measure(ACCURACY, each["name"], each["shots"])] = rows
+            run.held_out = predictions(folder, HELD_OUT, run.name, sum(counts.get(task, 0) for task in TASKS))
+            run.quiz, run.general = (
+                predictions(folder, each, run.name, counts.get(each, 0)) for each in (QUIZ, GENERAL)
+            )
+            for key, answers in (("benchmarks", run.answers), ("open_book", run.open_book)):
+                for each in facts.get(key) or ():
+                    name = predictions_of(each["name"], each["shots"], key == "open_book")
+                    rows = predictions(folder, name, run.name, counts[name], _TEXTLESS)
+                    answers[Measure(ACCURACY, each["name"], each["shots"])] = rows
     return runs
 
 
@@ -138,11 +160,15 @@ def by_setting(runs: list[Run]) -> list[Result]:
 
 
 def references(result: Result, results: list[Result]) -> dict[str, Result]:
-    """What a trained setting is compared with: the base, the same without blanks, and plain mixing at its mean m."""
+    """What a trained setting is compared with: the base, m=0, plain mixing at its mean m, and plain text."""
     wanted: dict[str, dict[str, Any]] = {"base": {"arm": "base"}}
     if "m" in (own := result.setting):
         plain = own | {name: value for name, value in PLAIN_MIXTURE.items() if name in own}
         wanted |= {"m0": plain | {"m": 0}, "plain": plain | {"m": result.mean_m}}
+    if not result.is_base and own.get("method") != TEXT:
+        for text in (each.setting for each in results if each.setting.get("method") == TEXT):
+            if all(own[name] == text[name] for name in (own.keys() & text.keys()) - OF_THE_METHOD):
+                wanted.setdefault(TEXT, text)
     return {
         name: each
         for name, setting in wanted.items()
@@ -151,20 +177,26 @@ def references(result: Result, results: list[Result]) -> dict[str, Result]:
     }
 
 
+def entry(setting: dict[str, Any], metric: str, estimate: Estimate, headline: bool) -> dict[str, Any]:
+    """Of summary.json."""
+    return {"setting": setting, "metric": metric} | estimate._asdict() | {"headline": headline}
+
+
 def summary(results: list[Result]) -> list[dict[str, Any]]:
-    def entry(setting: dict[str, Any], measure: Measure, estimate: Estimate, headline: bool) -> dict[str, Any]:
-        where = {"setting": setting | measure.setting, "metric": measure.metric}
-        return where | estimate._asdict() | {"headline": headline}
+    """The entries for held-out tasks and benchmarks."""
+
+    def of(setting: dict[str, Any], measure: Measure, estimate: Estimate, headline: bool) -> dict[str, Any]:
+        return entry(setting | measure.setting, measure.metric, estimate, headline)
 
     entries = []
     for result in results:
         headlines = result.headlines
-        entries += [entry(result.setting, each, value, each in headlines) for each, value in result.estimates.items()]
+        entries += [of(result.setting, each, value, each in headlines) for each, value in result.estimates.items()]
         for name, other in references(result, results).items():
             for each in (*result.means, *(result.of_tasks if name == "plain" else ())):
                 gap = each._replace(metric=f"{each.metric}_vs_{name}")
-                entries.append(entry(result.setting, gap, result.against(other, each), each in headlines))
+                entries.append(of(result.setting, gap, result.against(other, each), each in headlines))
         for run in result.runs if len(result.runs) > 1 else ():
             alone = Result(run.setting, [run]).estimates
-            entries += [entry(run.setting, each, alone[each], False) for each in headlines]
+            entries += [of(run.setting, each, alone[each], False) for each in headlines]
     return entries

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from workflows.report.measures import ACCURACY
-from workflows.report.models import measures
+from workflows.report.models import measures, published
 from workflows.report.models.measures import Measure
 from workflows.report.models.results import Result, references
 from workflows.report.tables import Cell, Table, estimate_cell, gap_cell
 
-_REFERENCES = {"base": "the base", "m0": "m=0", "plain": "plain mixing"}
+_REFERENCES = {"base": "the base", "m0": "m=0", "plain": "plain mixing", "text": "plain text training"}
 _CSV_COLUMNS = [
     *("setting", "benchmark", "shots", "metric", "value", "low", "high", "n", "chance", "majority"),
     *("vs_base", "vs_base_low", "vs_base_high", "vs_m0", "vs_m0_low", "vs_m0_high", "pick_shares"),
@@ -41,7 +41,7 @@ def held_out(results: list[Result]) -> list[Table]:
     return [table for table in tables if table.columns]
 
 
-def benchmarks(results: list[Result]) -> Iterator[Table]:
+def benchmarks(results: list[Result], with_published: bool = False) -> Iterator[Table]:
     first = results[0]
     for shots in dict.fromkeys(each.shots for each in first.runs[0].answers):
         shown = [each for each in first.estimates if each.shots == shots]
@@ -52,7 +52,8 @@ def benchmarks(results: list[Result]) -> Iterator[Table]:
             name: [Cell(f"{_levels(first, each)[name]:.3f}" if each in accuracies else "") for each in shown]
             for name in ("chance", "majority")
         }
-        yield Table(f"Accuracy, {shots}-shot", list(heads.values()), levels | _rows(results, shown))
+        papers = _published(first, shown) if with_published else {}
+        yield Table(f"Accuracy, {shots}-shot", list(heads.values()), levels | _rows(results, shown) | papers)
         for name, spoken in _REFERENCES.items():
             pairs = [(result, other) for result in results if (other := references(result, results).get(name))]
             if rows := {one.label: [gap_cell(one.against(other, each)) for each in accuracies] for one, other in pairs}:
@@ -66,7 +67,8 @@ def benchmarks(results: list[Result]) -> Iterator[Table]:
 def as_csv(results: list[Result]) -> str:
     """A row for each setting, benchmark and number of shots. No cell of text can begin as a formula does."""
     text = io.StringIO()
-    writer = csv.DictWriter(text, _CSV_COLUMNS)
+    has_text = any("text" in references(result, results) for result in results)
+    writer = csv.DictWriter(text, _CSV_COLUMNS + ["vs_text", "vs_text_low", "vs_text_high"] * has_text)
     writer.writeheader()
     for result in results:
         for measure in (each for each in result.estimates if each.benchmark):
@@ -85,6 +87,14 @@ def as_csv(results: list[Result]) -> str:
 
 def _rows(results: list[Result], shown: list[Measure]) -> dict[str, list[Cell]]:
     return {result.label: [estimate_cell(result.estimates[each]) for each in shown] for result in results}
+
+
+def _published(result: Result, shown: list[Measure]) -> dict[str, list[Cell]]:
+    columns = [
+        published.accuracies([str(one.benchmark) for one in result.means.get(each, [])], each.shots) for each in shown
+    ]
+    labels = dict.fromkeys(label for column in columns for label in column)
+    return {label: [Cell(f"{each[label]:.3f}" if label in each else "") for each in columns] for label in labels}
 
 
 def _heading(result: Result, measure: Measure) -> str:

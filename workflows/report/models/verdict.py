@@ -15,6 +15,7 @@ _PHRASES = {
     "scores": ("The {model} scores: {values}.", "{model} の成績: {values}。"),
     "base": ("the untuned base", "ベースモデル"),
     "m0": ("m=0", "m=0"),
+    "text": ("plain text training", "本文そのままの学習"),
     "plain": ("plain mixing", "通常の混合"),
     GAIN: ("a detectable gain", "有意な改善があります"),
     HARM: ("detectably worse", "有意に悪化しています"),
@@ -52,6 +53,10 @@ _PHRASES = {
         "Each task's loss favours the mixture with more of that task, so neither can choose m by itself.",
         "各タスクの損失はそのタスクが多いほど下がるため、損失だけでは m を選べません。",
     ),
+    "format": (
+        "Scores on the training tasks mostly show that their format was learned, and not the documents.",
+        "学習タスクの成績は主に解答の書式を覚えたことを表し、文書を覚えた証拠にはなりません。",
+    ),
     "collapsed": (
         "{benchmark}, {shots}-shot: choice {place} ({letter}) is picked 90% of the time or more by {models}. "
         "Such a score shows how often that choice is right, not what the model knows.",
@@ -84,15 +89,25 @@ class Verdict:
         """The first is the headline."""
         if not self._results:
             said = [self._say("nothing")]
+        elif len(self._runs) == 1 and not self._results[0].headlines:  # it was only quizzed
+            said = []
         elif len(self._runs) == 1:
             [result] = self._results
             values = (f"{self._metric(each.metric)} {result.estimates[each].value:.3f}" for each in result.headlines)
             said = [self._say("scores", model=result.label, values=", ".join(values))]
         else:
             said = list(self._recommendation(self._choice) if self._choice else self._trade_off())
-        if failed := [run.label for run in self._runs if run.error]:
-            said.append(self._say("failed", models="; ".join(failed)))
-        return said
+        return said + self.failures()
+
+    def failures(self) -> list[str]:
+        failed = [run.label for run in self._runs if run.error]
+        return [self._say("failed", models="; ".join(failed))] if failed else []
+
+    def caveats(self) -> list[str]:
+        """Wherever the sentences quote a score on the training tasks."""
+        if not self._results or not self._results[0].of_tasks:
+            return []
+        return [] if self._choice and self._choice.metric not in measures.TASK_OF_METRIC else [self._say("format")]
 
     def warnings(self) -> Iterator[str]:
         scored = [run for run in self._runs if not run.error]
@@ -122,7 +137,7 @@ class Verdict:
         elif len(picked.runs) == 1 and choice.recommended is picked:
             yield self._say("one seed")
         task = measures.TASK_OF_METRIC.get(choice.metric)
-        if task and len({each.setting["m"] for each in self._results if not each.is_base}) > 1:
+        if task and len({each.setting["m"] for each in self._results if "m" in each.setting}) > 1:
             yield self._say("one task", side=self._say("high" if task == BLANK else "low"))
 
     def _trade_off(self) -> Iterator[str]:

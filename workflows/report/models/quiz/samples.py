@@ -1,0 +1,51 @@
+"""The quiz's answers as samples. Its two formats are never averaged, and its two groups of passages never pooled."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from workflows.report.intervals import Sample
+from workflows.report.measures import Rows
+
+RECALL, ASKED = "quiz_recall", "quiz_asked"
+METRICS = (RECALL, ASKED)
+EITHER = "quiz"  # as the metric of a sweep: asked questions where they show a gain, and otherwise recall
+TRAINED, HELD_OUT = "trained", "held_out"
+PICKING, JUDGING = "picking", "judging"
+GAPS = ("early", "late")
+CHANCE = 0.25
+
+
+class Slice(NamedTuple):
+    """Some of the quiz's items, in one format."""
+
+    metric: str
+    passages: str = TRAINED
+    half: str | None = None
+    gap: str | None = None
+
+    @property
+    def setting(self) -> dict[str, Any]:
+        """Early and late gaps are of trained passages unless it says otherwise."""
+        if not self.gap:
+            return {"passages": self.passages}
+        return {"gap": self.gap} if self.passages == TRAINED else {"passages": self.passages, "gap": self.gap}
+
+
+def of_runs(runs: Sequence[Rows]) -> dict[Slice, Sample]:
+    """Every slice that has items. `runs` has the rows of each training seed, in one order."""
+    places: dict[Slice, list[int]] = {}
+    for at, row in enumerate(runs[0]):
+        whole = Slice(f"quiz_{row['format']}", row["passages"])
+        for each in {whole, whole._replace(half=row["half"]), whole._replace(gap=row["gap"])}:
+            places.setdefault(each, []).append(at)
+    return {
+        each: Sample.of(
+            [[rows[at]["correct"] for at in chosen] for rows in runs], [runs[0][at]["block"] for at in chosen], True
+        )
+        for each, chosen in places.items()
+    }
+
+
+def main_group(samples: dict[Slice, Sample]) -> str:
+    """Trained passages, where the quiz has any."""
+    return TRAINED if any(each.passages == TRAINED for each in samples) else HELD_OUT

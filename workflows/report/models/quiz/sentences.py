@@ -1,0 +1,105 @@
+"""What the first screen says of the quiz."""
+
+from collections.abc import Iterator
+
+from workflows.report.measures import GAIN, NO_DIFFERENCE
+from workflows.report.models.outcome import Outcome
+from workflows.report.models.phrases import Words
+from workflows.report.models.quiz.finding import FEWEST_BLOCKS, FEWEST_HELD_OUT, Finding
+from workflows.report.models.quiz.samples import ASKED, HELD_OUT, RECALL, TRAINED, Slice
+from workflows.report.models.results import references
+from workflows.report.settings import TEXT
+
+
+def lacking(outcome: Outcome, say: Words) -> Iterator[str]:
+    if outcome.quiz and (lack := outcome.quiz["lacking"]):
+        yield say(f"lacking {lack['what']}", **lack, corpus=outcome.quiz["corpus_passages"])
+
+
+def score(outcome: Outcome, part: Slice, say: Words) -> Iterator[str]:
+    if not (finding := outcome.findings.get(part.metric)):
+        yield from _plain_scores(outcome, part, say)
+        return
+    subject, recall = finding.subject, outcome.findings.get(RECALL)
+    gap = say.points(finding.gain, finding.reading)
+    yield say("against base", own=subject.quiz[part].mean, other=finding.base.quiz[part].mean, gap=gap)
+    if text := references(subject, outcome.results).get(TEXT):
+        lead = finding.reading_against(text)
+        gap = say.points(finding.against(text), lead)
+        gap = gap if lead == NO_DIFFERENCE else say("this model", gap=gap)
+        yield say("against text", other=text.quiz[part].mean, gap=gap)
+    elif finding is outcome.deciding and outcome.choice and subject.setting.get("method") != TEXT:
+        yield say("no text")
+    if part.metric == ASKED and finding.reading != GAIN and recall and recall.knows_documents:
+        yield say("only wording")
+    is_passed_over = outcome.quiz_picked and outcome.choice and outcome.choice.recommended.is_base
+    if is_passed_over and part.metric == RECALL and finding.reading == GAIN:
+        yield say("recall would pick")
+
+
+def claim(outcome: Outcome, say: Words) -> Iterator[str]:
+    if outcome.quiz and outcome.quiz["no_trained"] and outcome.trained:
+        yield say(outcome.quiz["no_trained"])
+    finding = outcome.deciding
+    if not finding or finding.reading != GAIN:
+        return
+    if not finding.beyond_held_out:
+        yield say("no control", fewest=FEWEST_HELD_OUT, count=finding.passages.get(HELD_OUT, 0))
+        return
+    elsewhere = finding.subject.quiz[finding.control].mean - finding.base.quiz[finding.control].mean
+    yield say("claim" if finding.knows_documents else "no claim", own=100 * finding.gain.value, other=100 * elsewhere)
+    if not finding.knows_documents and (recall := outcome.findings.get(RECALL)) and recall.knows_documents:
+        yield say("claim of wording")
+
+
+def share(outcome: Outcome, say: Words) -> Iterator[str]:
+    if not (outcome.quiz and outcome.trained and (quizzed := outcome.quiz["passages"].get(TRAINED))):
+        return
+    trained, corpus = outcome.quiz["trained_passages"] or quizzed, outcome.quiz["corpus_passages"]
+    part = trained / corpus
+    percent = f"{part:.0%}" if part >= 0.01 else f"{100 * part:.1g}%"
+    yield say("share", trained=trained, corpus=corpus, share=percent, quizzed=quizzed)
+    training = outcome.subject and outcome.subject.runs[0].training
+    if training and training.get("passages"):
+        yield say("passes", passes=round(training["passages"]["passes"], 1))
+    if trained < corpus:
+        yield say("the rest")
+
+
+def sureness(outcome: Outcome, say: Words) -> Iterator[str]:
+    if not outcome.parts:
+        return
+    yield say("judged" if outcome.quiz_picked else "asked", count=len(outcome.results[0].quiz[outcome.parts[0]].groups))
+    if not (deciding := outcome.deciding):
+        return
+    if deciding.blocks < FEWEST_BLOCKS:
+        yield say("too few")
+        return
+    yield say("likely")
+    for finding in outcome.findings.values():
+        if finding is deciding or (finding.reading == NO_DIFFERENCE and deciding.reading == GAIN):
+            yield from _larger_run(finding, say)
+    if deciding.subject.runs[0].training:
+        seeds = len(deciding.subject.runs)
+        yield say("one seed" if seeds == 1 else "seeds", count=seeds)
+
+
+def _larger_run(finding: Finding, say: Words) -> Iterator[str]:
+    measure = say(f"measure {finding.part.metric}")
+    if need := finding.need():
+        phrase = "need claim" if finding.reading == GAIN else "need gain"
+        yield say(phrase, size=100 * need.gain, measure=measure, trained=need.trained, held_out=need.held_out)
+    elif finding.reading == NO_DIFFERENCE and finding.gain.high is not None:
+        yield say("at most", size=max(100 * finding.gain.high, 1), measure=measure)
+
+
+def _plain_scores(outcome: Outcome, part: Slice, say: Words) -> Iterator[str]:
+    """Where nothing can be claimed, the figures alone."""
+    for result in filter(None, (outcome.base, outcome.subject)):
+        yield say.sentence("score", model=say.model(result), own=result.quiz[part].mean)
+    if not outcome.subject and (means := [each.quiz[part].mean for each in outcome.trained]):
+        yield say("scores", low=min(means), high=max(means))
+    if part in outcome.ceiling:
+        yield say("ceiling", own=outcome.ceiling[part].mean)
+    if part.passages == HELD_OUT and outcome.trained and part == outcome.parts[0]:
+        yield say(f"on {HELD_OUT}")

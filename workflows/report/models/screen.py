@@ -1,0 +1,127 @@
+"""The first screen of a report with a quiz: a headline, and a short answer to each question that a reader has."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from workflows.report.measures import HARM, reading
+from workflows.report.models.measures import GENERAL_LOSS
+from workflows.report.models.open_book import Comparison
+from workflows.report.models.outcome import Outcome
+from workflows.report.models.phrases import Words
+from workflows.report.models.quiz import sentences as quiz
+from workflows.report.models.results import Run
+from workflows.report.models.verdict import Verdict
+
+
+class Answer(NamedTuple):
+    topic: str
+    text: str
+
+
+def opening(outcome: Outcome, verdict: Verdict, say: Words, is_sweep: bool) -> list[str]:
+    """The headline, and where another metric picked the winner, how it did so."""
+    if headline := _headline(outcome, say, is_sweep):
+        first, rest = headline, []
+    else:
+        first, *rest = [*verdict.sentences(), *verdict.caveats()] or [say("nothing")]
+    return [say(" ").join([first, *_harms(outcome, say, is_sweep)]), *rest]
+
+
+def closing(outcome: Outcome, verdict: Verdict, say: Words, is_sweep: bool) -> list[str]:
+    """What a headline from the quiz displaced."""
+    if not _headline(outcome, say, is_sweep):
+        return []
+    return verdict.failures() if is_sweep else [*verdict.sentences(), *verdict.caveats()]
+
+
+def _headline(outcome: Outcome, say: Words, is_sweep: bool) -> str | None:
+    """None where the quiz has no say: it was off, or another metric picked the winner."""
+    choice, finding, subject = outcome.choice, outcome.deciding, outcome.subject
+    if not outcome.quiz or not outcome.results or (choice and not outcome.quiz_picked):
+        return None
+    if not is_sweep:
+        if not outcome.parts:
+            return None
+        kind = ("knows" if finding.knows_documents else finding.reading) if finding else "alone"
+        return say.sentence(f"evaluated {kind}", model=say.model(subject or outcome.results[0]))
+    if not (choice and subject):
+        cause = (outcome.quiz["lacking"] or {}).get("what") or outcome.quiz["no_trained"]
+        return say(f"no winner {cause}" if cause in ("corpus", "budget", "no_set") else "no winner")
+    if not finding:
+        return say.sentence("no base", model=say.model(subject))
+    if choice.recommended is not subject:
+        return say(f"keep {finding.reading}", measure=say(f"measure {choice.metric}"))
+    return say(f"use {choice.metric}" if finding.knows_documents else "use unclaimed", model=say.model(subject))
+
+
+def _harms(outcome: Outcome, say: Words, is_sweep: bool) -> list[str]:
+    """For the headline, if the model that it speaks for has forgotten."""
+    spoken_for = outcome.choice.recommended if outcome.choice else None if is_sweep else outcome.subject
+    gaps = outcome.forgetting(spoken_for) if spoken_for else {}
+    harmed = [say.language(name) for name, gap in gaps.items() if reading(gap, GENERAL_LOSS) == HARM]
+    return [say("but forgot", languages=say("and").join(harmed))] if harmed else []
+
+
+def answers(outcome: Outcome, book: Comparison | None, say: Words) -> list[Answer]:
+    if not outcome.results:
+        return []
+    topics = {
+        "use": _use(outcome, say),
+        "book": _book(book, say),
+        "need": quiz.lacking(outcome, say),
+        **{part.metric: quiz.score(outcome, part, say) for part in outcome.parts},
+        "claim": quiz.claim(outcome, say),
+        "share": quiz.share(outcome, say),
+        "forgot": _forgot(outcome, say),
+        "sure": quiz.sureness(outcome, say),
+        "cost": _cost(outcome, say),
+    }
+    return [Answer(say(f"topic {name}"), text) for name, said in topics.items() if (text := say(" ").join(said))]
+
+
+def _use(outcome: Outcome, say: Words) -> Iterator[str]:
+    if (choice := outcome.choice) and choice.picked:
+        if choice.recommended.is_base:
+            yield say("as it is", model=say.model(choice.picked))
+        else:
+            yield say("folder", folder=f"adapters/{choice.recommended.runs[0].name}")
+
+
+def _book(book: Comparison | None, say: Words) -> Iterator[str]:
+    if not book:
+        return
+    yield say(f"book {book.advice}")
+    count, closed, opened = len(book.closed.groups), book.closed.mean, book.opened.mean
+    if book.base_closed and book.base_opened:
+        base, retrieved = book.base_closed.mean, book.base_opened.mean
+        yield say("book scores", count=count, base=base, tuned=closed, retrieved=retrieved, both=opened)
+    else:
+        yield say("book score", count=count, closed=closed, opened=opened)
+
+
+def _forgot(outcome: Outcome, say: Words) -> Iterator[str]:
+    if outcome.subject:
+        gaps = outcome.forgetting(outcome.subject)
+        for name, gap in sorted(gaps.items(), key=lambda each: -each[1].value):
+            # The change in perplexity. A loss beyond all sense must not overflow.
+            size = abs(math.expm1(min(gap.value, 20)))
+            yield say(f"general {reading(gap, GENERAL_LOSS)}", language=say.language(name), size=size)
+        return
+    by_model = {say.model(each): outcome.forgetting(each) for each in outcome.trained}
+    for name in next(iter(by_model.values()), {}):
+        harmed = [model for model, gaps in by_model.items() if reading(gaps[name], GENERAL_LOSS) == HARM]
+        phrase = "general harmed" if harmed else "general unharmed"
+        yield say(phrase, language=say.language(name), models=say(",").join(harmed))
+
+
+def _cost(outcome: Outcome, say: Words) -> Iterator[str]:
+    def spent(phrase: str, runs: list[Run]) -> str:
+        minutes = say("minutes", minutes=sum((run.training or {}).get("seconds", 0) for run in runs) / 60)
+        return say(phrase, count=len(runs), tokens=sum(run.tokens for run in runs), minutes=minutes)
+
+    runs = [run for result in outcome.trained for run in result.runs if run.training]
+    if outcome.subject and outcome.subject.runs[0].training:
+        yield spent("cost", outcome.subject.runs[:1])
+    if len(runs) > 1:
+        yield spent("total cost", runs)

@@ -28,7 +28,8 @@ from datagen.tasks import tagging
 from datagen.tasks.config import TaskConfig
 from datagen.tasks.rows import make_tasks
 
-CUTTING, MAKING = CorpusConfig(unit="paragraph"), TaskConfig()
+# The paper's blanks need no counts of the whole corpus, so every contender can make the same rows.
+CUTTING, MAKING = CorpusConfig(unit="paragraph"), TaskConfig(blank_choice="paper")
 _ENDINGS = [chr(point) for point in range(ord("あ"), ord("ん"))]
 
 
@@ -71,6 +72,7 @@ def on_one_core(corpus: Path, options: Any) -> None:
 def with_anaume(corpus: Path) -> harness.Work:
     out = tempfile.TemporaryDirectory()
     command = [sys.executable, "-m", "workflows", "tasks", corpus, "--unit", "paragraph", "--out", out.name]
+    command += ["--blank-choice", "paper"]
 
     def work() -> Any:
         subprocess.run(command, check=True, capture_output=True)

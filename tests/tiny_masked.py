@@ -61,7 +61,8 @@ def blank_rows():
     pytest.importorskip("fugashi")  # which a GPU host may lack
     from datagen.api import tasks_from_text
 
-    rows = (row for text in tiny.TEXTS[::12] for row in tasks_from_text(text, max_blanks=2, max_blank_chars=6))
+    options = {"max_blanks": 2, "max_blank_chars": 6, "blank_choice": "paper"}  # so every blank has a hint
+    rows = (row for text in tiny.TEXTS[::12] for row in tasks_from_text(text, **options))
     return [row for row in rows if row["blanks"]]
 
 

@@ -8,7 +8,8 @@ from datagen.tasks.tagging import NUMERAL
 _KANJI, _POWERS, _LATIN = "〇一二三四五六七八九十百千万億兆", "十百千万億兆", "A-Za-zＡ-Ｚａ-ｚμµ"
 _ARABIC = rf"\d+(?:[,，]\d{{3}}(?!\d))*(?:[.．]\d+)?[{_POWERS}]*"
 _NUMBER = re.compile(rf"(?:{_ARABIC})+|[{_KANJI}]+(?:[・．][{_KANJI}]+)?")
-_MAY_BEGIN = re.compile(rf"[\d{_KANJI}][\d{_KANJI}]*")
+# Most numbers of a statute are references, which this passes over without a step in Python.
+_MAY_BEGIN = re.compile(rf"[\d{_KANJI}](?<![第\d{_KANJI}].)")
 _PER = rf"[/／](?:[{_LATIN}]+[23２３²³]?|時間|[秒分時日週月年回人])"
 _SIGN = re.compile(rf"(?:[%％‰℃°㌀-㍗㎀-㏟]C?|[{_LATIN}]+[23２３²³]?(?![\d{_LATIN}])|{_PER})(?:{_PER})*")
 _SPAN_OF_TIME = re.compile("[かカヵヶケ箇]月間?|(?:営業|稼働|労働|事業)(?:日|年度)|週間|時間|[年日分秒]間")
@@ -20,7 +21,7 @@ _NO_AMOUNT_AFTER = re.compile(
 # Parts of a text, kinds and ranks; and the year of a citation, as in 平成十七年法律第八十六号.
 _NO_UNIT = re.compile("[条号章節款編型次つ]|項(?!目)|各号|年[一-鿿・]{1,20}第")
 _ONLY_AN_ARTICLE = re.compile("[1１一](?![年月日週割円%％]|時間).")  # 一人, 1例
-_A_RATE = re.compile("あたり|当た?り|につき")
+_A_RATE = re.compile(r"あたり|当た?り|につき|(?<=[1１一]日)\d")  # what follows is the fact, as in 1日3回
 _RUNS_ON = re.compile("[年月時]")  # 4月1日, 9時30分
 _COUNTERS, _NOUNS = b"uk", b"nosa"
 
@@ -51,8 +52,8 @@ def _end_of_amount(text: str, kinds: bytes, starts: bytes, start: int) -> int | 
     if known := _SPAN_OF_TIME.match(text, unit) or _SIGN.match(text, unit):
         return known.end()
     end = starts.index(1, unit + 1)
-    # After kanji, a plain noun is a unit only where it ends the word: 十二文字, but not 三角関数 or 二重課税.
-    ends_the_word = text[start].isdecimal() or kinds[end] not in b"nos"
+    # After kanji, a plain noun is a unit only where it ends the word: 十二文字, but not 三角関数, nor 一生涯.
+    ends_the_word = text[start].isdecimal() or (kinds[end] not in b"nos" and (number[0] != "一" or end == unit + 1))
     if text[unit:end].isalpha() and (kinds[unit] in _COUNTERS or (kinds[unit] in _NOUNS and ends_the_word)):
         return end
     return None

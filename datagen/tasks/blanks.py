@@ -3,7 +3,6 @@
 import operator
 import random
 import re
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import TypedDict
 
@@ -31,7 +30,7 @@ class Blank(TypedDict):
 def blankable(text: str, words: list[Word], config: TaskConfig) -> list[Word]:
     """The words that make a fair blank."""
     shortest, longest = config.min_blank_chars, min(config.max_blank_chars, len(text) // 2)
-    # A word needs three characters so that its hint is no mere reversal, but the hint of 5日 has nothing to reverse.
+    # A word needs three characters so that its hint is no mere reversal, but the hint of 5日 is withheld.
     shortest_amount = 2 if shortest <= 3 else shortest
     fair, wording = [], config.fixed_wording
     for word in words:  # the cheapest tests first: this is the hottest loop outside MeCab
@@ -54,6 +53,7 @@ def draw_layouts(
 ) -> Iterator[list[Blank]]:
     """Up to `config.draws` different layouts. Asking for more draws leaves the earlier ones as they were."""
     seen: set[tuple[Word, ...]] = set()
+    uses: dict[Word, int] = {}
     for draw in range(config.draws):
         rng = keyed.generator(config.seed, key, draw)
         for attempt in range(_ATTEMPTS):
@@ -61,17 +61,18 @@ def draw_layouts(
             if weights is None or attempt >= _WEIGHTED_ATTEMPTS:
                 order = rng.sample(words, len(words))
             else:
-                order = _by_weight(weights, Counter(word for layout in seen for word in layout), rng)
+                order = _by_weight(weights, uses, rng)
             layout = _choose(order, wanted, len(text) // 2, config)
             if len(layout) >= config.min_blanks and layout not in seen and not _told_by_a_length(text, layout):
                 break
         else:
             return
         seen.add(layout)
+        uses |= {word: uses.get(word, 0) + 1 for word in layout}
         yield [_blank(text, word, rng) for word in layout]
 
 
-def _by_weight(weights: Mapping[Word, float], uses: Counter[Word], rng: random.Random) -> list[Word]:
+def _by_weight(weights: Mapping[Word, float], uses: Mapping[Word, int], rng: random.Random) -> list[Word]:
     """What earlier draws used least comes first. Among equals, a word's chance to be next goes with its weight."""
     return sorted(weights, key=lambda word: (uses.get(word, 0), rng.expovariate(weights[word])))
 
@@ -97,8 +98,9 @@ def _told_by_a_length(text: str, layout: tuple[Word, ...]) -> bool:
 
 def _blank(text: str, word: Word, rng: random.Random) -> Blank:
     answer = text[word.start : word.end]
-    hint = list(answer if word.length == len(answer) else characters(answer))
-    if word.kind != WORD:
+    if word.kind == WORD:
+        hint = list(answer if word.length == len(answer) else characters(answer))
+    else:  # the digits of 880円 or the letters of CSIRT would be the answer
         hint = [WITHHELD] * word.length
     while "".join(hint) == answer:
         rng.shuffle(hint)

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from datagen import keyed
 from datagen.corpus.passages import Passage
-from datagen.tasks.informative import AMOUNT
+from datagen.tasks.informative import AMOUNT, WORD
 from datagen.tasks.words import Word
 
 SAMPLE_PASSAGES = 4000  # those with the lowest ids, which are hashes of the text
 _QUOTA_SHARE, _LEAST_QUOTA = 0.004, 4  # of the passages in which one word is on offer
 _AMOUNT_QUOTAS = 2  # 30日 is another fact in each rule that has it
-# The weight that a passage's amounts share, where a rare word has 1. In a story, figures are mostly incidental.
+# The weight that a passage's amounts share, where a rare word has about 1. In a story, figures are mostly incidental.
 _AMOUNTS_OF_A_RULE, _AMOUNTS_OF_A_STORY = 6.0, 0.2
 _PAST_TENSE = re.compile("(?:た|んだ)(?:[（(][^）)]*[）)])?[。．.]")
 
@@ -49,7 +49,9 @@ class WordCounts(NamedTuple):
         for word in words:
             answer = text[word.start : word.end]
             if word.is_term or turn <= self.last_turn.get(answer, turn):
-                weights[word] = 1 / self.common.get(answer, 1)
+                # A longer compound says more: 腹腔鏡下切除術 against 測定値.
+                worth = (min(word.length, 6) / 4) ** 2 if word.kind == WORD else 1
+                weights[word] = worth / self.common.get(answer, 1)
                 if word.kind == AMOUNT:
                     amounts.append(word)
         if amounts:

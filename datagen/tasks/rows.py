@@ -67,7 +67,8 @@ def count_words(texts: Mapping[str, str], config: TaskConfig, vocabulary: Vocabu
 
 
 def _words_of_a_sample(texts: Mapping[str, str], config: TaskConfig, vocabulary: Vocabulary) -> dict[str, list[Word]]:
-    keys, found = sorted(texts)[: rarity.SAMPLE_PASSAGES], {}
+    keys = sorted(texts)[: rarity.SAMPLE_PASSAGES]
+    found: dict[str, list[Word]] = {}
     for first in range(0, len(keys), _PASSAGES_A_BATCH):
         found |= _fair_words({key: texts[key] for key in keys[first : first + _PASSAGES_A_BATCH]}, config, vocabulary)
     return found

@@ -15,7 +15,7 @@ import numpy as np
 
 from datagen.tasks import tagging
 from datagen.tasks.characters import characters
-from datagen.tasks.informative import WORD, find_spans
+from datagen.tasks.informative import AMOUNT, WORD, Span, find_spans
 from datagen.tasks.tagging import ADVERBIAL, COUNTER, NAME, NOUN, NUMERAL, OTHER, SUFFIX, Dictionary
 from datagen.tasks.vocabulary import Vocabulary
 
@@ -84,7 +84,7 @@ def find_words(
         offsets = range(len(each) + 1) if isinstance(each, str) else [0, *itertools.accumulate(map(len, each))]
         whole = [span for span in vocabulary.find_terms(text) if span[0] in offsets and span[1] in offsets]
         terms = [(offsets.index(start), offsets.index(end)) for start, end in whole]
-        kind_of = dict.fromkeys(terms, WORD) | {(a, b): kind for a, b, kind in spans}
+        kind_of = {term: _kind_of_a_term(*term, spans) for term in terms} | {(a, b): kind for a, b, kind in spans}
         found.append(
             [Word(offsets[a], offsets[b], a, b - a, (a, b) in terms, kind) for (a, b), kind in kind_of.items()]
         )
@@ -97,6 +97,11 @@ def part_of_speech(text: str, end: int, dictionary: Dictionary) -> str:
     tokens = tagging.tokens(text, dictionary)
     edges = itertools.accumulate(size for _, size in tokens)
     return next(name for (name, _), edge in zip(tokens, edges, strict=True) if edge >= len(text[:end].encode()))
+
+
+def _kind_of_a_term(start: int, end: int, spans: Sequence[Span]) -> int:
+    """The hint of the term 月880円 would give its figures away."""
+    return AMOUNT if any(kind == AMOUNT and a < end and start < b for a, b, kind in spans) else WORD
 
 
 def _for_mecab(text: str) -> str:

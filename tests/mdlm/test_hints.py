@@ -4,8 +4,13 @@ from types import SimpleNamespace
 
 import pytest
 
+from mdlm.backbones.denoiser import Denoiser
 from mdlm.backbones.text import Unencodable
+from mdlm.diffusion import answers, ranking
+from mdlm.diffusion.config import DecodeConfig, RankConfig
+from mdlm.diffusion.decoding import decode
 from mdlm.diffusion.hints import Lattice
+from mdlm.diffusion.orders import ORDERS
 from mdlm.diffusion.spelling import Spelling
 from tests import tiny_masked
 
@@ -84,3 +89,33 @@ def test_a_mask_tokens_name_in_the_text_stays_text(kind):
     framer = tiny_masked.framer(kind)
     canvas = framer.canvas(blank_row("[MASK] [SEP] の保険契約。", "保険契約"))
     assert framer.controls.isdisjoint(canvas.input_ids[1:-1])
+
+
+def row_with_a_withheld_hint():
+    text = "保険契約はCSIRTが見る。"
+    withheld = blank_row(text, "CSIRT")["blanks"][0] | {"hint": ["_"] * 5}
+    return {"id": "a", "text": text, "blanks": [*blank_row(text, "保険契約")["blanks"], withheld]}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_withheld_hint_limits_nothing_while_its_neighbour_does(kind):
+    row, framer, seen = row_with_a_withheld_hint(), tiny_masked.framer(kind), []
+
+    def order(state):
+        seen.append(state)
+        return ORDERS["ar"](state)
+
+    canvas = framer.canvas(row)
+    [[walk]] = decode(Denoiser(tiny_masked.model(kind)), framer, [canvas], [order], DecodeConfig())
+    hinted, withheld = answers.graded(row, walk, framer)["blanks"]
+    assert (sorted(hinted["prediction"]), withheld["length"]) == (sorted("保険契約"), 5)
+    allowed = (seen[0].probs > 0).sum(-1).tolist()
+    assert allowed[0] < 100 < allowed[-1]
+
+
+def test_rankings_store_only_the_hints_that_limited_them():
+    framer = tiny_masked.framer()
+    table = ranking.rank(
+        Denoiser(tiny_masked.model()), framer, [framer.canvas(row_with_a_withheld_hint())], RankConfig()
+    )
+    assert {"".join(each["hint"]) for hints in table["hints"].to_pylist() for each in hints} == {"保契約険"}

@@ -21,6 +21,14 @@ TINY = "{model_type: bert, hidden_size: 32, num_hidden_layers: 1, num_attention_
 
 
 @pytest.fixture(scope="module")
+def dataset(corpus, tmp_path_factory):
+    """Every blank has a hint, without which a random model fills none."""
+    folder = tmp_path_factory.mktemp("hinted")
+    anaume("tasks", corpus, "--out", folder, "--validation-share", 0.2, "--blank-choice", "paper")
+    return folder
+
+
+@pytest.fixture(scope="module")
 def decoded(masked_folder, dataset, tmp_path_factory):
     folder = tmp_path_factory.mktemp("decoded")
     anaume(

@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import huggingface_hub
@@ -12,10 +13,11 @@ import pyarrow.parquet as pq
 import pytest
 
 from datagen.tally import size
+from datagen.tasks import rarity
 from datagen.tasks.schema import TASK_SCHEMA
 from datagen.tasks.vocabulary import Vocabulary
 from tests import tiny
-from tests.datagen.test_tasks import check_blank_row
+from tests.datagen.test_tasks import check_blank_row, tasks
 from tests.workflows.helpers import anaume, read_json, rows, times
 from workflows import cli
 from workflows.runtime.local import LocalExecutor
@@ -66,7 +68,9 @@ def test_rows_do_not_depend_on_how_the_input_is_named(mixed, tmp_path):
     assert rows(tmp_path / "one") == rows(tmp_path / "two")
 
 
-def test_small_parts_and_many_key_ranges_give_the_same_rows(mixed, tmp_path, monkeypatch):
+@pytest.mark.parametrize("sample", [4000, 50])
+def test_small_parts_and_many_key_ranges_give_the_same_rows(sample, mixed, tmp_path, monkeypatch):
+    monkeypatch.setattr(rarity, "SAMPLE_PASSAGES", sample)
     anaume("tasks", mixed, "--out", tmp_path / "whole")
     monkeypatch.setattr(task_stages, "CHARS_A_PART", 1000)
     monkeypatch.setattr(task_stages, "KEYS_A_RANGE", 30)
@@ -201,6 +205,33 @@ def test_real_statutes_give_valid_rows(tmp_path):
     for row in made:
         if row["task"] == "blank":
             check_blank_row(row)
+
+
+@pytest.mark.skipif(not STATUTES.is_dir(), reason="the finance statutes are not beside this checkout")
+def test_no_answers_dominate_a_statute(tmp_path):
+    anaume("tasks", STATUTES / "銀行法.txt", "--out", tmp_path)
+    answers = Counter(blank["answer"] for row in rows(tmp_path) for blank in row["blanks"])
+    assert sum(count for _, count in answers.most_common(20)) < 0.15 * answers.total()
+
+
+@pytest.mark.parametrize("sample", [4000, 20])
+def test_words_are_counted_over_all_files_and_both_splits_as_in_memory(sample, mixed, tmp_path, monkeypatch):
+    monkeypatch.setattr(rarity, "SAMPLE_PASSAGES", sample)
+    anaume("tasks", mixed, "--out", tmp_path / "out", "--validation-share", 0.5)
+    made = {row["id"]: row["prompt"] for row in rows(tmp_path / "out") if row["blanks"]}
+    assert made == {row["id"]: row["prompt"] for row in tasks(tiny.TEXTS)[0]}
+
+
+def test_a_folder_from_before_the_choice_of_blanks_keeps_the_papers(corpus, tmp_path, refusal):
+    anaume("tasks", corpus, "--out", tmp_path, "--blank-choice", "paper")
+    run = read_json(tmp_path / "run.json")
+    del run["config"]["blank_choice"]
+    (tmp_path / "run.json").write_text(json.dumps(run))
+    before = times(tmp_path, "*/*.parquet")
+    anaume("tasks", corpus, "--out", tmp_path)
+    assert times(tmp_path, "*/*.parquet") == before
+    words = ["tasks", corpus, "--out", tmp_path, "--blank-choice", "informative"]
+    assert "--blank-choice was paper, now informative" in refusal(*words)
 
 
 def test_near_duplicates_are_dropped_on_request_across_files_and_splits(tmp_path):

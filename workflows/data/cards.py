@@ -19,7 +19,8 @@ _COLUMNS = {
     "prompt": "what the model is shown",
     "completion": "what it should answer",
     "text": "the cleaned passage",
-    "blanks": "a list of start, end, answer and hint; start and end count code points of the text",
+    "blanks": "a list of start, end, answer and hint; start and end count code points of the text, and a "
+    "withheld hint is all underscores",
     "messages": "the prompt as the user's turn, and the completion as the assistant's",
 }
 

@@ -104,7 +104,9 @@ def _finish(config: TasksCommand, inputs: TaskInputs, tally: Tally, output: Outp
     }
     card = cards.dataset_card(
         "Made by anaume. A blank task hides words and shows their characters shuffled; a continuation asks for the "
-        "next sentences." + " A fim task asks for the clauses that are missing from the middle." * config.fim,
+        "next sentences."
+        + " Of an amount or an acronym, only the length is shown." * config.informative
+        + " A fim task asks for the clauses that are missing from the middle." * config.fim,
         {split: f"{split}/*.parquet" for split in parts},
         TASK_SCHEMA.names,
         counts | {f"dropped: {reason}": count for reason, count in drops.items()},

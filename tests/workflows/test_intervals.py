@@ -124,6 +124,34 @@ def test_two_seeds_on_a_large_set_fall_short_by_no_more_than_the_docs_say():
     assert 0.89 < over_seeds(2, 0.03, 4183) < 0.95
 
 
+def in_blocks(rng, blocks, *accuracies):
+    """As the quiz has them: blocks of 12 items, which are hard together for every model and lucky together for each."""
+
+    def draw():
+        return 0.4 * rng.normal(size=blocks).repeat(12) + 0.84**0.5 * rng.normal(size=blocks * 12)
+
+    shared = draw()
+    return tuple(sample(0.7 * shared + 0.51**0.5 * draw() < special.ndtri(each), 12) for each in accuracies)
+
+
+@pytest.mark.parametrize("blocks", [3, 12])
+def test_intervals_over_a_few_blocks_cover_the_truth(blocks):
+    def beyond(rng):
+        return intervals.difference_of_gains(in_blocks(rng, blocks, 0.8, 0.4), in_blocks(rng, 4, 0.5, 0.4))
+
+    assert coverage(0.4, lambda rng: intervals.estimate(*in_blocks(rng, blocks, 0.4), few_groups=True)) == ABOUT_95
+    assert coverage(0.2, lambda rng: intervals.difference(*in_blocks(rng, blocks, 0.6, 0.4))) == ABOUT_95
+    assert coverage(0.3, beyond) == ABOUT_95
+
+
+def test_a_run_of_the_size_that_is_asked_for_finds_the_gain_four_times_in_five():
+    rng = np.random.default_rng(0)
+    blocks = round(3 * np.median([intervals.growth_needed([in_blocks(rng, 3, 0.5, 0.4)], 0.1) for _ in range(100)]))
+    found = np.mean([intervals.difference(*in_blocks(rng, blocks, 0.5, 0.4)).low > 0 for _ in range(400)])
+    print(f"{blocks} blocks find it: {found:.3f}")
+    assert 0.7 < found < 0.9
+
+
 def simulated_sweep(rng, sizes, accuracies):
     """The first accuracy is the base's."""
     difficulties = {Measure(ACCURACY, f"set{n}", 0): rng.normal(size=n) for n in sizes}

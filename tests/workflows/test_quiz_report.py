@@ -173,9 +173,10 @@ def test_recall_picks_where_asked_questions_show_no_gain_and_the_verdict_says_so
     for said in (
         "The adapter in adapters/method-text.",
         "It recalls the wording, but is not shown to answer any better.",
+        "Of the other methods blank training (m=0.5) gets the most",
         "96 of 300 passages (32%)",
         "General English got worse: it is 22.1% harder",
-        "10,000 tokens and 1.5 minutes of training. All 2 trials took 20,000 tokens and 3.0 minutes.",
+        "10,000 tokens and 1.5 minutes of training. Together the 2 trials took 20,000 tokens and 3.0 minutes.",
     ):
         assert said in report.verdict
         assert said in html.unescape(report.page)
@@ -271,7 +272,7 @@ def test_the_first_screen_is_wholly_in_japanese(tmp_path):
     screen = re.sub(
         "<style.*?</style>|<[^>]*>", " ", page[page.index("<body>") : page.index("自由に")], flags=re.DOTALL
     )
-    named = "adapters/method-text|--seeds|--benchmark|quiz.xlsx|m=0.5"
+    named = "adapters/method-text|--seeds|--benchmark|quiz.xlsx|m=0.5|m は"
     assert not re.findall("[A-Za-z]+", re.sub(named, "", screen))
     for english, japanese in phrases._PHRASES.values():
         assert set(re.findall(r"\{.*?\}", english)) == set(re.findall(r"\{.*?\}", japanese))
@@ -343,6 +344,7 @@ def test_a_benchmark_picks_by_closed_book_and_the_quiz_is_still_told(tmp_path):
         facts["counts"] |= store(tmp_path, predictions_of("fp2", 0, True), name, graded(opened, 190))
     report = Report(tmp_path, facts)
     assert report.headline == "Recommended by accuracy: m=0.5. It got worse at general English."
+    assert re.search(r"Your benchmark: \d+% right, against \d+% for the base: \d+ points better", report.verdict)
     assert all(each in report.verdict for each in ("Do both", "Recalls the wording", "Plain text training gets"))
     closed, opened = (
         report.entry("accuracy", BLANKS, benchmark="fp2", shots=0, **each) for each in ({}, {"open_book": True})

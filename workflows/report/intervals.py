@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import chdtri, stdtrit
 
 from datagen import keyed
 
@@ -74,9 +74,10 @@ def estimate(sample: Sample, few_groups: bool = False) -> Estimate:
         return Estimate(value, low, high, n)
     # Wilson's interval, at the number of independent rows that would vary as much.
     rows = 1 / float(sample.weights @ sample.weights)
-    freedom = max(groups - 1, 1) if few_groups else math.inf
+    if few_groups and groups > 1:  # after Korn and Graubard
+        variance *= groups / (groups - 1) * float(stdtrit(groups - 1, 0.975) / stdtrit(math.inf, 0.975)) ** 2
     size = min(value * (1 - value) / (variance + seeds[0]), rows) if variance > 1e-20 else min(groups, rows)
-    square = _critical([(variance, freedom), seeds]) ** 2 / size
+    square = _critical([(variance, math.inf), seeds]) ** 2 / size
     centre, margin = value + square / 2, math.sqrt(square * (value * (1 - value) + square / 4))
     low, high = (round((centre + sign * margin) / (1 + square), 12) for sign in (-1, 1))
     return Estimate(value, min(abs(low), value), max(high, value), n)
@@ -106,15 +107,22 @@ def difference_of_gains(first: tuple[Sample, Sample], second: tuple[Sample, Samp
     return Estimate(value, low, high, n)
 
 
-def growth_needed(gap: Estimate, groups: int, size: float) -> float:
-    """How many times the groups would find a true difference of `size` four times in five, at the spread of `gap`."""
-    assert gap.low is not None and gap.high is not None
-    margin = max(gap.high - gap.value, gap.value - gap.low)  # one end may have been kept within ±1
-    spread = margin / stdtrit(groups - 1, 0.975) * math.sqrt(groups)
-    needed = groups
-    while (stdtrit(needed - 1, 0.975) + stdtrit(needed - 1, 0.8)) * spread / math.sqrt(needed) > size:
-        needed += 1 + needed // 50
-    return needed / groups
+def growth_needed(pairs: Sequence[tuple[Sample, Sample]], size: float) -> float:
+    """How many times the groups would find a true difference of `size` four times in five, at the spread seen here.
+
+    That is the difference within one pair, or between those within two. Each pair has two groups or more.
+    """
+    variance, counts = 0.0, []
+    for one, other in pairs:
+        gaps = one.values.mean(0) - other.values.mean(0)
+        grouped, groups = _row_variance(gaps, one)
+        # Scaled to be too high as often as too low. A few groups can agree by luck, so independent rows are its floor.
+        variance += max(grouped * groups / float(chdtri(groups - 1, 0.5)), float(np.var(gaps)) / len(gaps))
+        counts.append(groups)
+    growth = 1.0
+    while sum(stdtrit(growth * sum(counts) - len(counts), [0.975, 0.8])) * math.sqrt(variance / growth) > size:
+        growth *= 1.02
+    return growth
 
 
 def share_of_gap(one: Sample, start: Sample, goal: Sample) -> Estimate | None:

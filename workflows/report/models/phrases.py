@@ -6,6 +6,7 @@ from workflows.report.models.quiz.samples import ASKED, HELD_OUT, RECALL, TRAINE
 from workflows.report.models.results import Result
 from workflows.report.settings import label_of
 
+_NOTICED = 0.1  # a difference that a reader would wonder at being called none
 _PHRASES = {
     # Models
     "model base": ("the untuned base", "ベースモデル"),
@@ -103,6 +104,10 @@ _PHRASES = {
         "{size:.0f}ポイント下回ります（誤差を含めて{low:.0f}〜{high:.0f}）",
     ),
     f"points {NO_DIFFERENCE}": ("no detectable difference", "差は確認できません"),
+    "points maybe": (
+        "no detectable difference, since {size:.0f} points may be luck",
+        "{size:.0f}ポイントの差は偶然の範囲です",
+    ),
     "this model": ("this model is {gap}", "このモデルが{gap}"),
     "only wording": (
         "It recalls the wording, but is not shown to answer any better.",
@@ -112,7 +117,24 @@ _PHRASES = {
         "--metric quiz_recall picks by this.",
         "こちらで選ぶには --metric quiz_recall を指定します。",
     ),
-    "no text": ("No plain text training was run to compare with.", "本文そのままの学習とは比べていません。"),
+    "rival": (
+        "Of the other methods {model} gets the most, {other:.0%}.",
+        "他の方法では{model}の{other:.0%}が最高です。",
+    ),
+    "topic benchmark": ("Your benchmark", "ベンチマーク"),
+    "benchmark judged": (
+        "These are the {count:,} questions that had no part in picking it.",
+        "モデル選びに使わなかった{count:,}問での数値です。",
+    ),
+    "against m0": (
+        "Training without blanks (m=0) gets {other:.0%}: {gap}.",
+        "穴埋めなし（m=0）は{other:.0%}で、{gap}。",
+    ),
+    "against plain": ("Plain mixing gets {other:.0%}: {gap}.", "通常の混合は{other:.0%}で、{gap}。"),
+    "no text": (
+        "No plain text training was run with the same options.",
+        "同じ条件での本文そのままの学習とは比べていません。",
+    ),
     "score": ("{model} gets {own:.0%} right.", "{model}の正答率は{own:.0%}です。"),
     "scores": ("The trained models get {low:.0%} to {high:.0%}.", "学習したモデルは{low:.0%}〜{high:.0%}です。"),
     "ceiling": ("With the passage in view the base gets {own:.0%}.", "段落を見せたベースモデルは{own:.0%}です。"),
@@ -135,7 +157,7 @@ _PHRASES = {
     ),
     "no control": (
         "Not shown. That takes {fewest} held-out passages to compare with, and the quiz has {count}.",
-        "確認できません。比較には学習していない段落が{fewest}必要ですが、クイズには{count}しかありません。",
+        "確認できません。比較には学習していない段落が{fewest}個必要ですが、クイズには{count}個しかありません。",
     ),
     "no_set": (
         "Not known. The trials were quizzed on held-out passages only. A sweep in a new folder, without "
@@ -177,11 +199,14 @@ _PHRASES = {
     # How sure
     "topic sure": ("How sure", "確かさ"),
     "judged": (
-        "The figures rest on {count:,} four-choice questions that had no part in picking the model.",
-        "数値は、モデル選びに使わなかった4択{count:,}問によるものです。",
+        "The quiz figures rest on {count:,} four-choice questions that had no part in picking the model.",
+        "クイズの数値は、モデル選びに使わなかった4択{count:,}問によるものです。",
     ),
-    "asked": ("The figures rest on {count:,} four-choice questions.", "数値は4択{count:,}問によるものです。"),
-    "likely": ("“Likely” is a 95% interval.", "誤差は95%信頼区間です。"),
+    "asked": (
+        "The quiz figures rest on {count:,} four-choice questions.",
+        "クイズの数値は4択{count:,}問によるものです。",
+    ),
+    "likely": ("Gains and ranges are judged at 95% confidence.", "差と誤差は信頼水準95%で判定しています。"),
     "too few": ("That is too few to judge a gain.", "差を判定するには少なすぎます。"),
     "one seed": (
         "Training ran once, and may go differently again (--seeds repeats it).",
@@ -191,12 +216,12 @@ _PHRASES = {
     "need gain": (
         "To tell a gain of {size:.0f} points in {measure} from luck, the quiz needs about {trained:,} trained "
         "passages.",
-        "{measure}の{size:.0f}ポイントの差を偶然と見分けるには、学習した段落が約{trained:,}必要です。",
+        "{measure}の{size:.0f}ポイントの差を偶然と見分けるには、学習した段落が約{trained:,}個必要です。",
     ),
     "need claim": (
         "To tell whether it is your documents, the quiz needs about {trained:,} trained and {held_out:,} held-out "
         "passages.",
-        "文書を覚えたかを見分けるには、学習した段落が約{trained:,}、学習していない段落が約{held_out:,}必要です。",
+        "文書を覚えたかを見分けるには、学習した段落が約{trained:,}個、学習していない段落が約{held_out:,}個必要です。",
     ),
     "at most": (
         "A gain of more than {size:.0f} points in {measure} is unlikely.",
@@ -237,13 +262,14 @@ _PHRASES = {
         "ベンチマーク{count:,}問の正答率は、検索なしで{closed:.0%}、検索ありで{opened:.0%}です。",
     ),
     # What it cost
-    "topic cost": ("What it cost", "かかった量"),
+    "topic cost": ("What it cost", "コスト"),
     "cost": ("{tokens:,} tokens and {minutes} of training.", "学習に{tokens:,}トークン、{minutes}。"),
     "total cost": (
-        "All {count} trials took {tokens:,} tokens and {minutes}.",
+        "Together the {count} trials took {tokens:,} tokens and {minutes}.",
         "全{count}回の学習では{tokens:,}トークン、{minutes}。",
     ),
     "minutes": ("{minutes:,.1f} minutes", "{minutes:,.1f}分"),
+    "moment": ("a few seconds", "数秒"),
     # The page
     "picture": ("The quiz on your documents", "文書のクイズの結果"),
     "explained": (
@@ -261,6 +287,7 @@ _PHRASES = {
         "Bars are passages that no model saw, with 95% intervals.",
         "棒は学習していない段落の正答率です（線は95%信頼区間）。",
     ),
+    "m": ("m is the share of blanks in a model's training tasks.", "m は学習タスクに占める穴埋めの割合です。"),
     "guessing": ("guessing", "当て推量"),
     "in view": ("base with the passage in view", "段落を見せたベースモデル"),
     "replies": ("Answers in the model's own words", "自由に答えさせた例"),
@@ -300,6 +327,13 @@ class Words:
     def language(self, code: str) -> str:
         return self(code) if code in ("ja", "en") else code
 
-    def points(self, gap: Estimate, reading: str) -> str:
+    def against(self, name: str, own: float, other: float, gap: Estimate, reading: str) -> str:
+        """How a share of right answers compares with that of a reference."""
+        said = self._points(gap, reading)
+        said = said if name == "base" or reading == NO_DIFFERENCE else self("this model", gap=said)
+        return self(f"against {name}", own=own, other=other, gap=said)
+
+    def _points(self, gap: Estimate, reading: str) -> str:
         low, high = sorted(abs(100 * (each or 0)) for each in (gap.low, gap.high))
-        return self(f"points {reading}", size=abs(100 * gap.value), low=low, high=high)
+        kind = "maybe" if reading == NO_DIFFERENCE and abs(gap.value) >= _NOTICED else reading
+        return self(f"points {kind}", size=abs(100 * gap.value), low=low, high=high)

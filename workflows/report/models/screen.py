@@ -4,7 +4,9 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from workflows.report.measures import HARM, reading
+from workflows.report import intervals
+from workflows.report.measures import ACCURACY, HARM, reading
+from workflows.report.models.choice import halves_of
 from workflows.report.models.measures import GENERAL_LOSS
 from workflows.report.models.open_book import Comparison
 from workflows.report.models.outcome import Outcome
@@ -20,17 +22,20 @@ class Answer(NamedTuple):
 
 
 def opening(outcome: Outcome, verdict: Verdict, say: Words, is_sweep: bool) -> list[str]:
-    """The headline, and where another metric picked the winner, how it did so."""
+    """The headline, and where no answer below tells how the winner was picked, the verdict's own sentences."""
+    rest: list[str] = []
     if headline := _headline(outcome, say, is_sweep):
-        first, rest = headline, []
+        first = headline
+    elif _benchmark_is_told(outcome):
+        first = verdict.sentences()[0]
     else:
         first, *rest = [*verdict.sentences(), *verdict.caveats()] or [say("nothing")]
     return [say(" ").join([first, *_harms(outcome, say, is_sweep)]), *rest]
 
 
 def closing(outcome: Outcome, verdict: Verdict, say: Words, is_sweep: bool) -> list[str]:
-    """What a headline from the quiz displaced."""
-    if not _headline(outcome, say, is_sweep):
+    """What else the verdict has to say."""
+    if not (_headline(outcome, say, is_sweep) or _benchmark_is_told(outcome)):
         return []
     return verdict.failures() if is_sweep else [*verdict.sentences(), *verdict.caveats()]
 
@@ -68,6 +73,7 @@ def answers(outcome: Outcome, book: Comparison | None, say: Words) -> list[Answe
         return []
     topics = {
         "use": _use(outcome, say),
+        "benchmark": _benchmark(outcome, say),
         "book": _book(book, say),
         "need": quiz.lacking(outcome, say),
         **{part.metric: quiz.score(outcome, part, say) for part in outcome.parts},
@@ -86,6 +92,21 @@ def _use(outcome: Outcome, say: Words) -> Iterator[str]:
             yield say("as it is", model=say.model(choice.picked))
         else:
             yield say("folder", folder=f"adapters/{choice.recommended.runs[0].name}")
+
+
+def _benchmark_is_told(outcome: Outcome) -> bool:
+    """In plain words beside the quiz, where it picked the winner and could judge it."""
+    choice = outcome.choice
+    gap = choice.gaps.get("base") if choice and choice.metric == ACCURACY else None
+    return bool(outcome.findings and gap and gap.low is not None)
+
+
+def _benchmark(outcome: Outcome, say: Words) -> Iterator[str]:
+    if (choice := outcome.choice) and choice.picked and _benchmark_is_told(outcome):
+        own = intervals.pooled(halves_of(choice.picked, ACCURACY)[1])
+        for name, gap in choice.gaps.items():
+            yield say.against(name, own.mean, max(own.mean - gap.value, 0), gap, choice.reading(name))
+        yield say("benchmark judged", count=len(own.groups))
 
 
 def _book(book: Comparison | None, say: Words) -> Iterator[str]:
@@ -117,7 +138,8 @@ def _forgot(outcome: Outcome, say: Words) -> Iterator[str]:
 
 def _cost(outcome: Outcome, say: Words) -> Iterator[str]:
     def spent(phrase: str, runs: list[Run]) -> str:
-        minutes = say("minutes", minutes=sum((run.training or {}).get("seconds", 0) for run in runs) / 60)
+        seconds = sum((run.training or {}).get("seconds", 0) for run in runs)
+        minutes = say("minutes", minutes=seconds / 60) if seconds >= 6 else say("moment")
         return say(phrase, count=len(runs), tokens=sum(run.tokens for run in runs), minutes=minutes)
 
     runs = [run for result in outcome.trained for run in result.runs if run.training]

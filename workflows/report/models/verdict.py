@@ -8,6 +8,7 @@ from datagen.tasks.names import BLANK
 from workflows.report.measures import GAIN, HARM, NO_DIFFERENCE, is_loss
 from workflows.report.models import measures
 from workflows.report.models.choice import Choice
+from workflows.report.models.phrases import Words
 from workflows.report.models.results import Result, Run
 
 _PHRASES = {
@@ -94,7 +95,8 @@ class Verdict:
         elif len(self._runs) == 1:
             [result] = self._results
             values = (f"{self._metric(each.metric)} {result.estimates[each].value:.3f}" for each in result.headlines)
-            said = [self._say("scores", model=result.label, values=", ".join(values))]
+            model = Words("ja").model(result) if self._japanese else result.label
+            said = [self._say("scores", model=model, values=", ".join(values))]
         else:
             said = list(self._recommendation(self._choice) if self._choice else self._trade_off())
         return said + self.failures()
@@ -154,6 +156,8 @@ class Verdict:
         return _PHRASES[phrase][self._japanese].format(**values)
 
     def _subject(self, result: Result) -> str:
+        if result.setting.get("method", "blanks") != "blanks":
+            return Words("ja" if self._japanese else "en").model(result)
         return self._say("base") if result.is_base else result.label
 
     def _metric(self, metric: str) -> str:

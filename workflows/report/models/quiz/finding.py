@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from workflows.report import intervals
-from workflows.report.intervals import Estimate
+from workflows.report.intervals import Estimate, Sample
 from workflows.report.measures import ACCURACY, GAIN, NO_DIFFERENCE, reading
 from workflows.report.models.quiz.samples import HELD_OUT, TRAINED, Slice
 from workflows.report.models.results import Result
@@ -13,6 +13,7 @@ from workflows.report.models.results import Result
 FEWEST_BLOCKS = 3  # that can judge a gain
 FEWEST_HELD_OUT = 16  # passages that can serve as the control
 _SMALLEST_GAIN = 0.1  # that a larger run is sized for
+_LEAST_GROWTH = 1.25  # since this run did not tell
 
 
 class Need(NamedTuple):
@@ -51,8 +52,7 @@ class Finding:
         """The gain on trained passages less that on held-out ones, where there are enough of those."""
         if self.control not in self.base.quiz or self.passages.get(HELD_OUT, 0) < FEWEST_HELD_OUT:
             return None
-        pairs = [(self.subject.quiz[each], self.base.quiz[each]) for each in (self.part, self.control)]
-        gap = intervals.difference_of_gains(*pairs)
+        gap = intervals.difference_of_gains(self._pair(self.part), self._pair(self.control))
         return None if gap.low is None else gap
 
     @property
@@ -68,15 +68,14 @@ class Finding:
 
     def need(self) -> Need | None:
         """For the gain if it is in doubt, and otherwise for the claim. None if the run was large enough to tell."""
-        gap: Estimate | None = self.gain
-        groups = self.blocks
-        if self.reading == GAIN and (gap := self.beyond_held_out):
-            groups += self.base.quiz[self.control].group_count - 1
+        is_gain = self.reading == GAIN
+        gap, parts = (self.beyond_held_out, [self.part, self.control]) if is_gain else (self.gain, [self.part])
         if gap is None or gap.low is None or reading(gap, ACCURACY) != NO_DIFFERENCE:
             return None
-        size = max(gap.value, _SMALLEST_GAIN)
-        if (growth := intervals.growth_needed(gap, groups, size)) <= 1:
+        if gap.high is not None and gap.high < _SMALLEST_GAIN:
             return None
+        size = max(gap.value, _SMALLEST_GAIN)
+        growth = max(intervals.growth_needed([self._pair(each) for each in parts], size), _LEAST_GROWTH)
         trained, held_out = (10 * math.ceil(growth * self.passages.get(each, 0) / 10) for each in (TRAINED, HELD_OUT))
         return Need(size, trained, held_out)
 
@@ -85,3 +84,6 @@ class Finding:
         beyond = self.beyond_held_out
         described = beyond and {"metric": self.part.metric} | beyond._asdict()
         return {"knows_documents": self.knows_documents, "gain_beyond_held_out": described}
+
+    def _pair(self, part: Slice) -> tuple[Sample, Sample]:
+        return self.subject.quiz[part], self.base.quiz[part]

@@ -1,7 +1,10 @@
 """The quiz's answers as samples. Its two formats are never averaged, and its two groups of passages never pooled."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from workflows.report.intervals import Sample
 from workflows.report.measures import Rows
@@ -33,17 +36,17 @@ class Slice(NamedTuple):
 
 def of_runs(runs: Sequence[Rows]) -> dict[Slice, Sample]:
     """Every slice that has items. `runs` has the rows of each training seed, in one order."""
-    places: dict[Slice, list[int]] = {}
+    alike = defaultdict(list)
     for at, row in enumerate(runs[0]):
-        whole = Slice(f"quiz_{row['format']}", row["passages"])
-        for each in {whole, whole._replace(half=row["half"]), whole._replace(gap=row["gap"])}:
-            places.setdefault(each, []).append(at)
-    return {
-        each: Sample.of(
-            [[rows[at]["correct"] for at in chosen] for rows in runs], [runs[0][at]["block"] for at in chosen], True
-        )
-        for each, chosen in places.items()
-    }
+        alike[row["format"], row["passages"], row["half"], row["gap"]].append(at)
+    places: dict[Slice, list[int]] = defaultdict(list)
+    for (form, passages, half, gap), chosen in alike.items():
+        metric = f"quiz_{form}"
+        for each in {Slice(metric, passages), Slice(metric, passages, half), Slice(metric, passages, gap=gap)}:
+            places[each] += chosen
+    correct = np.array([[row["correct"] for row in rows] for rows in runs], float)
+    blocks = np.array([row["block"] for row in runs[0]])
+    return {each: Sample(correct[:, at], blocks[at], np.ones(len(at)) / len(at), True) for each, at in places.items()}
 
 
 def main_group(samples: dict[Slice, Sample]) -> str:

@@ -21,14 +21,15 @@ def score(outcome: Outcome, part: Slice, say: Words) -> Iterator[str]:
         yield from _plain_scores(outcome, part, say)
         return
     subject, recall = finding.subject, outcome.findings.get(RECALL)
-    gap = say.points(finding.gain, finding.reading)
-    yield say("against base", own=subject.quiz[part].mean, other=finding.base.quiz[part].mean, gap=gap)
-    if text := references(subject, outcome.results).get(TEXT):
-        lead = finding.reading_against(text)
-        gap = say.points(finding.against(text), lead)
-        gap = gap if lead == NO_DIFFERENCE else say("this model", gap=gap)
-        yield say("against text", other=text.quiz[part].mean, gap=gap)
-    elif finding is outcome.deciding and outcome.choice and subject.setting.get("method") != TEXT:
+    others = references(subject, outcome.results)
+    for name, other in ((name, others[name]) for name in ("base", TEXT) if name in others):
+        shares = subject.quiz[part].mean, other.quiz[part].mean
+        yield say.against(name, *shares, finding.against(other), finding.reading_against(other))
+    if subject.setting.get("method") == TEXT:
+        if rivals := [each for each in outcome.trained if each.setting.get("method") != TEXT]:
+            rival = max(rivals, key=lambda each: each.quiz[part].mean)
+            yield say("rival", model=say.model(rival), other=rival.quiz[part].mean)
+    elif TEXT not in others and finding is outcome.deciding and outcome.choice:
         yield say("no text")
     if part.metric == ASKED and finding.reading != GAIN and recall and recall.knows_documents:
         yield say("only wording")

@@ -56,6 +56,10 @@ def tokens(text: str, dictionary: Dictionary) -> list[tuple[str, int]]:
     return [(",".join(features.split(",", 3)[:3]), int(size)) for size, _, features in lines]
 
 
+def surfaces(text: str, dictionary: Dictionary) -> list[str]:
+    return _tagger(dictionary, "%m ").parse(text.replace("\0", " ")).split()
+
+
 def require_unidic(dictionary: Dictionary) -> None:
     if not tokens("、", dictionary)[0][0].startswith("補助記号"):
         raise UserError(f"--dictionary {dictionary.folder} is not a UniDic in UTF-8, whose tags are needed")

@@ -26,6 +26,7 @@ class Backbone:
     trust_remote_code: bool = False
     fetch: Callable[[bool], str] | None = None  # for a URI: gives a local folder, with the weights or without
     via_cpu: bool = False  # leave the model on the CPU, in the type that the device needs
+    cpu_bf16: bool = False  # round the products of frozen layers, on a CPU that is faster so
 
     def source(self, with_weights: bool = False) -> str:
         return self.fetch(with_weights) if self.fetch else self.name
@@ -71,8 +72,9 @@ class Backbone:
                 f"save the whole {kind} model with save_pretrained"
             )
         model.name_or_path = self.name  # which an adapter records as its base
-        if device.type == "cpu" and onednn.is_faster():
-            onednn.use_in(model)
+        rounds = self.cpu_bf16 and onednn.has_bf16()
+        if device.type == "cpu" and (rounds or onednn.is_faster()):
+            onednn.use_in(model, rounds)
         return model.eval()
 
     @contextlib.contextmanager

@@ -46,3 +46,15 @@ def test_lora_gets_the_same_loss_and_gradients(products):
         found.append([loss, *torch.autograd.grad(loss, [each for each in model.parameters() if each.requires_grad])])
     assert_close(*found)
     assert products
+
+
+@pytest.mark.skipif(not onednn.has_bf16(), reason="this CPU has no bfloat16")
+def test_bf16_only_rounds_and_follows_weights_that_change(products):
+    torch.manual_seed(0)
+    plain, inputs = torch.nn.Linear(24, 40).requires_grad_(False), torch.randn(7, 24, requires_grad=True)
+    onednn.use_in(fast := copy.deepcopy(plain), bf16=True)
+    for _ in range(2):
+        found = [[output := layer(inputs), *torch.autograd.grad(output.sum(), inputs)] for layer in (plain, fast)]
+        assert_close(*found, atol=0.03, rtol=0.02)
+        assert not torch.equal(found[0][0], found[1][0])
+        plain.weight.neg_(), fast.weight.neg_()

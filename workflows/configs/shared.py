@@ -82,6 +82,9 @@ class ModelOptions(Options):
     device: Literal["auto", "cpu", "gpu"] = option(
         "auto", help="auto takes GPUs if there are any", affects_result=False
     )
+    cpu_bf16: bool = option(
+        False, help="on a CPU that has bfloat16, multiply in it, as a GPU does", affects_result=False
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -107,7 +107,7 @@ def find(config: ModelOptions, family: Family | None = None, chat: bool = False)
             f"it trains with {objectives.named(family=actual)}"
         )
     family = family or actual or "causal"
-    backbone = sources.named(_BACKBONES[family], name, config.trust_remote_code)
+    backbone = replace(sources.named(_BACKBONES[family], name, config.trust_remote_code), cpu_bf16=config.cpu_bf16)
     model = ModelRef.of(family, backbone, sources.fingerprint(name), chat)
     if not adapter:
         return model

@@ -146,7 +146,7 @@ def test_intervals_over_a_few_blocks_cover_the_truth(blocks):
 
 def test_a_run_of_the_size_that_is_asked_for_finds_the_gain_four_times_in_five():
     rng = np.random.default_rng(0)
-    blocks = round(3 * np.median([intervals.growth_needed([in_blocks(rng, 3, 0.5, 0.4)], 0.1) for _ in range(100)]))
+    blocks = round(3 * np.median([intervals.growth_needed([in_blocks(rng, 3, 0.5, 0.4)], 0.1) for _ in range(600)]))
     found = np.mean([intervals.difference(*in_blocks(rng, blocks, 0.5, 0.4)).low > 0 for _ in range(400)])
     print(f"{blocks} blocks find it: {found:.3f}")
     assert 0.7 < found < 0.9

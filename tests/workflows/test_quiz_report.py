@@ -173,7 +173,7 @@ def test_recall_picks_where_asked_questions_show_no_gain_and_the_verdict_says_so
     for said in (
         "The adapter in adapters/method-text.",
         "It recalls the wording, but is not shown to answer any better.",
-        "Of the other methods blank training (m=0.5) gets the most",
+        "The best other method, blank training (m=0.5), gets",
         "96 of 300 passages (32%)",
         "General English got worse: it is 22.1% harder",
         "10,000 tokens and 1.5 minutes of training. Together the 2 trials took 20,000 tokens and 3.0 minutes.",

@@ -61,7 +61,7 @@ _PHRASES = {
         "{model} does worse on the quiz than the untuned base.",
         "{model}はクイズの成績がベースモデルより下がりました。",
     ),
-    "evaluated alone": ("How {model} does on a quiz on your documents.", "文書のクイズでの{model}の成績です。"),
+    "evaluated alone": ("{model} took a quiz on your documents.", "文書のクイズでの{model}の成績です。"),
     "no winner corpus": (
         "No winner is named: the corpus is too small for the quiz.",
         "推奨はありません。クイズには文書が少なすぎます。",
@@ -78,7 +78,7 @@ _PHRASES = {
         "No winner is named: the quiz has too few questions to judge one.",
         "推奨はありません。判定するにはクイズの問題が少なすぎます。",
     ),
-    "nothing": ("The quiz has no questions.", "クイズの問題を作れませんでした。"),
+    "nothing": ("The model could not be quizzed.", "クイズの問題を作れませんでした。"),
     "but forgot": ("It got worse at general {languages}.", "一般的な{languages}の力は下がりました。"),
     # What to use
     "topic use": ("What to use", "使うもの"),
@@ -118,7 +118,7 @@ _PHRASES = {
         "こちらで選ぶには --metric quiz_recall を指定します。",
     ),
     "rival": (
-        "Of the other methods {model} gets the most, {other:.0%}.",
+        "The best other method, {model}, gets {other:.0%}.",
         "他の方法では{model}の{other:.0%}が最高です。",
     ),
     "topic benchmark": ("Your benchmark", "ベンチマーク"),
@@ -172,7 +172,7 @@ _PHRASES = {
     # How much of the corpus
     "topic share": ("Share of the corpus", "対象の範囲"),
     "share": (
-        "Training covered {trained:,} of {corpus:,} passages ({share}), and the quiz asks about {quizzed:,} of them.",
+        "Training covered {trained:,} of {corpus:,} passages ({share}), and {quizzed:,} of them are in the quiz.",
         "全{corpus:,}段落のうち{trained:,}段落（{share}）を学習し、そのうち{quizzed:,}段落から出題しました。",
     ),
     "passes": ("Each was met about {passes:g} times.", "各段落の学習は約{passes:g}回です。"),

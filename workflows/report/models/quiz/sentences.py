@@ -21,6 +21,8 @@ def score(outcome: Outcome, part: Slice, say: Words) -> Iterator[str]:
         yield from _plain_scores(outcome, part, say)
         return
     subject, recall = finding.subject, outcome.findings.get(RECALL)
+    if part.metric == ASKED and finding.reading != GAIN and recall and recall.knows_documents:
+        yield say("only wording")
     others = references(subject, outcome.results)
     for name, other in ((name, others[name]) for name in ("base", TEXT) if name in others):
         shares = subject.quiz[part].mean, other.quiz[part].mean
@@ -31,8 +33,6 @@ def score(outcome: Outcome, part: Slice, say: Words) -> Iterator[str]:
             yield say("rival", model=say.model(rival), other=rival.quiz[part].mean)
     elif TEXT not in others and finding is outcome.deciding and outcome.choice:
         yield say("no text")
-    if part.metric == ASKED and finding.reading != GAIN and recall and recall.knows_documents:
-        yield say("only wording")
     is_passed_over = outcome.quiz_picked and outcome.choice and outcome.choice.recommended.is_base
     if is_passed_over and part.metric == RECALL and finding.reading == GAIN:
         yield say("recall would pick")

@@ -181,7 +181,7 @@ def test_recall_picks_where_asked_questions_show_no_gain_and_the_verdict_says_so
         assert said in report.verdict
         assert said in html.unescape(report.page)
     assert report.verdict in capsys.readouterr().out
-    assert re.findall("✗ 返答([\\w-]+)", report.page) == ["base", "method-text"]
+    assert re.findall("✗&nbsp;返答([\\w-]+)", report.page) == ["base", "method-text"]
     assert "<i>" not in report.page
 
 

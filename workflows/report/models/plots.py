@@ -68,7 +68,7 @@ def _against_settings(title: str, series: dict[str, Points], base: Estimate | No
             if len(series) > 1:
                 label = f"{name}, {rest}" if rest else name
             elif others:
-                label = rest or "plain"
+                label = rest or ("method=blanks" if "method" in others else "plain")
             else:
                 label = name
             lines.setdefault(label, []).append((trial, estimate))

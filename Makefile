@@ -31,11 +31,12 @@ drills: $(INSTALLED)
 bench: $(INSTALLED)
 	@test -d "$(CORPUS)" || { echo "name a folder of Japanese .txt files: make bench CORPUS=DIR"; exit 2; }
 	$(BIN)/pip install --quiet -c constraints.txt -e '.[bench]'
-	$(BIN)/anaume tasks "$(CORPUS)" --unit paragraph --overwrite --out runs/bench/tasks
+	$(BIN)/anaume tasks "$(CORPUS)" --unit paragraph --blank-choice paper --overwrite --out runs/bench/tasks
 	$(BIN)/anaume tasks "$(CORPUS)" --unit paragraph --max-chars 80 --max-blanks 1 --min-blank-chars 4 \
-		--overwrite --out runs/bench/blanks
+		--blank-choice paper --overwrite --out runs/bench/blanks
 	$(BIN)/python -m bench.tasks "$(CORPUS)"
 	$(BIN)/python -m bench.lora runs/bench/tasks
 	$(BIN)/python -m bench.orders runs/bench/blanks $(if $(LLADA),--llada "$(LLADA)")
+	$(BIN)/python -m bench.quiz runs/bench/tasks
 	$(BIN)/python -m bench.coconut
 	$(BIN)/python -m bench.trial runs/bench/blanks

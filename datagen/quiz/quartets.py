@@ -16,25 +16,29 @@ from datagen.quiz.terms import AMOUNT, WORD, Term, terms_of
 
 SIZE = 4
 _ITEMS_A_PASSAGE = 3
+_FEWEST_CHARS_AROUND = 6  # in a term's sentence
 _ANCHORS = 24  # terms that are tried as the first of a quartet
 Member = tuple[Passage, Term]
 
 
 def is_askable(passage: Passage) -> bool:
-    return any(term.kind == WORD for term in terms_of(passage.text))
+    return any(term.kind == WORD for term in _askable(passage))
 
 
 def blocks_of(passages: Sequence[Passage]) -> list[list[Passage]]:
-    """Of four passages, or a few more where they do not divide."""
-    shuffled = sorted(passages, key=lambda each: keyed.digest("block", each.passage_id))
-    count = len(shuffled) // SIZE
-    return [shuffled[number::count] for number in range(count)]
+    """Of four passages, or a few more. Those with amounts go together, so that their amounts can be asked."""
+
+    def place(passage: Passage) -> tuple[bool, str]:
+        return all(term.kind == WORD for term in _askable(passage)), keyed.digest("block", passage.passage_id)
+
+    shuffled, count = sorted(passages, key=place), len(passages) // SIZE
+    return [shuffled[at * len(shuffled) // count : (at + 1) * len(shuffled) // count] for at in range(count)]
 
 
 def items_of(block: Sequence[Passage], others: Sequence[Passage], fits: Callable[[Item], bool]) -> Iterator[Item]:
     """A term that `others` have too is asked for last. A quartet is left out whole unless every item `fits`."""
     name = keyed.digest(*(each.passage_id for each in block))
-    members = [(passage, term) for passage in block for term in terms_of(passage.text)]
+    members = [(passage, term) for passage in block for term in _askable(passage)]
     spread = {term.text: sum(term.text in each.text for each in others) for _, term in members}
     unused, made = _Unused(members, spread), 0
     while made < len(block) * _ITEMS_A_PASSAGE // SIZE:
@@ -84,10 +88,15 @@ class _Unused:
         """Lowest for a rare term of some length, in a part of a passage that is not yet asked about."""
         (passage, term), early = member, is_early(*member)
         asked = 2 * self.asked[passage.passage_id, early] + self.asked[passage.passage_id, not early]
-        cost = asked + min(self.spread[term.text] - 1, 3) + (len(term.text) < 3)
+        cost = asked + min(self.spread[term.text] - 1, 3) + 2 * (len(term.text) < 3)
         if beside:
             cost += abs(len(term.text) - len(beside[1].text)) + 3 * (term.shape != beside[1].shape)
         return cost + keyed.uniform("term", passage.passage_id, term.start)
+
+
+def _askable(passage: Passage) -> list[Term]:
+    around = {term: Item(passage, term, (), "", "").in_sentence for term in terms_of(passage.text)}
+    return [term for term, cloze in around.items() if len("".join(cloze)) >= _FEWEST_CHARS_AROUND]
 
 
 def _go_together(one: Member, other: Member) -> bool:

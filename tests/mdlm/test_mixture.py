@@ -84,3 +84,45 @@ def test_the_curriculum_meets_the_same_rows_with_the_easy_blanks_first(examples)
     assert [row.task for row in graded] == [row.task for row in plain]
     hidden, before = ([row.hidden_chars for row in run if row.task == "blank"] for run in (graded, plain))
     assert hidden == sorted(hidden) != before
+
+
+def of_passages(blank_only, both):
+    rows = [RowKey(f"p{n}-b{draw}", "blank", draw, 0, f"p{n}") for n in range(blank_only + both) for draw in range(2)]
+    rows += [RowKey(f"p{n}-c", "continuation", 0, 0, f"p{n}") for n in range(both)]
+    return rows + [
+        RowKey(f"p{n}-{task}", task, 0, 0, f"p{n}") for n in range(blank_only + both) for task in ("text", "recover")
+    ]
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    "mix", [Mix(0.5), Mix(0.3), Mix(0.2, 0.8), Mix(0.5, text_share=0.25), Mix(1, blank_curriculum=True)]
+)
+def test_one_example_a_passage_covers_a_set(mix, seed):
+    rows = of_passages(6, 14)
+    mixture = Mixture(rows, mix, seed, 20, covers=True)
+    assert len(met := {rows[at].passage_id for at in mixture.batch(0, 20)}) == 20
+    assert mixture.passages() == (met, met)
+
+
+def test_a_run_tells_which_passages_it_misses():
+    rows = of_passages(6, 14)
+    mixture = Mixture(rows, Mix(0.1), 0, 20, covers=True)  # two blanks for the six that have nothing else
+    met, offered = mixture.passages()
+    assert met == {rows[at].passage_id for at in mixture.batch(0, 20)} and len(offered - met) == 4
+    assert len(Mixture(rows, Mix(0), 0, 20, covers=True).passages()[1]) == 14
+
+
+@pytest.mark.parametrize(
+    ("mix", "expected"),
+    [
+        (Mix(0.5, text_share=0.6), {"text": 24, "blank": 8, "continuation": 8}),
+        (Mix(0.5, only_task="text"), {"text": 40}),
+        (Mix(0.5, text_share=0.25, only_task="recover"), {"text": 10, "recover": 30}),
+        (Mix(0, 1, text_share=1), {"text": 40}),
+    ],
+)
+def test_plain_text_takes_its_share_and_the_tasks_divide_the_rest(mix, expected):
+    tasks = [row.task for row in whole_run(of_passages(0, 5), mix, 40)]
+    assert {task: tasks.count(task) for task in set(tasks)} == expected
+    assert {task: 40 * weight for task, weight in mix.weights.items() if weight} == pytest.approx(expected)

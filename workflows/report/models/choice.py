@@ -48,7 +48,9 @@ def choose(results: list[Result], metric: str) -> Choice | None:
     base = next((each for each in results if each.is_base), None)
     trained = [each for each in results if each is not base]
     if metric == quiz.EITHER:
-        metric = ASKED if base and trained and _asked_shows_a_gain(trained, base) else RECALL
+        # Each of the two errs at most one time in forty, and so both together one in twenty.
+        asked = choose(results, ASKED) if base and trained and _asked_shows_a_gain(trained, base) else None
+        return asked if asked and not asked.recommended.is_base else choose(results, RECALL)
     if metric in quiz.METRICS:
         first, second = halves_of(results[0], metric)
         if not (trained and first and second and second[0].group_count >= FEWEST_BLOCKS):

@@ -11,9 +11,11 @@ from safetensors.torch import load_file
 
 from datagen.errors import UserError
 from mdlm.api import State
+from mdlm.backbones.text import Unencodable
 from tests import s3, tiny_masked
-from tests.workflows.helpers import anaume, read_json, times
+from tests.workflows.helpers import STORED, anaume, figures, read_json, times
 from workflows import api
+from workflows.evaluate import quiz
 from workflows.models import orders as order_names
 from workflows.report.orders import scores, verdict
 
@@ -80,8 +82,21 @@ def order_sweep(sums, tmp_path_factory):
     return folder
 
 
-def predictions(folder, trial):
-    return pq.read_table(folder / "predictions/decoded" / trial).to_pylist()
+def sweep_words(model, dataset):
+    sizes = ["--examples", 32, "--batch-size", 16, "--lr", 0.02, "--limit", 4]
+    return ["sweep", "--objective", "diffusion", "--model", model, "--data", dataset, *sizes, "--orders", "margin"]
+
+
+@pytest.fixture(scope="module")
+def quizzed(masked_folder, dataset, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("quizzed")
+    grid = ["--grid", "batch_size=8,16", "steps=0,2"]
+    anaume(*sweep_words(masked_folder, dataset), *grid, "--quiz-passages", 24, "--out", folder)
+    return folder
+
+
+def predictions(folder, trial, of="decoded"):
+    return pq.read_table(folder / "predictions" / of / trial).to_pylist()
 
 
 def test_the_summary_counts_the_blanks_that_the_predictions_hold(decoded):
@@ -239,6 +254,98 @@ def test_the_command_in_a_sweeps_report_finds_nothing_to_redo(order_sweep, refus
     assert times(order_sweep, "*/**/*.*") == before
 
 
+def test_each_model_of_a_sweep_is_quizzed_once_on_the_one_set_of_passages(quizzed):
+    assert {each.name for each in quizzed.glob("predictions/quiz/*")} == {"base", "m-1", "m-1_batch_size-8"}
+    assert [each.name for each in quizzed.glob("predictions/ceiling/*")] == ["base"]
+    chosen, *met = (pq.read_table(each)["passage_id"].to_pylist() for each in quizzed.glob("**/passages.parquet"))
+    assert len(chosen) == 32 and met == [chosen] * 2
+    rows = predictions(quizzed, "m-1", "quiz")
+    assert all((row["passage_id"] in chosen) == (row["passages"] == "trained") for row in rows)
+
+    def recall(trial, group):
+        rows = predictions(quizzed, trial, "quiz")
+        right = [row["correct"] for row in rows if (row["format"], row["passages"]) == ("recall", group)]
+        return sum(right) / len(right)
+
+    found, trained = figures(quizzed), {"arm": "diffusion", "batch_size": 16}
+    assert found[str(trained), "quiz_recall"] == pytest.approx(recall("m-1", "trained"))
+    gain = recall("m-1", "held_out") - recall("base", "held_out")
+    assert found[str(trained | {"passages": "held_out"}), "quiz_recall_vs_base"] == pytest.approx(gain)
+    assert read_json(quizzed / "best.json")["knows_documents"] is False
+    assert "is not shown to have learned your documents" in (quizzed / "report.html").read_text("utf-8")
+
+
+def test_the_model_that_decodes_best_is_said_to_know_only_what_it_gained_on_trained_passages(quizzed, tmp_path, capsys):
+    folder = shutil.copytree(quizzed, tmp_path / "copy")
+
+    def rewrite(pattern, change):
+        for part in folder.glob(f"predictions/{pattern}/*.parquet"):
+            table = pq.read_table(part)
+            pq.write_table(table.from_pylist([row | change(row) for row in table.to_pylist()], table.schema), part)
+
+    def said():
+        anaume("report", folder)
+        return capsys.readouterr().out, read_json(folder / "best.json")["knows_documents"]
+
+    rewrite("decoded/*", lambda row: {"blanks": [each | {"correct": "size" in row["trial"]} for each in row["blanks"]]})
+    rewrite("quiz/*size-8", lambda row: {"correct": row["correct"] or row["passages"] == "trained"})
+    printed, knows = said()
+    assert knows and "The diffusion model (batch_size=8) has learned the wording" in printed
+    rewrite("quiz/*size-8", lambda row: {"correct": True})
+    printed, knows = said()
+    assert not knows and "may only have grown used to this kind of text" in printed
+
+
+def test_no_samples_keeps_a_sweeps_questions_out(quizzed, tmp_path, capsys):
+    folder = shutil.copytree(quizzed, tmp_path / "copy")
+    assert (folder / "quiz.xlsx").is_file()
+    anaume("report", folder, "--no-samples", "--language", "ja")
+    assert not (folder / "quiz.xlsx").exists()
+    assert "記録.jsonl" not in (folder / "report.html").read_text("utf-8")
+    assert "文書を覚えたことは確認できません" in capsys.readouterr().out
+
+
+def test_a_sweep_from_before_the_quiz_is_quizzed_on_held_out_passages(masked_folder, dataset, tmp_path, capsys):
+    words = [*sweep_words(masked_folder, dataset), "--out", tmp_path]
+    anaume(*words, "--passages", 0, "--quiz-passages", 0)
+    assert not (tmp_path / "predictions/quiz").exists() and "quiz" not in capsys.readouterr().out.split("Report:")[0]
+    for run in tmp_path.glob("**/run.json"):
+        stored = read_json(run)
+        del stored["config"]["passages"]
+        run.write_text(json.dumps(stored))
+    before = times(tmp_path, "adapters/*/*.*") | times(tmp_path, "predictions/*/*/*")
+    anaume(*words)
+    assert before.items() < (times(tmp_path, "adapters/*/*.*") | times(tmp_path, "predictions/*/*/*")).items()
+    assert {row["passages"] for row in predictions(tmp_path, "m-1", "quiz")} == {"held_out"}
+    assert "quizzed on held-out passages only" in capsys.readouterr().out
+
+
+def test_a_released_sweep_extends_without_training(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(STORED / "v1", tmp_path / "v1"))
+    folder = tmp_path / "v1/decode-sweep"
+    before = times(folder, "adapters/*/*.*")
+    words = ["sweep", "--objective", "diffusion", "--from-scratch", "bert.json", "--data", "sudoku", "--examples", 4]
+    anaume(*words, "--batch-size", 2, "--orders", "ar", "--out", folder)
+    assert times(folder, "adapters/*/*.*") == before
+    assert {each.name for each in folder.glob("predictions/*/*")} == {"order-ar", "order-margin", "order-gt-margin"}
+
+
+def test_a_sweep_finishes_where_the_quiz_can_tell_nothing(masked_folder, dataset, tmp_path, capsys, monkeypatch):
+    words = [*sweep_words(masked_folder, dataset), "--out", tmp_path]
+    anaume(*words, "--passages", 3)
+    assert "training must cover 24 passages" in capsys.readouterr().out
+
+    def unspellable(model, row):
+        raise Unencodable("unspellable_word")
+
+    monkeypatch.setattr(quiz, "encoded", unspellable)
+    anaume(*words, "--overwrite")
+    printed = capsys.readouterr().out
+    assert "cannot spell the quiz's terms" in printed and "What is needed" not in printed
+    assert len(pq.read_table(tmp_path / "passages.parquet")) == 32
+    assert predictions(tmp_path, "order-margin")
+
+
 def test_merged_runs_stand_beside_the_published_values(order_sweep, decoded, tmp_path):
     anaume("report", order_sweep, decoded, "--out", tmp_path)
     rows = list(csv.DictReader((tmp_path / "orders.csv").read_text("utf-8-sig").splitlines()))
@@ -320,6 +427,9 @@ def test_berts_objective_runs_on_a_raw_corpus(masked_folder, corpus, tmp_path):
         ("sweep --model MASKED --data DATA --objective diffusion --grid schedule=linear,cosine", "shapes training"),
         ("sweep --model MASKED --data DATA --grid length=true,8", "0 is the true length"),
         ("sweep --model MASKED --data DATA --orders all --lr 0.1", "add --objective diffusion"),
+        ("sweep --model MASKED --data DATA --orders all --quiz-passages 8", "add --objective diffusion"),
+        ("sweep --model MASKED --data SUMS --objective diffusion --quiz-passages 8", "is for a dataset of tasks"),
+        ("sweep --model MASKED --data DATA --objective diffusion --pad-to 8", "filled in place"),
         ("sweep --model CAUSAL --data DATA --steps 4", "add --orders"),
     ],
 )

@@ -11,12 +11,13 @@ from workflows.models import orders as order_names
 from workflows.store.location import Location
 
 ORDERS = ["margin", "planner", "Planner_.5", "beam-2", "gt-margin"]
+NO_QUIZ = ["--quiz-passages", 0]
 
 
 @pytest.fixture(scope="module")
 def planned(masked_folder, dataset, tmp_path_factory):
     folder = tmp_path_factory.mktemp("planned")
-    sizes = ["--examples", 4, "--batch-size", 4, "--planner-rows", 12, "--limit", 12]
+    sizes = ["--examples", 4, "--batch-size", 4, "--lr", 0.05, "--planner-rows", 12, "--limit", 12, *NO_QUIZ]
     inputs = ["--objective", "diffusion", "--model", masked_folder, "--data", dataset]
     anaume("sweep", *inputs, *sizes, "--orders", *ORDERS, "--out", folder)
     return folder
@@ -67,7 +68,7 @@ def test_a_sweep_from_before_the_base_was_decoded_stays_as_it_is(planned, tmp_pa
 
 def test_the_base_joins_once_there_is_an_order_that_it_can_run(masked_folder, dataset, tmp_path):
     words = ["sweep", "--objective", "diffusion", "--model", masked_folder, "--data", dataset, "--out", tmp_path]
-    words += ["--examples", 4, "--batch-size", 4, "--planner-rows", 2, "--limit", 1, "--orders", "planner"]
+    words += ["--examples", 4, "--batch-size", 4, "--planner-rows", 2, "--limit", 1, *NO_QUIZ, "--orders", "planner"]
     anaume(*words)
     anaume(*words, "margin")
     assert read_json(tmp_path / "manifest.json")["trials"][0]["name"] == "order-margin_arm-base"

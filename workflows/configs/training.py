@@ -205,11 +205,12 @@ class SweepCommand(OrderOptions, TaskOptions, ScoringOptions, ObjectiveOptions, 
             decoding = (*names_of(OrderOptions, "seed"), "adapter", "split")
             refuse_changed(self, decoding, "is for decoding with a masked model; add --orders")
             return
-        scoring = names_of(ScoringOptions, "seed", "samples", "limit", "chat_template", "language", *shared)
+        kept = ("samples", "limit", "chat_template", "language", "quiz_passages", *shared)
+        scoring = names_of(ScoringOptions, *kept)
         refuse_changed(self, (*scoring, "metric", "seeds"), "has no meaning in a sweep of decode settings")
         if not self.trains:
             training = (*names_of(TrainingConfig, "seed", "max_tokens", "pack_tokens"), *names_of(MixtureConfig), "m")
-            training += ("method", *names_of(MethodConfig))
+            training += ("method", "quiz_passages", *names_of(MethodConfig))
             refuse_changed(self, training, "is for training; add --objective diffusion to train before decoding")
         else:
             refuse_changed(self, ["adapter"], "is trained already; leave out --objective to decode with it")

@@ -6,6 +6,8 @@ max_chars: 80
 max_blanks: 1
 min_blank_chars: 4
 validation_share: 0.1
+passages: 0
+quiz_passages: 0
 examples: 1600
 batch_size: 16
 lr: 0.0005

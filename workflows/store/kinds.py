@@ -41,7 +41,7 @@ RESULTS = {
     "model": rf"{_ADAPTER}|{_MODEL}",
     "planner": _PLANNER,
     "decoding": rf"{_SCORES}|{_ORDERS}",
-    "decode-sweep": rf"{_SCORES}|{_ORDERS}|adapters/[^/]+/({_ADAPTER}|{_MODEL})"
+    "decode-sweep": rf"{_SCORES}|{_ORDERS}|passages\.parquet|adapters/[^/]+/({_ADAPTER}|{_MODEL})"
     rf"|rankings/[^/]+/{_DATASET}|planners/[^/]+/({_PLANNER})",
     "reasoning": _SCORES,
     "reasoning-sweep": rf"{_SCORES}|adapters/[^/]+/({_ADAPTER}|{_MODEL})",

@@ -1,4 +1,4 @@
-"""The plan that compares decode settings of a masked model: any training first, then planners, then decoding."""
+"""The plan that compares decode settings of a masked model: any training and its quiz, planners, then decoding."""
 
 import functools
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,10 +12,12 @@ from workflows.evaluate.runner import EvaluationRunner
 from workflows.models.ref import ModelRef
 from workflows.report import metrics
 from workflows.runtime.executor import Job, Metrics
+from workflows.store.kinds import MANIFEST
 from workflows.store.output import Output
 from workflows.sweep import planners
 from workflows.sweep.context import SweepContext
 from workflows.sweep.jobs import job_of
+from workflows.sweep.masked_quiz import MaskedQuiz
 from workflows.terminal import Say
 from workflows.train.job import TrainingJob
 from workflows.trials import decoding
@@ -42,16 +44,17 @@ class DecodingPlan:
             raise UserError(
                 "--planner-rows is for a sweep that trains its planner: --orders planner, without --planner"
             )
-        self._config = config
+        self._config, self._quiz = config, MaskedQuiz(context, trials.asked)
+        self._failed: dict[str, str] = {}  # by model, in its training or its quiz
 
     def rounds(self, errors: dict[str, str]) -> Iterator[list[Job]]:
         yield self._training_jobs()
-        failed, jobs, records = dict(errors), [], self._trials.records({})
+        self._failed, jobs, records = dict(errors), [], self._trials.records({})
         errors.clear()  # from here on they are by group
         for group, members in self._trials.groups().items():
             names, training = [each.name for each in members], members[0].training
-            if training and training.name in failed:
-                errors[group] = failed[training.name]
+            if training and training.name in self._failed and not self._is_trained(training.name):
+                errors[group] = self._failed[training.name]
             elif self._runner.missing(names):
                 try:
                     model = self._model_of(members)
@@ -66,7 +69,7 @@ class DecodingPlan:
 
     def facts(self, errors: Mapping[str, str]) -> dict[str, Any]:
         own = {"trials": self._trials.records(errors), "adapter": self._config.adapter}
-        return self.context.base.facts() | self._evaluator.facts | own
+        return self.context.base.facts() | self._evaluator.facts | self._quiz.facts(self._failed) | own
 
     def params(self) -> dict[str, dict[str, Any]]:
         return {trial.name: trial.params for trial in self._trials.every}
@@ -79,15 +82,22 @@ class DecodingPlan:
         )
 
     def _training_jobs(self) -> list[Job]:
-        trained = {each.training.name: each.training for each in self._trials.asked if each.training}
-        trainings = {name: job for name, trial in trained.items() if (job := self.context.training_of(trial))}
-        self.context.begin(rows=self._evaluator.facts["rows"], **self._trials.notes())
+        quiz, size = self._quiz, len(self._quiz.passages or ())
+        trained = {name: trial for name, trial in quiz.models.items() if trial}
+        trainings = {name: job for name, trial in trained.items() if (job := self.context.training_of(trial, size))}
+        quiz.begin(rows=self._evaluator.facts["rows"], **self._trials.notes())
         self._runner.forget(
             [each.name for each in self._trials.asked if each.training and each.training.name in trainings]
         )
         for name in trainings:
             planners.forget(self.context.output, name)
-        return [Job(name, trained[name].params, functools.partial(_train, job)) for name, job in trainings.items()]
+        unquizzed = {
+            name: [Job(name, trained[name].params, functools.partial(_train, job))] for name, job in trainings.items()
+        }
+        return [job for name in quiz.models for job in quiz.jobs(name, trainings.get(name)) or unquizzed.get(name, [])]
+
+    def _is_trained(self, name: str) -> bool:
+        return (self.context.output.folder / f"adapters/{name}/{MANIFEST}").is_file()
 
     def _model_of(self, group: Sequence[DecodeTrial]) -> ModelRef:
         training = group[0].training

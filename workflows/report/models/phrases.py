@@ -15,6 +15,8 @@ _PHRASES = {
     "model text": ("plain text training", "本文そのままの学習"),
     "model no-hints": ("blank training without hints", "ヒントなしの穴埋め学習"),
     "model recover": ("passage recovery training", "本文の復元学習"),
+    "model diffusion": ("the diffusion model", "拡散学習したモデル"),
+    "model mlm": ("the masked-word model", "MLMで学習したモデル"),
     "with options": ("{model} ({options})", "{model}（{options}）"),
     "ja": ("Japanese", "日本語"),
     "en": ("English", "英語"),
@@ -62,6 +64,19 @@ _PHRASES = {
         "{model}はクイズの成績がベースモデルより下がりました。",
     ),
     "evaluated alone": ("{model} took a quiz on your documents.", "文書のクイズでの{model}の成績です。"),
+    "unknown": (
+        "It is not known whether training taught your documents.",
+        "学習で文書を覚えたかは判定できません。",
+    ),
+    "unknown no base": (
+        "It is not known whether training taught your documents: there is no base to compare with.",
+        "比べるベースモデルがないため、学習で文書を覚えたかは判定できません。",
+    ),
+    "unknown unreadable": (
+        "It is not known whether training taught your documents: this model cannot spell the quiz's terms, or fit its "
+        "passages.",
+        "このモデルはクイズの語句を表記できないか、段落が長すぎるため、学習で文書を覚えたかは判定できません。",
+    ),
     "no winner corpus": (
         "No winner is named: the corpus is too small for the quiz.",
         "推奨はありません。クイズには文書が少なすぎます。",
@@ -211,6 +226,10 @@ _PHRASES = {
     "one seed": (
         "Training ran once, and may go differently again (--seeds repeats it).",
         "学習は1回だけで、やり直すと結果が変わることがあります（--seeds で繰り返せます）。",
+    ),
+    "one seed in a grid": (
+        "Training ran once, and may go differently again (--grid seed=0,1,2 repeats it).",
+        "学習は1回だけで、やり直すと結果が変わることがあります（--grid seed=0,1,2 で繰り返せます）。",
     ),
     "seeds": ("Training ran {count} times.", "学習は{count}回繰り返しました。"),
     "need gain": (

@@ -7,7 +7,7 @@ from typing import Any
 from datagen.errors import UserError
 from workflows.report import measures
 from workflows.report.content import Content
-from workflows.report.orders import pictures, scores, tables, verdict
+from workflows.report.orders import pictures, quiz, scores, tables, verdict
 from workflows.report.orders.scores import Choice, Score
 from workflows.report.settings import label_of
 from workflows.store.kinds import MANIFEST
@@ -28,7 +28,8 @@ def read(folder: Location, facts: dict[str, Any]) -> Content:
         "plot": pictures.cost_plot(drawn),
         "samples": pictures.samples(drawn) if facts["samples"] else [],
     }
-    return replace(content, best=_record(picked, facts) if picked else None, page={**content.page, **shown})
+    content = replace(content, best=_record(picked, facts) if picked else None, page={**content.page, **shown})
+    return quiz.added_to(content, folder, facts, found) if "quiz" in facts else content
 
 
 def merged(runs: Sequence[Run]) -> Content:
@@ -68,6 +69,8 @@ def _tabulated(
         template="orders.html.jinja",
         page={
             "tables": [*main, *tables.details(found)],
+            "opening": said,
+            "quiz": None,
             "runs": runs,
             "language": language,
             "in_place": any(each.rows[0]["blanks"] for each in found),

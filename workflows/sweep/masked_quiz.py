@@ -1,0 +1,72 @@
+"""The corpus quiz in a sweep that trains a masked model. Each model takes it once, whatever its decode settings."""
+
+import functools
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from workflows.configs import DECODE_SETTINGS, refuse_changed
+from workflows.data import passages
+from workflows.evaluate import quiz
+from workflows.evaluate.evaluator import combined_facts
+from workflows.evaluate.runner import EvaluationRunner
+from workflows.report import metrics
+from workflows.runtime.executor import Job
+from workflows.store.kinds import QUIZ
+from workflows.sweep import passage_set
+from workflows.sweep.context import SweepContext
+from workflows.sweep.jobs import job_of
+from workflows.train import objectives
+from workflows.train.job import TrainingJob
+from workflows.trials import decoding
+from workflows.trials.decoding import DecodeTrial
+from workflows.trials.names import BASE
+from workflows.trials.training import Trial
+
+
+class MaskedQuiz:
+    """It is empty on problems, and in a sweep that only decodes."""
+
+    def __init__(self, context: SweepContext, asked: Sequence[DecodeTrial]) -> None:
+        config, dataset = context.config, context.dataset
+        self._context, self.passages, evaluators = context, None, []
+        self.models: dict[str, Trial | None] = {BASE: None} if decoding.has_base(config) else {}
+        self._settings: dict[str, dict[str, Any]] = {BASE: {"arm": BASE}}
+        for trial, setting in zip(asked, decoding.settings_of(asked), strict=True):
+            if trial.training:
+                varied = {name: each for name, each in setting.items() if name not in DECODE_SETTINGS}
+                self.models[trial.training.name] = trial.training
+                self._settings[trial.training.name] = {"arm": config.objective} | varied
+        if dataset.kind != "tasks":
+            refuse_changed(config, ["quiz_passages"], "is for a dataset of tasks")
+        elif config.trains:
+            trainings = [each for each in self.models.values() if each]
+            for each in trainings:
+                objectives.setup_of(each.config, dataset, context.base)  # refuses before the folder is touched
+            context.open()  # or --overwrite would find the set of the run that it replaces
+            self.passages = passage_set.of_sweep(context, trainings)
+            if config.quiz_passages:
+                evaluators = quiz.of_dataset(context.base, dataset, self.passages, config.quiz_passages)
+        self._runner, self._scored = EvaluationRunner(evaluators, context.output), combined_facts(evaluators)
+
+    def begin(self, **notes: object) -> None:
+        """Begins the sweep's folder, with its set of passages."""
+        folder = self._context.output.folder
+        self._context.begin(**notes, scored=self._runner.forget_changed())
+        if self.passages and passages.stored_in(folder) != sorted(self.passages):
+            passages.store(folder, self.passages)
+
+    def jobs(self, name: str, training: TrainingJob | None) -> list[Job]:
+        """One that trains the model if need be and then quizzes it, or none if it has no question left."""
+        context, trial = self._context, self.models[name]
+        record: dict[str, Any] = {"name": name, "setting": {}, "error": None}
+        scores = functools.partial(metrics.of_trial, "sweep", context.output.folder, self._scored, record)
+        params = trial.params if trial else {"arm": BASE}
+        return job_of(context, self._runner, name, params, context.model_of(trial), scores, training)
+
+    def facts(self, errors: Mapping[str, str]) -> dict[str, Any]:
+        """For the manifest. `errors` are by model."""
+        if not self._scored["quiz"]:
+            return {"quiz": None}
+        trials = [{"name": name, "setting": self._settings[name], "error": errors.get(name)} for name in self.models]
+        quizzed = {"trials": trials, "counts": self._scored["counts"], "drops": self._scored["drops"].get(QUIZ, {})}
+        return {"quiz": self._scored["quiz"], "quizzed": quizzed}

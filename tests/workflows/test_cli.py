@@ -92,6 +92,16 @@ def test_every_setting_is_trained_with_every_seed():
     assert planned("--m", "0", "1", "--seeds", "0,7") == ["m-0", "m-0_seed-7", "m-1", "m-1_seed-7"]
 
 
+def test_methods_cross_with_m_where_they_have_one():
+    expected = ["m-0.5", "m-1", "method-text", "m-0.5_method-no-hints", "m-1_method-no-hints", "method-recover"]
+    assert planned("--m", "0.5", "1", "--method", "recover,text,no-hints,blanks") == expected
+    assert planned("--m", "0.5", "1", "--grid", "method=recover,text,no-hints,blanks") == expected
+    assert planned("--m", "1", "--method", "blanks", "text", "--text-share", "0.5") == [
+        "m-1_text_share-0.5",
+        "method-text",
+    ]
+
+
 def test_a_grid_crosses_and_a_list_does_not():
     assert planned("--m", "0", "1", "--grid", "lr=1e-3,2e-4") == ["m-0", "m-0_lr-0.001", "m-1", "m-1_lr-0.001"]
     assert planned("--trials", "{m: 0.2, lora-rank: 4}", "{seed: 1}") == ["m-0.2_lora_rank-4", "m-0.5_seed-1"]
@@ -147,8 +157,12 @@ def test_every_recipe_is_listed_and_valid(capsys):
     assert counts == paper | {
         "blanks-cpu": 3,
         "demo": 3,
-        "finance": 11,
-        "medical": 11,
+        "demo-handbook": 3,
+        "finance": 12,
+        "medical": 12,
+        "quiz-cpu": 2,
+        "quiz-gpu": 6,
+        "quiz-laptop": 2,
         "orders-cpu": 8,
         "planner-blanks": 6,
         "sudoku-cpu": 16,

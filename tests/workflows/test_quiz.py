@@ -15,7 +15,7 @@ from transformers import AutoModelForCausalLM, AutoModelForMaskedLM, AutoTokeniz
 from mdlm.diffusion.likelihood import maskings
 from tests import tiny
 from tests.workflows.helpers import anaume, read_json, rows, times
-from workflows import recipes
+from workflows import api, recipes
 
 HANDBOOK = recipes.presets("demo")["corpus"][0]
 SMALL = ["--batch-size", 8, "--lr", 0.01, "--limit", 1, "--draws", 3, "--validation-share", 0.1]
@@ -248,3 +248,28 @@ def test_the_loss_can_fall_on_prompts_too(swept, model_folder, tmp_path):
 )
 def test_what_cannot_be_done_is_refused(options, message, dataset, model_folder, tmp_path, refusal):
     assert message in refusal(*options, "--model", model_folder, "--data", dataset, "--out", tmp_path)
+
+
+def test_overwriting_chooses_a_new_set(swept, model_folder, tmp_path):
+    shared = [
+        "sweep",
+        "--data",
+        swept / "tasks",
+        "--model",
+        model_folder,
+        *SMALL[:6],
+        "--method",
+        "text",
+        "--quiz-passages",
+        0,
+    ]
+    for examples in (8, 16):
+        anaume(*shared, "--examples", examples, "--overwrite", "--out", tmp_path)
+        assert len(passages_of(tmp_path)) == examples
+
+
+def test_a_demo_that_was_begun_on_the_sample_stays_on_it(tmp_path):
+    (tmp_path / "run.json").write_text(json.dumps({"config": {"masked_model": "", "examples": 16}}))
+    earlier, fresh = (api.configure("demo", {"out": tmp_path, "overwrite": each}) for each in (False, True))
+    assert (earlier.corpus, earlier.examples, earlier.method) == ((str(tiny.SAMPLE),), 16, ())
+    assert (fresh.corpus, fresh.masked_model) == ((HANDBOOK,), "")

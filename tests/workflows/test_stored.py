@@ -29,11 +29,18 @@ def test_its_report_is_rebuilt_with_the_same_figures(stored, kind):
     assert {key: figures()[key] for key in before} == pytest.approx(before)
 
 
-def test_the_command_that_made_a_sweep_finds_nothing_to_redo(stored):
+def test_the_command_that_made_a_sweep_redoes_nothing_and_can_extend_it(stored):
     before = times(stored / "sweep", "*/**/*.*")
     inputs = ["--corpus", "corpus.jsonl", "--model", "model", "--benchmark", "quiz=quiz.csv"]
     anaume("sweep", *inputs, *OPTIONS, "--out", "sweep")
-    assert times(stored / "sweep", "*/**/*.*") == before
+    after = times(stored / "sweep", "*/**/*.*")
+    assert before.items() <= after.items()
+    assert {path.parts[-3] for path in after.keys() - before.keys()} <= {"quiz", "ceiling", "replies", "general"}
+    assert read_json(stored / "sweep/manifest.json")["quiz"]["no_trained"] == "no_set"
+
+    anaume("sweep", *inputs, *OPTIONS, "--method", "text", "--out", "sweep")
+    assert after.items() < times(stored / "sweep", "*/**/*.*").items()
+    assert not (stored / "sweep/passages.parquet").exists()
 
 
 def test_its_adapter_scores_on_its_dataset_what_it_did(stored):

@@ -62,11 +62,11 @@ def test_a_dry_run_foretells_a_sweeps_steps_and_tokens_and_writes_nothing(
 def test_the_summary_has_one_headline_for_each_setting_and_metric(swept):
     entries = read_json(swept / "summary.json")
     keys = [(str(each["setting"]), each["metric"]) for each in entries if each["headline"]]
-    assert len(keys) == len(set(keys)) == 3 * 5
+    assert len(keys) == len(set(keys)) == 3 * 6 + 2  # the trained also have general_loss_vs_base
     assert all(each["low"] <= each["value"] <= each["high"] and each["n"] > 0 for each in entries)
 
 
-def test_without_a_metric_no_winner_is_named(swept):
+def test_without_a_metric_or_the_quiz_no_winner_is_named(swept):
     assert read_json(swept / "manifest.json")["winner"] is None
     assert not (swept / "best.json").exists()
     assert re.search("<h1>(.*)</h1>", page(swept))[1].startswith("No winner")
@@ -150,7 +150,7 @@ def test_show_prints_each_models_answer(swept, capsys):
     assert re.findall(r"^  (\S+): loss", capsys.readouterr().out, re.MULTILINE) == ["base", "m-0", "m-1"] * 2
 
 
-def test_the_demo_is_a_sweep_of_the_bundled_sample(model_folder, masked_folder, tmp_path):
+def test_the_demo_is_a_sweep_of_the_bundled_handbook(model_folder, masked_folder, tmp_path):
     anaume(
         "demo",
         "--masked-model",
@@ -160,13 +160,15 @@ def test_the_demo_is_a_sweep_of_the_bundled_sample(model_folder, masked_folder, 
         "--m",
         0.5,
         "--examples",
-        2,
+        4,
+        "--quiz-passages",
+        0,
         "--limit",
         2,
         "--out",
         tmp_path,
     )
-    assert {row["text"] for row in rows(tmp_path / "tasks")} == set(tiny.TEXTS)
+    assert {row["source"] for row in rows(tmp_path / "tasks")} == {"handbook.jsonl"}
     assert headlines(tmp_path, "blank_loss").keys() == {None, 0.5}
     orders = [each["setting"]["order"] for each in read_json(tmp_path / "orders/manifest.json")["trials"]]
     assert orders == ["random", "ar", "margin", "gt-margin"]

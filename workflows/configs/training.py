@@ -191,7 +191,7 @@ class SweepCommand(OrderOptions, TaskOptions, ScoringOptions, ObjectiveOptions, 
             refuse_changed(self, ["planner_rows"], "needs --orders planner")
         shared = ("seed", *BenchmarkFileOptions.__annotations__)
         for each in fields(TaskOptions) if self.data else ():
-            if each.name not in shared and getattr(self, each.name) != each.default:
+            if each.name not in (*shared, "blank_choice") and getattr(self, each.name) != each.default:
                 raise UserError(f"'{each.name}' shapes the tasks, which --data already holds; use --corpus with it")
         if self.search and self.compares != "models":
             raise UserError("--search is for --objective sft without --orders; give --grid")

@@ -12,7 +12,7 @@ from datagen.errors import UserError
 from datagen.problems.schema import SUDOKU
 from workflows.store import integrity
 from workflows.store.fingerprints import Fingerprint
-from workflows.store.kinds import MANIFEST
+from workflows.store.kinds import MANIFEST, RUN
 from workflows.store.location import Location
 from workflows.store.output import read_manifest
 
@@ -37,6 +37,11 @@ class Dataset:
     def subject(self) -> str:
         """Such as gsm8k or sudoku."""
         return self.manifest.get("problem", BLANKS)
+
+    @property
+    def blank_choice(self) -> str:
+        run = self.folder / RUN
+        return (run.read_json()["config"] if run.is_file() else {}).get("blank_choice") or "paper"
 
     @property
     def fills_in_place(self) -> bool:

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from workflows.configs import DECODE_SETTINGS, refuse_changed
-from workflows.data import passages
 from workflows.evaluate import quiz
 from workflows.evaluate.evaluator import combined_facts
 from workflows.evaluate.runner import EvaluationRunner
@@ -15,7 +14,6 @@ from workflows.store.kinds import QUIZ
 from workflows.sweep import passage_set
 from workflows.sweep.context import SweepContext
 from workflows.sweep.jobs import job_of
-from workflows.train import objectives
 from workflows.train.job import TrainingJob
 from workflows.trials import decoding
 from workflows.trials.decoding import DecodeTrial
@@ -39,21 +37,15 @@ class MaskedQuiz:
         if dataset.kind != "tasks":
             refuse_changed(config, ["quiz_passages"], "is for a dataset of tasks")
         elif config.trains:
-            trainings = [each for each in self.models.values() if each]
-            for each in trainings:
-                objectives.setup_of(each.config, dataset, context.base)  # refuses before the folder is touched
-            context.open()  # or --overwrite would find the set of the run that it replaces
-            self.passages = passage_set.of_sweep(context, trainings)
+            self.passages = passage_set.of_sweep(context, [each for each in self.models.values() if each])
             if config.quiz_passages:
                 evaluators = quiz.of_dataset(context.base, dataset, self.passages, config.quiz_passages)
         self._runner, self._scored = EvaluationRunner(evaluators, context.output), combined_facts(evaluators)
 
     def begin(self, **notes: object) -> None:
         """Begins the sweep's folder, with its set of passages."""
-        folder = self._context.output.folder
         self._context.begin(**notes, scored=self._runner.forget_changed())
-        if self.passages and passages.stored_in(folder) != sorted(self.passages):
-            passages.store(folder, self.passages)
+        passage_set.keep(self._context, self.passages)
 
     def jobs(self, name: str, training: TrainingJob | None) -> list[Job]:
         """One that trains the model if need be and then quizzes it, or none if it has no question left."""

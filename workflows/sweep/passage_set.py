@@ -20,7 +20,7 @@ def of_sweep(context: SweepContext, trials: Sequence[Trial]) -> list[str] | None
     if context.config.passages == 0:
         return None
     folder = context.output.folder
-    stored = passages.stored_in(folder) if (folder / "adapters").files() else None
+    stored = passages.stored_in(folder) if context.output.previous and (folder / "adapters").files() else None
     if stored is None:
         return _choose(context, trials)
     chosen = passages.ranked(context.dataset)[: len(stored)]
@@ -32,6 +32,11 @@ def of_sweep(context: SweepContext, trials: Sequence[Trial]) -> list[str] | None
                 "train on; give it more tokens or examples, or name a new --out"
             )
     return chosen
+
+
+def keep(context: SweepContext, chosen: Sequence[str] | None) -> None:
+    if chosen and passages.stored_in(context.output.folder) != sorted(chosen):
+        passages.store(context.output.folder, chosen)
 
 
 def _choose(context: SweepContext, trials: Sequence[Trial]) -> list[str]:

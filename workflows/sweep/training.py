@@ -7,7 +7,6 @@ from typing import Any
 from datagen.errors import UserError
 from datagen.tasks.names import FIM
 from workflows.configs import SweepCommand
-from workflows.data import passages
 from workflows.data.dataset import Dataset
 from workflows.evaluate import quiz
 from workflows.evaluate.evaluator import Evaluator, combined_facts
@@ -103,8 +102,7 @@ class TrainingPlan:
         trainings = {name: context.training_of(trial, len(self._passages or ())) for name, trial in waiting.items()}
         notes = {"trials": [trial.changes for trial in self._planned], "benchmarks": self._scored["benchmarks"]}
         context.begin(**notes, scored=self._runner.forget_changed())
-        if self._passages and passages.stored_in(output.folder) != sorted(self._passages):
-            passages.store(output.folder, self._passages)
+        passage_set.keep(context, self._passages)
         jobs = []
         for name in (name for name in params if name not in errors):
             record: dict[str, Any] = {"name": name, "setting": {}, "error": None}

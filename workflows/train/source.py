@@ -7,6 +7,7 @@ from workflows.data.dataset import Dataset
 from workflows.store.fingerprints import Fingerprint
 from workflows.store.kinds import WORK
 from workflows.store.location import below
+from workflows.terminal import say
 from workflows.train import objectives
 
 if TYPE_CHECKING:
@@ -22,6 +23,8 @@ class Source(NamedTuple):
     @classmethod
     def find(cls, config: TrainCommand | SweepCommand) -> "Source":
         if given := objectives.dataset_of(config):
+            if config.blank_choice and given.kind == "tasks" and given.blank_choice != config.blank_choice:
+                say(f"warning: --blank-choice does nothing with --data, whose blanks are {given.blank_choice}")
             return cls(given, None)
         from workflows.tasks.inputs import TaskInputs
 

@@ -77,7 +77,8 @@ def sureness(outcome: Outcome, say: Words) -> Iterator[str]:
         yield say("too few")
         return
     yield say("likely")
-    for finding in outcome.findings.values():
+    is_told = outcome.quiz and outcome.quiz["lacking"]  # how large a run is needed
+    for finding in () if is_told else outcome.findings.values():
         if finding is deciding or (finding.reading == NO_DIFFERENCE and deciding.reading == GAIN):
             yield from _larger_run(finding, say)
     if deciding.subject.runs[0].training:

@@ -28,7 +28,7 @@ def dry_run(capsys, *words):
 
 def sweep_flags(corpus, model):
     sizes = ["--examples", 48, "--batch-size", 4, "--lr", 0.02, "--limit", 6, "--validation-share", 0.2]
-    return ["--corpus", corpus, "--model", model, *sizes, "--quiz-passages", 0]  # test_quiz.py has that
+    return ["--corpus", corpus, "--model", model, "--quiz-passages", 0, *sizes]  # test_quiz.py has that
 
 
 def train_flags(dataset, model_folder):

@@ -27,7 +27,7 @@ def test_a_sweep_from_python_is_the_commands_and_returns_its_summary_and_winner(
     anaume(
         "sweep", *sweep_flags(corpus, model_folder), "--m", 0, 1, "--metric", "blank_loss", "--out", tmp_path / "cli"
     )
-    sizes = {"examples": 48, "batch_size": 4, "lr": 0.02, "limit": 6, "validation_share": 0.2}
+    sizes = {"examples": 48, "batch_size": 4, "lr": 0.02, "limit": 6, "validation_share": 0.2, "quiz_passages": 0}
     (tmp_path / "sizes.yaml").write_text(json.dumps(sizes))
     own = {
         "corpus": corpus,

@@ -13,7 +13,18 @@ VARIED = "{m: 0, m_end: 1, fim_share: 0.5, blank_curriculum: true}"
 @pytest.fixture(scope="module")
 def compared(corpus, model_folder, tmp_path_factory):
     folder = tmp_path_factory.mktemp("mixtures")
-    anaume("sweep", *sweep_flags(corpus, model_folder), "--fim", "--trials", "{m: 0.5}", VARIED, "--out", folder)
+    anaume(
+        "sweep",
+        *sweep_flags(corpus, model_folder),
+        "--fim",
+        "--passages",
+        0,
+        "--trials",
+        "{m: 0.5}",
+        VARIED,
+        "--out",
+        folder,
+    )
     return folder
 
 

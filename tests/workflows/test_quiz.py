@@ -101,8 +101,7 @@ def test_the_scores_are_those_of_each_option_alone(swept, model_folder):
 
 def test_general_loss_is_the_models_own(swept, model_folder):
     tokenizer, model = AutoTokenizer.from_pretrained(model_folder), AutoModelForCausalLM.from_pretrained(model_folder)
-    with open(recipes.GENERAL_TEXT, encoding="utf-8") as file:
-        texts = [torch.tensor([tokenizer.encode(json.loads(line)["text"])]) for line in file]
+    texts = [torch.tensor([tokenizer.encode(text)]) for text in recipes.general_texts()]
     found = predictions(swept, "general", "base")
     assert sorted(each["loss"] for each in found) == pytest.approx(
         sorted(model(ids, labels=ids).loss.item() for ids in texts), abs=1e-4

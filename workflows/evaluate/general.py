@@ -9,7 +9,6 @@ import pyarrow as pa
 from datagen import keyed
 from datagen.corpus.cleaning import clean
 from datagen.corpus.config import CorpusConfig
-from datagen.corpus.readers import READERS, is_readable, read_records
 from datagen.errors import UserError
 from datagen.tally import Tally
 from mdlm.causal.choices import log_likelihoods
@@ -28,7 +27,8 @@ _JAPANESE = re.compile("[ぁ-ヺ一-鿿]")
 class GeneralEvaluator(Evaluator):
     @classmethod
     def of(cls, model: ModelRef, paths: Sequence[str]) -> "GeneralEvaluator":
-        texts = {keyed.digest(text): text for path in paths or [recipes.GENERAL_TEXT] for text in _texts(path)}
+        given = [text for path in paths for text in _texts(path)] if paths else recipes.general_texts()
+        texts = {keyed.digest(text): text for text in given}
         drops: Counter[str] = Counter()
         sample = ({"id": key, "text": texts[key]} for key in sorted(texts)[:_MOST_TEXTS])
         rows: list[Row] = list(usable(sample, lambda row: len(model.renderer.plain(row["text"])), model.context, drops))
@@ -55,6 +55,8 @@ class GeneralEvaluator(Evaluator):
 
 
 def _texts(path: str) -> Iterator[str]:
+    from datagen.corpus.readers import READERS, is_readable, read_records  # a GPU host may lack their libraries
+
     place = Location.of(path)
     files = [place / name for name in place.files() if is_readable(name)] if place.is_folder() else [place]
     if not files or not files[0].is_file() or not is_readable(files[0].name):

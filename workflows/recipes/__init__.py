@@ -1,5 +1,6 @@
 """Bundled configs, and the `recipes` command."""
 
+import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +13,6 @@ if TYPE_CHECKING:
     from workflows.store.location import Location
 
 _FOLDER = Path(__file__).parent
-GENERAL_TEXT = str(_FOLDER / "general.jsonl")
 
 
 def run(config: RecipesCommand) -> str:
@@ -41,6 +41,11 @@ def presets(command: str, out: str | None = None) -> dict[str, Any]:
     if out and _is_of_the_sample(out):
         return _read(_find("demo")) | {"corpus": [str(_FOLDER / "sample")]}
     return _read(_find("demo-handbook")) | {"corpus": [str(_FOLDER / "handbook")], "masked_model": ""}
+
+
+def general_texts() -> list[str]:
+    """Model-written, on everyday subjects, in Japanese and English."""
+    return [json.loads(line)["text"] for line in (_FOLDER / "general.jsonl").read_text("utf-8").splitlines()]
 
 
 def _is_of_the_sample(out: str) -> bool:

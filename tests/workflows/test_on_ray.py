@@ -72,7 +72,8 @@ def watched_sockets():
 
 
 def sweep_flags(dataset, model_folder):
-    return ["sweep", *train_flags(dataset, model_folder)[1:], "--m", 0.5, "--metric", "blank_loss", "--limit", 4]
+    own = ["--m", 0.5, "--metric", "blank_loss", "--limit", 4, "--passages", 0]  # as `train` samples its rows
+    return ["sweep", *train_flags(dataset, model_folder)[1:], *own]
 
 
 @pytest.fixture(scope="module")

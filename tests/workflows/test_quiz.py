@@ -6,6 +6,7 @@ import shutil
 from collections import Counter
 
 import numpy as np
+import openpyxl
 import pyarrow.parquet as pq
 import pytest
 import torch
@@ -16,6 +17,9 @@ from mdlm.diffusion.likelihood import maskings
 from tests import tiny
 from tests.workflows.helpers import anaume, read_json, rows, times
 from workflows import api, recipes
+from workflows.data import passages
+from workflows.data.dataset import Dataset
+from workflows.evaluate.quiz_items import make_quiz
 
 HANDBOOK = recipes.presets("demo")["corpus"][0]
 SMALL = ["--batch-size", 8, "--lr", 0.01, "--limit", 1, "--draws", 3, "--validation-share", 0.1]
@@ -272,3 +276,88 @@ def test_a_demo_that_was_begun_on_the_sample_stays_on_it(tmp_path):
     earlier, fresh = (api.configure("demo", {"out": tmp_path, "overwrite": each}) for each in (False, True))
     assert (earlier.corpus, earlier.examples, earlier.method) == ((str(tiny.SAMPLE),), 16, ())
     assert (fresh.corpus, fresh.masked_model) == ((HANDBOOK,), "")
+
+
+def test_less_than_an_epoch_gets_a_set_that_it_covers(swept, model_folder, tmp_path):
+    anaume(
+        "sweep",
+        "--data",
+        swept / "tasks",
+        "--model",
+        model_folder,
+        *SMALL[:6],
+        "--m",
+        1,
+        "--epochs",
+        0.25,
+        "--out",
+        tmp_path,
+    )
+    assert passages_of(tmp_path) == passages_of(tmp_path / "adapters/m-1")
+    assert len(passages_of(tmp_path)) == read_json(tmp_path / "adapters/m-1/manifest.json")["counts"]["examples"] == 16
+
+
+def test_a_search_tunes_the_first_method_beside_the_others(swept, model_folder, tmp_path, refusal):
+    shared = [
+        "sweep",
+        "--data",
+        swept / "tasks",
+        "--model",
+        model_folder,
+        *SMALL[:6],
+        "--examples",
+        8,
+        "--out",
+        tmp_path,
+    ]
+    shared += ["--metric", "blank_loss", "--quiz-passages", 0, "--method", "text", "recover"]
+    assert "one method" in refusal(*shared, "--search", "method=blanks,text")
+    assert "no meaning for --method text" in refusal(*shared, "--search", "m=0..1")
+    anaume(*shared, "--search", "lr=0.001,0.002")
+    names = sorted(each.name for each in (tmp_path / "adapters").iterdir())
+    assert names == ["method-recover", "method-text_lr-0.001", "method-text_lr-0.002"]
+
+
+def test_an_edited_sheet_outlives_overwriting(copied, model_folder):
+    openpyxl.load_workbook(copied / "quiz.xlsx").save(copied / "quiz.xlsx")
+    edited = (copied / "quiz.xlsx").read_bytes()
+    anaume(*words(model_folder, copied), "--method", "text", "--tokens", 100, "--overwrite")
+    assert (copied / "quiz.xlsx").read_bytes() == edited
+
+
+def test_blocks_without_a_quartet_are_made_up_for(swept):
+    dataset = Dataset(str(swept / "tasks"))
+    ranked = passages.ranked(dataset)
+    unreadable = {each.item.passage for each in make_quiz(dataset, ranked, 24, lambda _: True).blocks[0]}
+    facts = make_quiz(dataset, ranked, 24, lambda item: item.passage not in unreadable).facts
+    assert facts["passages"]["trained"] >= 24 and not facts["lacking"]
+    lacking = make_quiz(dataset, ranked[:24], 24, lambda item: item.passage not in unreadable).facts["lacking"]
+    assert lacking["passages"] > 44 if lacking["what"] == "corpus" else 24 < lacking["passages"] <= 28
+
+
+def test_an_export_tells_its_method_and_keeps_its_passages(swept, tmp_path):
+    anaume("export", swept / "adapters/method-text", "--out", tmp_path)
+    card = (tmp_path / "README.md").read_text("utf-8")
+    assert "| `method` | text |" in card and "`m`" not in card
+    assert passages_of(tmp_path) == passages_of(swept)
+
+
+def test_a_foreign_adapters_passages_are_said_to_be_assumed(swept, tmp_path, capsys):
+    (tmp_path / "foreign").mkdir()
+    for file in (swept / "adapters/method-text").glob("adapter_*"):
+        shutil.copy(file, tmp_path / "foreign")
+    anaume(
+        "evaluate",
+        "--adapter",
+        tmp_path / "foreign",
+        "--data",
+        swept / "tasks",
+        "--limit",
+        1,
+        "--quiz-passages",
+        24,
+        "--out",
+        tmp_path / "out",
+    )
+    printed = capsys.readouterr().out
+    assert "not known what this model trained on" in printed and "Training covered" not in printed

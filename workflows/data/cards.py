@@ -64,7 +64,7 @@ def model_card(
     terms = f"The base's licence is {_plain(named)}, and" if named else "The base's card names no licence. Its licence"
     return _card(
         metadata | ({"base_model": base} if is_on_hub else {}),
-        f"# {_plain(base)}, tuned {'as an arm of Coconut' if thinks else 'on Japanese fill-in tasks'}",
+        f"# {_plain(base)}, tuned {'as an arm of Coconut' if thinks else 'on Japanese text'}",
         f"A LoRA adapter merged into {_plain(base)} by anaume. "
         + (
             "Ask it with `anaume generate`, which reads coconut.safetensors."

@@ -14,12 +14,14 @@ from workflows.evaluate.held_out import HeldOutEvaluator
 from workflows.evaluate.multiple_choice import naming_all, of_benchmarks
 from workflows.evaluate.problems import ProblemEvaluator
 from workflows.evaluate.runner import EvaluationRunner
-from workflows.models import coconut, ref
+from workflows.models import adapters, coconut, ref
 from workflows.models.ref import ModelRef
 from workflows.report.publish import conclude, presentation
 from workflows.store import locks
+from workflows.store.kinds import RUN
 from workflows.store.location import Location
 from workflows.store.output import Output
+from workflows.terminal import say
 from workflows.trials.names import BASE
 
 
@@ -70,9 +72,17 @@ def _on_tasks_and_benchmarks(
 
 
 def _quiz(config: EvaluateCommand, model: ModelRef, dataset: Dataset) -> list[Evaluator]:
-    """A model that has no list of the passages that it met is taken to have met the training split."""
-    met = passages.stored_in(model.trained or Location.of(model.backbone.name))
-    return quiz.of_dataset(model, dataset, passages.ranked(dataset) if met is None else met, config.quiz_passages)
+    """A model that anaume did not train is taken to have met the training split."""
+    folder = model.trained or Location.of(model.backbone.name)
+    met, is_ours = passages.stored_in(folder), bool(adapters.manifest_of(folder))
+    if met is None and not is_ours:
+        evaluators = quiz.of_dataset(model, dataset, passages.ranked(dataset), config.quiz_passages)
+        evaluators[0].facts["quiz"]["assumed"] = True
+        return evaluators
+    learned_from = (folder / RUN).read_json()["inputs"].get("the dataset") if (folder / RUN).is_file() else None
+    if learned_from and not dataset.fingerprint.matches(learned_from):
+        say(f"warning: {folder} learned from another dataset; its text counts as held out here if it is cut otherwise")
+    return quiz.of_dataset(model, dataset, met, config.quiz_passages)
 
 
 def _on_problems(config: EvaluateCommand, model: ModelRef, dataset: Dataset, output: Output) -> dict[str, Any]:

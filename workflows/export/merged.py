@@ -13,7 +13,8 @@ from transformers.utils import cached_file
 from mdlm.backbones.merging import merge
 from mdlm.coconut.reasoner import MARKS_FILE
 from workflows.configs import AdaptedModelOptions, ExportCommand, flags
-from workflows.data import cards
+from workflows.configs.training import ignored_by
+from workflows.data import cards, passages
 from workflows.models import adapters, ref
 from workflows.store.kinds import RUN
 from workflows.store.location import Location
@@ -38,7 +39,12 @@ def export(config: ExportCommand, path: str) -> None:
         settings = {}
         if trained:
             options = (adapter / RUN).read_json()["config"]
-            settings = {name: options[name] for name in ("arm" if thinks else "m", *_TRAINING)} | trained["counts"]
+            method = options.get("method", "blanks")
+            names = ["arm"] if thinks else ["m"] if masked else ["method", "m", "text_share", "prompt_loss"]
+            used = {name: options[name] for name in (*names, *_TRAINING) if name in options}
+            settings = {name: each for name, each in used.items() if name not in ignored_by(method)} | trained["counts"]
+        if (met := passages.stored_in(adapter)) is not None:
+            passages.store(output.folder, met)
         is_on_hub = not Location.of(base.backbone.name).is_folder()
         name = base.backbone.name if is_on_hub else Location.of(base.backbone.name).name
         card = cards.model_card(name, is_on_hub, _licence(base.backbone.source()), settings, masked, thinks)

@@ -55,7 +55,8 @@ def _is_of_the_sample(out: str) -> bool:
     run = Location.of(out) / RUN
     stored = run.read_json() if run.is_file() else None
     config = stored.get("config", {}) if isinstance(stored, dict) else {}
-    return "masked_model" in config and not config.get("passages")
+    is_new = config.get("passages") or config.get("text_share") or config.get("blank_choice") == "informative"
+    return "masked_model" in config and not is_new
 
 
 def _read(path: "Path | Location") -> dict[str, Any]:

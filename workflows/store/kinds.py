@@ -7,7 +7,7 @@ DECODED = "decoded"  # and for what a masked model wrote
 REASONED = "reasoned"  # and for the replies to problems
 QUIZ, CEILING = "quiz", "ceiling"  # the corpus quiz, and the base's answers to it with the passage in view
 REPLIES, GENERAL = "replies", "general"  # free answers to a few of its questions, and losses on general text
-SHEET = "quiz.xlsx"
+SHEET = "quiz.xlsx"  # no result below, since users edit it; the report replaces one that is untouched
 PASSAGES = "passages.parquet"  # those that a sweep's trials train on, or that an adapter met
 MEAN = "mean"  # stands where a benchmark's name would
 CHECKPOINT = r"step-\d+-[0-9a-f]+\.safetensors"
@@ -26,7 +26,7 @@ _ADAPTER = (
 _PLANNER = r"planner\.safetensors|steps\.json"
 _LOGS = r"tensorboard/events\.out\.tfevents\.\d+"
 _ORDERS = r"orders\.(csv|tex)|summary\.json|report\.html"
-_SCORES = rf"predictions/[^/]+/[^/]+/{_PART}|(summary|best)\.json|report\.html|benchmarks\.(csv|md)|quiz\.xlsx"
+_SCORES = rf"predictions/[^/]+/[^/]+/{_PART}|(summary|best)\.json|report\.html|benchmarks\.(csv|md)"
 EXPERIMENT = (
     r"(round-\d+/)?((experiment_state|search_gen_state|searcher-state)-[\d_-]+\.(json|pkl)|(tuner|trainable)\.pkl"
     r"|\.validate_storage_marker|[^/]+/((params|result|error)\.(json|pkl|txt)|events\.out\.tfevents\..*))"
@@ -46,7 +46,8 @@ RESULTS = {
     "reasoning": _SCORES,
     "reasoning-sweep": rf"{_SCORES}|adapters/[^/]+/({_ADAPTER}|{_MODEL})",
     "comparison": _ORDERS,
-    "export": rf"(train|validation)/part-\d+\.(parquet|jsonl)|README\.md|coconut\.safetensors|{_MODEL}",
+    "export": r"(train|validation)/part-\d+\.(parquet|jsonl)|README\.md|coconut\.safetensors|passages\.parquet"
+    rf"|{_MODEL}",
     "evaluation": _SCORES,
     "sweep": rf"{_SCORES}|passages\.parquet|adapters/[^/]+/({_ADAPTER})",
 }

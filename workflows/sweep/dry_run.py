@@ -26,5 +26,7 @@ def _first_trainings(config: SweepCommand) -> dict[str, TrainCommand]:
         from workflows.sweep.search import Search  # and with it Optuna
 
         search = Search.of(config)
-        planned = planned or search.next_trials([], lambda _: None)
+        planned = (
+            [*planned, *search.next_trials([], lambda _: None)] if len(config.method) > 1 or not planned else planned
+        )
     return {trial.name: trial.config for trial in planned}

@@ -12,6 +12,7 @@ from optuna.distributions import BaseDistribution, CategoricalDistribution, Floa
 from datagen import keyed
 from datagen.errors import UserError
 from workflows.configs import SweepCommand, flags
+from workflows.configs.training import ignored_by
 from workflows.report.models.choice import picking_score
 from workflows.report.models.results import by_setting, read_runs
 from workflows.store.location import Location
@@ -38,7 +39,11 @@ class Search:
             raise UserError("--search seed would only find luck; use --seeds")
         if "m" not in asked and len(config.m) > 1:
             raise UserError("--search needs one --m, unless it searches m too, as with m=0..1")
-        usual = trials.make_trial(config, {"m": config.m[0]} if config.m else {}).config
+        if "method" in asked:
+            raise UserError("--search tunes the options of one method, the first of --method; the others run beside it")
+        usual = trials.make_trial(config, trials.leading(config)).config
+        if unused := [name for name in asked if name in ignored_by(usual.method)]:
+            raise UserError(f"--search {unused[0]} has no meaning for --method {usual.method}")
         fixed = {name: getattr(usual, name) for name in trials.SWEPT if name not in (*asked, "seed")}
         space = {name: _distribution(config, name, values) for name, values in asked.items()}
         return cls(space, fixed, config)

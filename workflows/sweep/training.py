@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from datagen.errors import UserError
@@ -53,8 +54,8 @@ class TrainingPlan:
             [HeldOutEvaluator.of(config, base, dataset, _SPLIT)] if dataset.has(_SPLIT) else []
         )
         evaluators += [*asked.closed, *asked.opened(config, base, dataset), general]
-        first = self._planned or (self._search.next_trials([], lambda _: None) if self._search else [])
-        self._passages = passage_set.of_sweep(context, first)
+        first = self._search.next_trials([], lambda _: None) if self._search and not context.output.previous else []
+        self._passages = passage_set.of_sweep(context, [*self._planned, *first])
         evaluators += (
             quiz.of_dataset(base, dataset, self._passages, config.quiz_passages) if config.quiz_passages else []
         )
@@ -78,6 +79,8 @@ class TrainingPlan:
         if len(self._planned) == given:
             say("warning: nothing was searched, since the other trials use up the choices or --search-trials")
         self._config = trials.naming(self._config, self._planned)
+        if self._metric == "quiz_recall":
+            self._config = replace(self._config, metric="quiz_recall")
 
     def facts(self, errors: Mapping[str, str]) -> dict[str, Any]:
         settings = zip(self.params(), [{"arm": BASE}, *trials.settings_of(self._planned)], strict=True)

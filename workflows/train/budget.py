@@ -19,10 +19,15 @@ class Budget:
     rows: TokenCache
     mix: Mix | None
     has_set: bool  # the rows are of one set of passages, which the run is to cover
+    all_passages: int  # of the training split
 
     @functools.cached_property
     def steps(self) -> int:
-        return self.config.steps_for(self.rows.passages, self.rows.mean_tokens(self.mix))
+        # Less than an epoch of a set could never cover it.
+        is_of_all = self.has_set and (self.config.epochs or 1) < 1
+        return self.config.steps_for(
+            self.all_passages if is_of_all else self.rows.passages, self.rows.mean_tokens(self.mix)
+        )
 
     @functools.cached_property
     def mixture(self) -> Mixture:
@@ -36,11 +41,11 @@ class Budget:
 
 
 def tokenized(
-    setup: TrainingSetup, dataset: Dataset, passages: Sequence[str] | None, work: Location, executor: Executor
+    setup: TrainingSetup, dataset: Dataset, ranked: Sequence[str], size: int | None, work: Location, executor: Executor
 ) -> tuple[Location, Budget]:
-    """`passages` are the first of `passages.ranked`, or None for every row."""
-    config = setup.config
+    """The rows of the first `size` passages that are `ranked`, or without a size every row."""
+    config, passages = setup.config, ranked[:size] if size else None
     folder = work / f"tokens/{setup.cache_key}{f'-{len(passages)}' if passages else ''}"
     encode(dataset, setup, folder, executor, passages)
     mix = config.mixture if dataset.kind == "tasks" and not setup.one_row_a_passage else None
-    return folder, Budget(config, TokenCache.read(folder, setup.token_limit, mix), mix, bool(passages))
+    return folder, Budget(config, TokenCache.read(folder, setup.token_limit, mix), mix, bool(passages), len(ranked))

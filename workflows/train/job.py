@@ -44,8 +44,8 @@ class TrainingJob:
     ) -> "TrainingJob":
         """Tokenizes into `work`. Refuses a run whose rows cannot give its mixture, before any worker starts."""
         config, max_tokens = setup.config, setup.token_limit
-        chosen = passages.ranked(dataset)[: config.passages] if config.passages else None
-        tokens, budget = tokenized(setup, dataset, chosen, work, executor)
+        ranked = passages.ranked(dataset) if config.passages else []
+        tokens, budget = tokenized(setup, dataset, ranked, config.passages, work, executor)
         rows, mix, steps = budget.rows, budget.mix, budget.steps
         if mix is None and not len(rows):
             raise setup.nothing_fits(rows)
@@ -58,7 +58,7 @@ class TrainingJob:
             "drops": rows.drops,
         }
         if dataset.kind == "tasks":
-            size = len(chosen) if chosen else rows.passages
+            size = len(ranked[: config.passages]) or rows.passages
             facts["passages"] = {"set": size, "met": len(budget.mixture.passages()[0]), "passes": examples / size}
         return cls(TrainingSpec(setup, mix, tokens, max_tokens, steps, output, placement, facts), executor)
 

@@ -50,7 +50,14 @@ def plan(config: SweepCommand) -> list[Trial]:
     settings = crossed(grid)
     settings += [{lead: each} | setting for setting in config.trials for each in given or [getattr(TrainCommand, lead)]]
     methods = [{"method": each} for each in config.method] or [{}]
+    if config.search and not settings:  # it tunes the first method, and the others are its controls
+        methods, settings = methods[1:], [{"m": each} for each in config.m[:1]] or [{}]
     return of_settings(config, [method | setting for method in methods for setting in settings])
+
+
+def leading(config: SweepCommand) -> dict[str, Any]:
+    """The setting that a search starts from."""
+    return {name: given[0] for name in ("m", "method") if (given := getattr(config, name))}
 
 
 def of_settings(config: SweepCommand, settings: Sequence[dict[str, Any]]) -> list[Trial]:

@@ -17,6 +17,7 @@ _PHRASES = {
     "model recover": ("passage recovery training", "本文の復元学習"),
     "model diffusion": ("the diffusion model", "拡散学習したモデル"),
     "model mlm": ("the masked-word model", "MLMで学習したモデル"),
+    "with text": ("{model} mixed with {share:.0%} plain text", "本文を{share:.0%}混ぜた{model}"),
     "with options": ("{model} ({options})", "{model}（{options}）"),
     "ja": ("Japanese", "日本語"),
     "en": ("English", "英語"),
@@ -191,6 +192,11 @@ _PHRASES = {
         "全{corpus:,}段落のうち{trained:,}段落（{share}）を学習し、そのうち{quizzed:,}段落から出題しました。",
     ),
     "passes": ("Each was met about {passes:g} times.", "各段落の学習は約{passes:g}回です。"),
+    "one pass": ("Each was met about once.", "各段落の学習は約1回です。"),
+    "assumed": (
+        "It is not known what this model trained on. {quizzed:,} passages of the training split stand in for that.",
+        "このモデルが学習した段落は不明です。学習用の{quizzed:,}段落を学習済みとみなして出題しました。",
+    ),
     "the rest": ("It was taught nothing of the rest.", "残りの段落は学習していません。"),
     # What it forgot
     "topic forgot": ("What it forgot", "忘れたこと"),
@@ -341,7 +347,9 @@ class Words:
         kind = f"model {options.pop('arm', None) or options.pop('method', 'blanks')}"
         if kind not in _PHRASES:
             return result.label
-        return self("with options", model=self(kind), options=rest) if (rest := label_of(options)) else self(kind)
+        share = options.pop("text_share", 0)
+        name = self("with text", model=self(kind), share=share) if share else self(kind)
+        return self("with options", model=name, options=rest) if (rest := label_of(options)) else name
 
     def language(self, code: str) -> str:
         return self(code) if code in ("ja", "en") else code

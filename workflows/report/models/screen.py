@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from workflows.report import intervals
-from workflows.report.measures import ACCURACY, HARM, reading
+from workflows.report.intervals import Estimate
+from workflows.report.measures import ACCURACY, HARM, NO_DIFFERENCE, reading
 from workflows.report.models.choice import halves_of
 from workflows.report.models.measures import GENERAL_LOSS
 from workflows.report.models.open_book import Comparison
@@ -14,6 +15,8 @@ from workflows.report.models.phrases import Words
 from workflows.report.models.quiz import sentences as quiz
 from workflows.report.models.results import Run
 from workflows.report.models.verdict import Verdict
+
+_SMALLEST_CHANGE = 0.01  # of a general loss, that is worth telling
 
 
 class Answer(NamedTuple):
@@ -64,7 +67,7 @@ def _harms(outcome: Outcome, say: Words, is_sweep: bool) -> list[str]:
     """For the headline, if the model that it speaks for has forgotten."""
     spoken_for = outcome.choice.recommended if outcome.choice else None if is_sweep else outcome.subject
     gaps = outcome.forgetting(spoken_for) if spoken_for else {}
-    harmed = [say.language(name) for name, gap in gaps.items() if reading(gap, GENERAL_LOSS) == HARM]
+    harmed = [say.language(name) for name, gap in gaps.items() if _change(gap) == HARM]
     return [say("but forgot", languages=say("and").join(harmed))] if harmed else []
 
 
@@ -127,13 +130,17 @@ def _forgot(outcome: Outcome, say: Words) -> Iterator[str]:
         for name, gap in sorted(gaps.items(), key=lambda each: -each[1].value):
             # The change in perplexity. A loss beyond all sense must not overflow.
             size = abs(math.expm1(min(gap.value, 20)))
-            yield say(f"general {reading(gap, GENERAL_LOSS)}", language=say.language(name), size=size)
+            yield say(f"general {_change(gap)}", language=say.language(name), size=size)
         return
     by_model = {say.model(each): outcome.forgetting(each) for each in outcome.trained}
     for name in next(iter(by_model.values()), {}):
-        harmed = [model for model, gaps in by_model.items() if reading(gaps[name], GENERAL_LOSS) == HARM]
+        harmed = [model for model, gaps in by_model.items() if _change(gaps[name]) == HARM]
         phrase = "general harmed" if harmed else "general unharmed"
         yield say(phrase, language=say.language(name), models=say(",").join(harmed))
+
+
+def _change(gap: Estimate) -> str:
+    return reading(gap, GENERAL_LOSS) if abs(gap.value) >= _SMALLEST_CHANGE else NO_DIFFERENCE
 
 
 def _cost(outcome: Outcome, say: Words) -> Iterator[str]:

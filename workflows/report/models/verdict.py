@@ -13,7 +13,7 @@ from workflows.report.models.results import Result, Run
 
 _PHRASES = {
     "nothing": ("Nothing was scored.", "評価できたモデルはありません。"),
-    "scores": ("The {model} scores: {values}.", "{model} の成績: {values}。"),
+    "scores": ("The {model} scores: {values}.", "{model}の成績: {values}。"),
     "base": ("the untuned base", "ベースモデル"),
     "m0": ("m=0", "m=0"),
     "text": ("plain text training", "本文そのままの学習"),

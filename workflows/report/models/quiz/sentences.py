@@ -56,13 +56,18 @@ def claim(outcome: Outcome, say: Words) -> Iterator[str]:
 def share(outcome: Outcome, say: Words) -> Iterator[str]:
     if not (outcome.quiz and outcome.trained and (quizzed := outcome.quiz["passages"].get(TRAINED))):
         return
-    trained, corpus = outcome.quiz["trained_passages"] or quizzed, outcome.quiz["corpus_passages"]
+    if outcome.quiz.get("assumed"):
+        yield say("assumed", quizzed=quizzed)
+        return
+    training = (outcome.subject and outcome.subject.runs[0].training) or {}
+    trained = training.get("passages", {}).get("met") or outcome.quiz["trained_passages"]
+    corpus, quizzed = outcome.quiz["corpus_passages"], min(quizzed, trained)
     part = trained / corpus
     percent = f"{part:.0%}" if part >= 0.01 else f"{100 * part:.1g}%"
     yield say("share", trained=trained, corpus=corpus, share=percent, quizzed=quizzed)
-    training = outcome.subject and outcome.subject.runs[0].training
-    if training and training.get("passages"):
-        yield say("passes", passes=round(training["passages"]["passes"], 1))
+    if training.get("passages"):
+        passes = round(training["passages"]["passes"] * training["passages"]["set"] / trained, 1)
+        yield say("one pass" if passes == 1 else "passes", passes=passes)
     if trained < corpus:
         yield say("the rest")
 

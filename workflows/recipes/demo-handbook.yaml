@@ -1,6 +1,6 @@
 # What `anaume demo` runs: plain text against two values of m, on the bundled, model-written handbook.
 model: HuggingFaceTB/SmolLM2-135M-Instruct
-method: [blanks, text]
+method: [no-hints, text]
 m: [0.5, 1]
 text_share: 0.7
 passages: 24

@@ -1,6 +1,6 @@
 # Did it learn? Plain text against blanks on 48 passages of your corpus, sized for 2 cores. Add --corpus and --out.
 model: HuggingFaceTB/SmolLM2-135M-Instruct
-method: [blanks, text]
+method: [no-hints, text]
 m: 1
 text_share: 0.7
 passages: 48

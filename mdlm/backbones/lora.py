@@ -53,6 +53,19 @@ def load_adapter(model: Model, folder: Path) -> Model:
         ) from None
 
 
+@torch.no_grad()
+def folded(model: Model) -> Model:
+    """For inference alone: LoRA added into float32 weights, which spares a CPU a quarter of its time."""
+    for layer in model.modules():
+        # The head may be tied to the embeddings, and bf16 would round small updates away.
+        if type(layer) is peft.tuners.lora.Linear and layer is not model.get_output_embeddings():
+            weight = layer.get_base_layer().weight
+            if weight.is_cpu and weight.dtype == torch.float32:
+                layer.merge()
+                weight.add_(0)  # PEFT writes past the version counter, by which a packed copy is renewed
+    return model
+
+
 def _layer_names(model: Model, targets: Sequence[str]) -> list[str]:
     """Turn `qkv`, `head` and `all-linear` into this model's names. Any other target is a layer's own name."""
     linear = {name: layer for name, layer in model.named_modules() if isinstance(layer, torch.nn.Linear | Conv1D)}

@@ -20,6 +20,7 @@ from mdlm.causal.rendering import Example, Renderer
 
 # A tree takes further prompts up to this size. Attention is dense, so a larger one costs more than it shares.
 _TREE_TOKENS = {"cpu": 768, "cuda": 2048}
+_SMALL_TREE_TOKENS = 320
 _REACHES = ("max_position_embeddings", "sliding_window", "window_size", "attention_chunk_size")
 CHOICE_SCHEMA = pa.schema(
     [
@@ -47,10 +48,18 @@ def score_questions(model: Model, renderer: Renderer, questions: Sequence[dict[s
 
 
 @torch.no_grad()
-def log_likelihoods(model: Model, questions: Sequence[Sequence[Example]]) -> list[list[float]]:
-    """A question is its choices, each as the prompt followed by that choice."""
+def log_likelihoods(
+    model: Model, questions: Sequence[Sequence[Example]], shares_little: bool = False
+) -> list[list[float]]:
+    """A question is its choices, each as the prompt followed by that choice.
+
+    Questions that share little with each other go in smaller trees on a CPU.
+    """
+    budget = (
+        _SMALL_TREE_TOKENS if shares_little and model.device.type == "cpu" else _TREE_TOKENS.get(model.device.type, 0)
+    )
     sums = [[0.0] * len(choices) for choices in questions]
-    for tree in _trees(questions, _TREE_TOKENS.get(model.device.type, 0), _largest_tree(model)):
+    for tree in _trees(questions, budget, _largest_tree(model)):
         rows, columns, nodes, labels = zip(*tree.labels, strict=True)
         needed, places = torch.tensor(nodes, device=model.device).unique(return_inverse=True)
         logprobs = tree.logits(model, needed).float().log_softmax(-1)[places, list(labels)]

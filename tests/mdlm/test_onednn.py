@@ -5,7 +5,7 @@ import torch
 from torch.testing import assert_close
 
 from mdlm.backbones import onednn
-from mdlm.backbones.lora import add_lora
+from mdlm.backbones.lora import add_lora, folded
 from mdlm.causal.loss import CompletionLoss
 from mdlm.causal.rendering import Example
 from tests import tiny
@@ -58,3 +58,17 @@ def test_bf16_only_rounds_and_follows_weights_that_change(products):
         assert_close(*found, atol=0.03, rtol=0.02)
         assert not torch.equal(found[0][0], found[1][0])
         plain.weight.neg_(), fast.weight.neg_()
+
+
+@pytest.mark.parametrize("bf16", [False, True])
+def test_folding_lora_in_changes_no_logit(bf16, products):
+    model, ids = tiny.model(), torch.arange(5, 30)[None]
+    onednn.use_in(model, bf16 and onednn.has_bf16())
+    model = add_lora(model, ["all-linear", "head"], 4, 4, 0).eval()
+    with torch.no_grad():
+        plain = model(ids).logits
+        for name, weight in model.named_parameters():
+            weight.normal_(0, 0.3) if "lora_B" in name else None
+        before, after = model(ids).logits, folded(model)(ids).logits
+    assert (after - before).abs().max() < (0.05 if bf16 else 1e-5) * (plain - before).abs().max()
+    assert sum(getattr(layer, "merged", False) for layer in model.modules()) == 2 * 7

@@ -49,7 +49,9 @@ class GeneralEvaluator(Evaluator):
                 "loss": -total / (len(example) - 1),
                 "tokens": len(example) - 1,
             }
-            for row, [example], [total] in zip(rows, examples, log_likelihoods(model.module, examples), strict=True)
+            for row, [example], [total] in zip(
+                rows, examples, log_likelihoods(model.module, examples, True), strict=True
+            )
         )
         return [pa.Table.from_pylist(list(scored))]
 

@@ -48,7 +48,7 @@ class QuizEvaluator(Evaluator):
     def score(self, model: LoadedModel, rows: list[Row], trials: Sequence[str]) -> list[pa.Table]:
         options = [encoded(model.ref, row) for row in rows]
         if model.ref.family == "causal":
-            scores = choices.log_likelihoods(model.module, options)
+            scores = choices.log_likelihoods(model.module, options, shares_little=True)
         else:
             canvases = [each for own in options for each in own]
             flat = likelihood.log_likelihoods(model.denoiser, model.ref.framer.special.mask, canvases)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from mdlm.backbones.loading import Model
+from mdlm.backbones.lora import folded
 from workflows import runtime, terminal
 from workflows.configs import WorkerOptions
 from workflows.evaluate.evaluator import Evaluator, Row
@@ -88,7 +89,7 @@ class EvaluationRunner:
 
 def score_in_place(model: ModelRef, parts: Sequence[Part], module: Model, rank: int, workers: int, say: Say) -> None:
     """One worker's share, with the model that it has just trained. That spares starting others and loading it."""
-    loaded, mine = LoadedModel(model, module), parts[rank::workers]
+    loaded, mine = LoadedModel(model, folded(module)), parts[rank::workers]
     progress = Progress(_LABEL, len(mine), say)
     for part in mine:
         part.write(loaded)

@@ -7,6 +7,7 @@ import torch
 
 from mdlm.backbones.denoiser import Denoiser
 from mdlm.backbones.loading import Model
+from mdlm.backbones.lora import folded
 from mdlm.coconut.thinker import Thinker
 from mdlm.diffusion.planner import Planner
 from workflows.models import coconut, planners
@@ -44,4 +45,4 @@ class ModelWorker:
     @functools.cached_property
     def model(self) -> LoadedModel:
         torch.set_num_threads(self.placement.cpus)
-        return LoadedModel(self.ref, self.ref.load(torch.device(self.placement.device)))
+        return LoadedModel(self.ref, folded(self.ref.load(torch.device(self.placement.device))))

@@ -4,10 +4,10 @@ method: [no-hints, text]
 m: [0.5, 1]
 text_share: 0.7
 passages: 24
-tokens: 12000
+tokens: 8000
 draws: 4
 max_blanks: 2
-batch_size: 4
+batch_size: 2
 lr: 0.002
 lora_targets: [all-linear]
 validation_share: 0.1

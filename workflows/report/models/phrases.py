@@ -17,7 +17,7 @@ _PHRASES = {
     "model recover": ("passage recovery training", "本文の復元学習"),
     "model diffusion": ("the diffusion model", "拡散学習したモデル"),
     "model mlm": ("the masked-word model", "MLMで学習したモデル"),
-    "with text": ("{model} mixed with {share:.0%} plain text", "本文を{share:.0%}混ぜた{model}"),
+    "with text": ("{share:.0%} plain text", "本文{share:.0%}を混合"),
     "with options": ("{model} ({options})", "{model}（{options}）"),
     "ja": ("Japanese", "日本語"),
     "en": ("English", "英語"),
@@ -348,8 +348,8 @@ class Words:
         if kind not in _PHRASES:
             return result.label
         share = options.pop("text_share", 0)
-        name = self("with text", model=self(kind), share=share) if share else self(kind)
-        return self("with options", model=name, options=rest) if (rest := label_of(options)) else name
+        rest = self(",").join(filter(None, [label_of(options), self("with text", share=share) if share else ""]))
+        return self("with options", model=self(kind), options=rest) if rest else self(kind)
 
     def language(self, code: str) -> str:
         return self(code) if code in ("ja", "en") else code

@@ -38,7 +38,7 @@ def draw(outcome: Outcome, say: Words) -> str:
 
 def _lines(name: str) -> list[str]:
     """A long name has its options below it."""
-    if len(name) <= _LINE_CHARS - 10:
+    if sum(1 if each.isascii() else 2 for each in name) <= _LINE_CHARS - 10:
         return [name]
     method, *options = re.split(r" (?=\()|(?=（)", name, maxsplit=1)
     return [method, *textwrap.wrap("".join(options), _LINE_CHARS)]

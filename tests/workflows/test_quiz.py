@@ -321,7 +321,7 @@ def test_a_search_tunes_the_first_method_beside_the_others(swept, model_folder, 
 def test_an_edited_sheet_outlives_overwriting(copied, model_folder):
     openpyxl.load_workbook(copied / "quiz.xlsx").save(copied / "quiz.xlsx")
     edited = (copied / "quiz.xlsx").read_bytes()
-    anaume(*words(model_folder, copied), "--method", "text", "--tokens", 100, "--overwrite")
+    anaume(*words(model_folder, copied), "--method", "text", "--tokens", 100, "--quiz-passages", 0, "--overwrite")
     assert (copied / "quiz.xlsx").read_bytes() == edited
 
 

@@ -95,7 +95,21 @@ def test_a_bad_space_is_refused(words, cause):
 
 
 def test_a_sweep_searches_and_a_larger_budget_goes_on_from_its_trials(model_folder, dataset, tmp_path, refusal):
-    words = ["sweep", "--model", model_folder, "--data", dataset, "--examples", 16, "--batch-size", 4, "--limit", 2]
+    words = [
+        "sweep",
+        "--model",
+        model_folder,
+        "--data",
+        dataset,
+        "--examples",
+        16,
+        "--batch-size",
+        4,
+        "--limit",
+        2,
+        "--quiz-passages",
+        0,
+    ]
     words += ["--lr", 0.02, "--search", "m=0..1", "--out", tmp_path]
     assert "--benchmark or a --metric" in refusal(*words)
     anaume(*words, "--metric", "blank_loss", "--search-trials", 3)

@@ -15,6 +15,7 @@ from workflows.store.location import Location
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*tie_word_embeddings")
 SMALL = ["--examples", 4, "--batch-size", 4]
+BRIEF = ["--limit", 1, "--quiz-passages", 0]
 
 
 def flip_a_middle_bit(file):
@@ -58,7 +59,7 @@ def test_a_change_in_the_middle_of_a_large_model_is_named(data, tmp_path, refusa
     tiny.model(intermediate_size=12_000).save_pretrained(model := tmp_path / "large")
     tiny.tokenizer().save_pretrained(model)
     assert (model / "model.safetensors").stat().st_size > 4 << 20
-    words = ["evaluate", "--model", model, "--data", data, "--limit", 1, "--out", tmp_path / "out"]
+    words = ["evaluate", "--model", model, "--data", data, *BRIEF, "--out", tmp_path / "out"]
     anaume(*words)
     flip_a_middle_bit(model / "model.safetensors")
     assert "(the model's model.safetensors differs)" in refusal(*words)
@@ -99,8 +100,8 @@ def test_a_withdrawn_row_is_named_and_overwrite_goes_on_without_it(
 ):
     own = {
         "train": ["--model", model, "--data", data, *SMALL],
-        "evaluate": ["--model", model, "--data", data, "--limit", 1],
-        "sweep": ["--model", model, "--data", data, *SMALL, "--limit", 1, "--m", 1],
+        "evaluate": ["--model", model, "--data", data, *BRIEF],
+        "sweep": ["--model", model, "--data", data, *SMALL, *BRIEF, "--m", 1],
         "export": [data],
         "rank": ["--model", masked_folder, "--data", data, "--limit", 1],
         "decode": ["--model", masked_folder, "--data", data, "--limit", 1, "--orders", "ar"],
@@ -112,7 +113,7 @@ def test_a_withdrawn_row_is_named_and_overwrite_goes_on_without_it(
 
 
 def test_a_changed_adapter_is_named(adapter, data, tmp_path, refusal):
-    words = ["evaluate", "--adapter", adapter, "--data", data, "--limit", 1, "--out", tmp_path / "out"]
+    words = ["evaluate", "--adapter", adapter, "--data", data, *BRIEF, "--out", tmp_path / "out"]
     anaume(*words)
     change_a_weight(adapter / "adapter_model.safetensors")
     assert "(the adapter's adapter_model.safetensors differs)" in refusal(*words)
@@ -170,7 +171,7 @@ def test_a_new_corpus_file_is_called_new(corpus, data, tmp_path, refusal):
 
 
 def test_a_sweep_watches_its_own_dataset_and_adapters(corpus, model, tmp_path, refusal):
-    words = ["sweep", "--corpus", corpus, "--model", model, *SMALL, "--lr", 0.02, "--limit", 1, "--m", 1, "--out"]
+    words = ["sweep", "--corpus", corpus, "--model", model, *SMALL, "--lr", 0.02, *BRIEF, "--m", 1, "--out"]
     anaume(*words, first := tmp_path / "first")
     edited, retrained, lost = (shutil.copytree(first, tmp_path / name) for name in ("edited", "retrained", "lost"))
     assert f"tasks/{withdraw_a_row(edited / 'tasks')} has changed" in refusal(*words, edited)

@@ -26,7 +26,9 @@ def test_a_secret_in_a_uri_is_refused_and_not_repeated(flag, uri, tmp_path, refu
 
 
 def test_evaluate_gives_the_loss_that_plain_peft_gives(alone, dataset, model_folder, tmp_path):
-    anaume("evaluate", "--adapter", alone, "--data", dataset, "--out", tmp_path, "--device", "cpu")
+    anaume(
+        "evaluate", "--adapter", alone, "--data", dataset, "--out", tmp_path, "--device", "cpu", "--quiz-passages", 0
+    )
     model = peft.PeftModel.from_pretrained(transformers.AutoModelForCausalLM.from_pretrained(model_folder), alone)
     renderer = Renderer(transformers.AutoTokenizer.from_pretrained(model_folder))
     for task in ("blank", "continuation"):

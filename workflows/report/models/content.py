@@ -61,6 +61,7 @@ def of_runs(runs: list[Run], facts: dict[str, Any], beside: Sequence[Run] = (), 
     quiz, general = list(quiz_tables.quiz(outcome, facts["samples"])), list(quiz_tables.general(outcome))
     has_plots = is_sweep and bool(outcome.trained)
     questions = results[0].runs[0].quiz if results and facts["samples"] else ()
+    workbook = sheet.as_workbook(questions) if questions else None
     return Content(
         verdict=[*opening, *(f"{topic}: {text}" for topic, text in answers), *closing],
         warnings=warnings,
@@ -69,7 +70,7 @@ def of_runs(runs: list[Run], facts: dict[str, Any], beside: Sequence[Run] = (), 
         files={
             "benchmarks.md": as_markdown(scores).encode() if scores else None,
             "benchmarks.csv": tables.as_csv(results).encode("utf-8-sig") if scores else None,  # Excel needs the BOM
-            SHEET: sheet.as_workbook(questions) if questions else None,
+            SHEET: workbook,
         },
         printed=[table for table in (*held_out, *scores, *quiz, *general) if not table.folded],
         template="models.html.jinja",
@@ -85,7 +86,7 @@ def of_runs(runs: list[Run], facts: dict[str, Any], beside: Sequence[Run] = (), 
             "replies": list(zip(*(each.runs[0].replies for each in outcome.shown), strict=True))
             if facts["samples"]
             else [],
-            "sheet": SHEET if questions else None,
+            "sheet": SHEET if workbook else None,
             "winner": choice.recommended.label if choice else None,
             "results": results,
             "quiz": quiz,

@@ -6,10 +6,9 @@ import zipfile
 from collections.abc import Mapping
 from typing import Any
 
-import openpyxl
-
 from datagen.benchmarks.items import LETTERS
 from workflows.report.measures import Rows
+from workflows.terminal import say
 
 _NOTES = {"source": 36, "passages": 11, "gap": 8, "kind": 9, "id": 28}  # for reviewers, with their widths
 _WIDTHS = {"question": 80, **dict.fromkeys(LETTERS[:4], 18), "answer": 8, **_NOTES}
@@ -18,8 +17,13 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _TIMES = re.compile(rb"<dcterms:(created|modified).*?</dcterms:\1>")
 
 
-def as_workbook(rows: Rows) -> bytes:
+def as_workbook(rows: Rows) -> bytes | None:
     """`rows` are one model's predictions. Both formats of an item make one row."""
+    try:
+        import openpyxl
+    except ImportError:  # as on a GPU host
+        say("warning: quiz.xlsx needs openpyxl; `anaume report` writes it on a machine that has it")
+        return None
     book = openpyxl.Workbook()
     sheet = book.active
     sheet.title, sheet.freeze_panes = "quiz", "A2"

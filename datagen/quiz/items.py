@@ -7,6 +7,8 @@ from datagen.corpus.sentences import split_sentences
 from datagen.quiz.terms import Term
 
 RECALL, ASKED = FORMATS = ("recall", "asked")
+TRAINED, HELD_OUT = "trained", "held_out"
+FEWEST_HELD_OUT = 16  # passages that can serve as the control
 GAP = "（　）"
 _INSTRUCTION = f"次の文の{GAP}に入る語句は何ですか。\n"  # no method trains on it
 _CHARS_AROUND = 150  # on either side of a gap, so that a question fits any model

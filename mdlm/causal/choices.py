@@ -5,7 +5,7 @@ its ancestors alone. So the choices share their prompt, and the prompts their in
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -39,12 +39,16 @@ def score_questions(model: Model, renderer: Renderer, questions: Sequence[dict[s
     encoded = [renderer.choices(each["prompt"], each["choices"], chat) for each in questions]
     rows = []
     for question, logprobs in zip(questions, log_likelihoods(model, encoded), strict=True):
-        if not all(map(math.isfinite, logprobs)):
-            raise UserError("the model's scores are not numbers, so its weights are broken; train with a lower --lr")
+        require_numbers(logprobs)
         choices, answer, picked = question["choices"], question["answer"], int(np.argmax(logprobs))
         correct = answer >= 0 and choices[picked] == choices[answer]  # a few published items list a choice twice
         rows.append({**question, "logprobs": logprobs, "picked": picked, "correct": correct})
     return pa.Table.from_pylist(rows, schema=CHOICE_SCHEMA)
+
+
+def require_numbers(logprobs: Iterable[float]) -> None:
+    if not all(map(math.isfinite, logprobs)):
+        raise UserError("the model's scores are not numbers, so its weights are broken; train with a lower --lr")
 
 
 @torch.no_grad()

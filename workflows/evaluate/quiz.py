@@ -1,6 +1,5 @@
 """The corpus quiz, put to a causal or a masked model."""
 
-import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -9,7 +8,6 @@ from typing import Any
 import pyarrow as pa
 
 from datagen import keyed
-from datagen.errors import UserError
 from datagen.quiz import quartets
 from datagen.quiz.items import FORMATS, GAP, RECALL, Item, asked
 from mdlm.causal import choices
@@ -115,8 +113,7 @@ def encoded(model: ModelRef, row: Row) -> list[Any]:
 
 
 def graded(rows: Sequence[Row], scores: Sequence[Sequence[float]]) -> pa.Table:
-    if not all(math.isfinite(each) for own in scores for each in own):
-        raise UserError("the model's scores are not numbers, so its weights are broken; train with a lower --lr")
+    choices.require_numbers(each for own in scores for each in own)
     together, picks = defaultdict(list), dict[int, int]()
     for at, row in enumerate(rows):
         together[row["quartet"], row["format"]].append(at)

@@ -7,12 +7,11 @@ from typing import Any, NamedTuple
 
 from datagen import keyed
 from datagen.quiz import quartets
-from datagen.quiz.items import Item, Passage, is_early
+from datagen.quiz.items import FEWEST_HELD_OUT, HELD_OUT, TRAINED, Item, Passage, is_early
 from workflows.data import passages
 from workflows.data.dataset import Dataset
 
-TRAINED, HELD_OUT = "trained", "held_out"
-FEWEST_TRAINED, FEWEST_HELD_OUT = 24, 16  # three blocks to pick and three to judge; four as a control
+FEWEST_TRAINED = 24  # three blocks to pick and three to judge
 _SPARE = 3  # times as many passages are read as are needed, since some have nothing to ask
 
 

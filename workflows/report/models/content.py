@@ -80,8 +80,7 @@ def of_runs(runs: list[Run], facts: dict[str, Any], beside: Sequence[Run] = (), 
             "opening": opening,
             "answers": answers,
             "closing": closing,
-            "picture": picture.draw(outcome, say) if outcome.parts else "",
-            "group": outcome.parts[0].passages if outcome.parts else None,
+            **picture.for_page(outcome, say),
             "repliers": outcome.shown,
             "replies": list(zip(*(each.runs[0].replies for each in outcome.shown), strict=True))
             if facts["samples"]

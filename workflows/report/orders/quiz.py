@@ -45,8 +45,7 @@ def added_to(content: Content, folder: Location, facts: dict[str, Any], found: l
         "answers": answers,
         "tables": shown,
         "say": say,
-        "picture": picture.draw(outcome, say) if outcome.parts else "",
-        "group": outcome.parts[0].passages if outcome.parts else None,
+        **picture.for_page(outcome, say),
         "results": outcome.results,
         "sheet": SHEET if files.get(SHEET, True) else None,
     }

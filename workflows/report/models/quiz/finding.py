@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from datagen.quiz.items import FEWEST_HELD_OUT
 from workflows.report import intervals
 from workflows.report.intervals import Estimate, Sample
 from workflows.report.measures import ACCURACY, GAIN, NO_DIFFERENCE, reading
@@ -11,7 +12,6 @@ from workflows.report.models.quiz.samples import HELD_OUT, TRAINED, Slice
 from workflows.report.models.results import Result
 
 FEWEST_BLOCKS = 3  # that can judge a gain
-FEWEST_HELD_OUT = 16  # passages that can serve as the control
 _SMALLEST_GAIN = 0.1  # that a larger run is sized for
 _LEAST_GROWTH = 1.25  # since this run did not tell
 

@@ -16,6 +16,13 @@ _LINE, _LINE_CHARS = 0.15, 36  # inches, and characters
 _NAMES_WIDTH = 0.72  # beside a panel's; fixed, since the browser's font decides how wide the names are
 
 
+def for_page(outcome: Outcome, say: Words) -> dict[str, str | None]:
+    """The picture, and the group of passages that its bars show."""
+    if not outcome.parts:
+        return {"picture": "", "group": None}
+    return {"picture": draw(outcome, say), "group": outcome.parts[0].passages}
+
+
 def draw(outcome: Outcome, say: Words) -> str:
     count = len(outcome.results)
     lines = [_lines(say.model(result).removeprefix("the ")) for result in outcome.results]

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from datagen.quiz.items import HELD_OUT, TRAINED
 from workflows.report.intervals import Sample
 from workflows.report.measures import Rows
 
 RECALL, ASKED = "quiz_recall", "quiz_asked"
 METRICS = (RECALL, ASKED)
 EITHER = "quiz"  # as the metric of a sweep: asked questions where they show a gain, and otherwise recall
-TRAINED, HELD_OUT = "trained", "held_out"
 PICKING, JUDGING = "picking", "judging"
 GAPS = ("early", "late")
 CHANCE = 0.25

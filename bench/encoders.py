@@ -13,9 +13,9 @@ import pyarrow.parquet as pq
 
 from mdlm.backbones.masked import MaskedBackbone
 from mdlm.diffusion.canvas import Framer
+from workflows.analysis import intervals
+from workflows.analysis.intervals import Estimate, Sample
 from workflows.models.rows import usable
-from workflows.report import intervals
-from workflows.report.intervals import Estimate, Sample
 
 Row = dict[str, Any]
 

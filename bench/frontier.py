@@ -4,8 +4,8 @@ import argparse
 
 import numpy as np
 
-from workflows.report.orders import frontier
-from workflows.report.orders.scores import Score
+from workflows.research.diffusion import frontier
+from workflows.research.diffusion.scores import Score
 
 _ACCURACY, _REDRAWN = 0.8, 0.2  # a setting shares its other rows' luck with the rest
 

@@ -38,4 +38,4 @@ def tasks_from_text(
         raise UserError("personal_list needs mask_personal=True")
     passages = {each.passage_id: each for each in make_passages(record, "", config, tally)}
     vocabulary = Vocabulary(terms=frozenset(map(clean, [terms] if isinstance(terms, str) else terms)))
-    return make_tasks(list(passages.values()), config, tally, vocabulary).to_pylist()
+    return make_tasks(list(passages.values()), config, tally, vocabulary).tasks.to_pylist()

@@ -1,12 +1,16 @@
 """Configs are frozen dataclasses whose fields carry their help text and range."""
 
 import math
+import sys
+from collections.abc import Callable, Mapping
 from dataclasses import MISSING, dataclass, field, fields
-from typing import Any, Literal, get_args, get_origin
+from decimal import Decimal
+from typing import Any, Literal, TypeVar, get_args, get_origin
 
 from datagen.errors import UserError
 
 Repeatable = str | tuple[str, ...]  # a flag that takes one word, and may be given again
+ClassT = TypeVar("ClassT", bound=type)
 
 
 def option(
@@ -17,19 +21,26 @@ def option(
     high: float = math.inf,
     positional: bool = False,
     affects_result: bool = True,
-    fresh: Any = None,
-    earlier: Any = None,
 ) -> Any:
-    """Declare a field. One that does not affect the result may change between a run and its resumption.
-
-    With `earlier`, the value of folders from before the option, None stands for the folder's own value, and in a new
-    folder for `fresh`.
-    """
+    """Declare a field. One that does not affect the result may change between a run and its resumption."""
     metadata = {"help": help, "range": (low, high), "positional": positional, "affects_result": affects_result}
-    metadata |= {"fresh": fresh, "earlier": earlier}
     if isinstance(default, dict):
         return field(default_factory=default.copy, metadata=metadata)
     return field(default=default, metadata=metadata)
+
+
+def with_options(more: Mapping[str, tuple[Any, Any]], after: str | None = None) -> Callable[[ClassT], ClassT]:
+    """Add options that come from a table, each as its type and its `option`. Put this below `@dataclass`."""
+
+    def decorate(config: ClassT) -> ClassT:
+        own = list(config.__annotations__.items())
+        at = list(config.__annotations__).index(after) + 1 if after else len(own)
+        config.__annotations__ = dict([*own[:at], *((name, kind) for name, (kind, _) in more.items()), *own[at:]])
+        for name, (_, declared) in more.items():
+            setattr(config, name, declared)
+        return config
+
+    return decorate
 
 
 def flag(name: str) -> str:
@@ -52,9 +63,10 @@ class Options:
             for item in value if isinstance(value, tuple | list) else (value,):
                 if get_origin(kind) is Literal and item not in get_args(kind):  # for callers from Python
                     raise UserError(f"{flag(each.name)} takes {', '.join(get_args(kind))}, not {item!r}")
-                if isinstance(item, int | float) and not (low <= item <= high and abs(item) < math.inf):
+                if isinstance(item, int | float) and not (low <= item <= high and abs(item) <= sys.float_info.max):
                     allowed = f"between {low:g} and {high:g}" if high < math.inf else f"a number from {low:g} up"
-                    raise UserError(f"{flag(each.name)} must be {allowed}, not {item:g}")
+                    shown = Decimal(item) if isinstance(item, int) else item  # which no float may hold
+                    raise UserError(f"{flag(each.name)} must be {allowed}, not {shown:.6g}")
 
     def _require_order(self, smaller: str, larger: str) -> None:
         low, high = getattr(self, smaller), getattr(self, larger)

@@ -14,10 +14,9 @@ from mdlm.diffusion.canvas import Framer
 from mdlm.diffusion.config import DecodeConfig
 from mdlm.diffusion.orders import ORDERS, Order, State
 from mdlm.training import loop
-from mdlm.training.config import TrainingConfig
+from mdlm.training.config import MixtureConfig, TrainingConfig
 from mdlm.training.keys import RowKey
 from mdlm.training.loop import Objective
-from mdlm.training.mix import Mix
 from mdlm.training.mixture import Mixture
 
 __all__ = ["Objective", "State", "UserError", "decode", "train"]
@@ -48,7 +47,7 @@ def train(
     config = TrainingConfig(**options)
     count = config.steps_for(len({row["passage_id"] for row in rows}))
     keys = (RowKey(row["id"], row["task"], row["draw"]) for row in rows)
-    mixture = Mixture(keys, Mix(m), config.seed, count * config.batch_size)
+    mixture = Mixture(keys, MixtureConfig().mix(m), config.seed, count * config.batch_size)
     steps = loop.train(
         objective,
         lambda step: [encode(rows[at]) for at in mixture.batch(step, config.batch_size)],

@@ -3,7 +3,6 @@
 `config=` names a recipe or a YAML file, and `local=True` runs without Ray. A mistake raises `UserError`.
 """
 
-import importlib
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
@@ -11,7 +10,7 @@ from typing import Any
 
 from datagen.errors import UserError
 from workflows import recipes as bundled
-from workflows import runtime
+from workflows import registry, runtime
 from workflows.configs import flags, objective_defaults
 from workflows.configs.commands import COMMANDS
 from workflows.configs.shared import layered
@@ -113,9 +112,7 @@ def configure(command: str, options: Mapping[str, Any]) -> Any:
     # None stands for "not given", unless it is a value of that option.
     never_none = {each.name for each in fields(config) if each.default is not None}
     given = {name: value for name, value in given.items() if value is not None or name not in never_none}
-    layers = [bundled.read_config(file) if file else {}, given]
-    asked = layered(*layers)
-    layers.insert(0, bundled.presets(command, None if asked.get("overwrite") else str(asked.get("out") or "")))
+    layers = [bundled.presets(command), bundled.read_config(file) if file else {}, given]
     return flags.build(config, layered(objective_defaults(command, layered(*layers).get("objective")), *layers))
 
 
@@ -124,7 +121,7 @@ def call(command: str, config: Any) -> Any:
         os.environ.setdefault(variable, value)
     try:
         with runtime.sparing_the_head(config):
-            return importlib.import_module(f"workflows.{command}").run(config)
+            return registry.load(registry.COMMANDS.get(command, f"{command}:run"))(config)
     except BrokenPipeError:
         raise
     except OSError as error:  # a missing file, a full disk

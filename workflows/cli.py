@@ -16,6 +16,8 @@ from datagen.options import flag
 from workflows import recipes
 from workflows.configs import flags
 from workflows.configs.commands import COMMANDS
+from workflows.configs.objectives import OBJECTIVES
+from workflows.configs.sweeps import Sweep, SweepCommand, kind_of
 from workflows.terminal import say
 
 _HELP_ALL = "--help-all"
@@ -34,8 +36,11 @@ def parse(arguments: Sequence[str]) -> tuple[str, Any]:
     for name, (config, summary, usual) in COMMANDS.items():
         # No abbreviations: a flag added later would make one ambiguous and break the scripts that use it.
         subparser = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
-        flags.add_flags(subparser, config, recipes.presets(name), usual.split(), _HELP_ALL in arguments)
-        subparser.add_argument(_HELP_ALL, action="help", help=f"show all {len(fields(config))} options and exit")
+        is_sweep = issubclass(config, SweepCommand)
+        shown = None if _HELP_ALL not in arguments else _kind_of_sweep(arguments) if is_sweep else config
+        flags.add_flags(subparser, config, recipes.presets(name), usual.split(), shown)
+        every = "those of the kind of sweep that --objective, --orders or --config picks" if is_sweep else "all options"
+        subparser.add_argument(_HELP_ALL, action="help", help=f"show {every}, and exit")
     known, unknown = parser.parse_known_args(arguments)
     given = vars(known)
     name = given.pop("command")
@@ -45,6 +50,16 @@ def parse(arguments: Sequence[str]) -> tuple[str, Any]:
     from workflows import api  # only now, so that --help is quick
 
     return name, api.configure(name, given)
+
+
+def _kind_of_sweep(arguments: Sequence[str]) -> type[Sweep]:
+    parser = _Parser(prog="anaume sweep", add_help=False, allow_abbrev=False, argument_default=argparse.SUPPRESS)
+    parser.add_argument("--config")
+    parser.add_argument("--objective", choices=OBJECTIVES)
+    parser.add_argument("--orders", nargs="?", const="all")
+    given = vars(parser.parse_known_args(arguments)[0]) if arguments[0] == "sweep" else {}
+    values = (recipes.read_config(given["config"]) if "config" in given else {}) | given
+    return kind_of({name: values[name] for name in ("objective", "orders") if values.get(name)})
 
 
 def _refuse_unknown(command: str, words: list[str]) -> NoReturn:

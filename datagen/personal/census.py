@@ -1,7 +1,7 @@
 """How much personal data a corpus has, from a sample of its passages."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 from datagen.personal.placeholders import PLACEHOLDERS
@@ -27,21 +27,3 @@ def census(texts: Iterable[str], characters: int) -> dict[str, Any]:
     return {"masked": False, "counts": {kind: counts[kind] for kind in PLACEHOLDERS if counts[kind]}} | (
         {"sampled_characters": searched, "estimate": round(counts.total() * scale)} if scale > 1 else {}
     )
-
-
-def summary(personal: Mapping[str, Any]) -> str:
-    counts = personal["counts"]
-    kinds = ", ".join(f"{count:,} {kind}" for kind, count in counts.items())
-    found = f"{sum(counts.values()):,} piece(s) of personal data ({kinds})" if counts else "no personal data"
-    if personal["masked"]:
-        return f"masked {found}; some is always missed, so this is no guarantee of anonymity"
-    if "estimate" not in personal:
-        return f"saw {found}"
-    rounded = float(f"{personal['estimate']:.2g}")
-    estimate = f", so an estimated {rounded:,.0f} in all" if counts else ""
-    return f"saw {found} in a sample of {personal['sampled_characters']:,} characters{estimate}"
-
-
-def warnings(personal: Mapping[str, Any]) -> Iterator[str]:
-    if personal["counts"] and not personal["masked"]:
-        yield f"{summary(personal)}; --mask-personal replaces such data"

@@ -1,9 +1,7 @@
 """One question of the quiz, and the ways of putting it."""
 
-import itertools
 from typing import NamedTuple
 
-from datagen.quiz.sentences import split_sentences
 from datagen.quiz.terms import Term
 
 RECALL, ASKED = FORMATS = ("recall", "asked")
@@ -19,16 +17,12 @@ class Passage(NamedTuple):
     doc_id: str
     source: str
     text: str
-    sentence_starts: tuple[int, ...] = ()  # older datasets have none
+    sentence_starts: tuple[int, ...] = (0,)
 
     @property
     def context(self) -> str:
         """The headings and lead-ins above its body."""
-        return self.text[: self.sentence_starts[0]] if self.sentence_starts else ""
-
-    def __repr__(self) -> str:
-        """A quiz's digest is made of these, and must stay what it was for older datasets."""
-        return "Passage(passage_id={!r}, doc_id={!r}, source={!r}, text={!r})".format(*self)
+        return self.text[: self.sentence_starts[0]]
 
 
 class Cloze(NamedTuple):
@@ -54,19 +48,11 @@ class Item(NamedTuple):
     @property
     def in_sentence(self) -> Cloze:
         """With its context, and an item with the list above it."""
-        text, ends = self.passage.text, [0]
-        if starts := self.passage.sentence_starts:
-            start = max(each for each in starts if each <= self.term.start)
-            end = min((each for each in starts if each >= self.term.end), default=len(text))
-            is_listed = text[start - 1 : start] in ("\n", "、")
-            return self._between(starts[0] if is_listed else start, end - text.endswith("\n", 0, end))
-        for sentence in split_sentences(text):
-            at = text.find(sentence, ends[-1])
-            ends += [at + len(sentence)] * (at >= 0)  # lines that were joined are not found
-        for start, end in itertools.pairwise(ends):
-            if start <= self.term.start and self.term.end <= end:
-                return self._between(start, end)
-        return self._between(ends[-1], len(text)) if ends[-1] <= self.term.start else self.in_passage
+        text, starts = self.passage.text, self.passage.sentence_starts
+        start = max(each for each in starts if each <= self.term.start)
+        end = min((each for each in starts if each >= self.term.end), default=len(text))
+        is_listed = text[start - 1 : start] in ("\n", "、")
+        return self._between(starts[0] if is_listed else start, end - text.endswith("\n", 0, end))
 
     @property
     def question(self) -> str:

@@ -1,12 +1,12 @@
-"""The rivals of the blank task. Each makes its rows from the stored ones, so any dataset serves every method."""
+"""The rivals of the blank task. Each makes its rows from what is stored, so any dataset serves every method."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from datagen import keyed
+from datagen.tasks.kinds.base import MARKER
 from datagen.tasks.names import BLANK, RECOVER, TEXT
-from datagen.tasks.prompts import MARKER
 
 Method = Literal["blanks", "text", "no-hints", "recover"]
 Row = Mapping[str, Any]
@@ -17,14 +17,17 @@ _WORD = re.compile(r"[一-鿿々]+|[ァ-ヺー]+|[ぁ-ゖ]+|[^\W一-鿿々ァ-�
 _MASKED_SHARES = 0.5, 0.75
 
 
-def texts(rows: Sequence[Row]) -> Iterator[Row]:
+def as_stored(passages: Sequence[Row], tasks: Sequence[Row]) -> Iterator[Row]:
+    return iter(tasks)
+
+
+def texts(passages: Sequence[Row], tasks: Sequence[Row]) -> Iterator[Row]:
     """A row for each passage, with no prompt."""
-    for row in {row["passage_id"]: row for row in rows}.values():
-        yield _derived(row, TEXT, 0, "")
+    return (_derived(each, TEXT, 0, "") for each in passages)
 
 
-def without_hints(rows: Sequence[Row]) -> Iterator[Row]:
-    for row in rows:
+def without_hints(passages: Sequence[Row], tasks: Sequence[Row]) -> Iterator[Row]:
+    for row in tasks:
         if row["task"] != BLANK:
             yield row
             continue
@@ -32,16 +35,16 @@ def without_hints(rows: Sequence[Row]) -> Iterator[Row]:
         yield {**row, "prompt": _NO_HINTS + _masked(row["text"], spans)}
 
 
-def recoveries(rows: Sequence[Row]) -> Iterator[Row]:
+def recoveries(passages: Sequence[Row], tasks: Sequence[Row]) -> Iterator[Row]:
     """A passage with most words masked, to be written out whole. Each of its stored draws gives a masking."""
-    for (key, draw), row in {(row["passage_id"], row["draw"]): row for row in rows}.items():
+    for (key, draw), row in {(row["passage_id"], row.get("draw", 0)): row for row in (*passages, *tasks)}.items():
         spans, draws = [word.span() for word in _WORD.finditer(row["text"])], keyed.generator(key, RECOVER, draw)
         hidden = draws.sample(spans, round(len(spans) * draws.uniform(*_MASKED_SHARES)))
         yield _derived(row, RECOVER, draw, _RECOVER + _masked(row["text"], sorted(hidden)))
 
 
 class MethodSpec(NamedTuple):
-    rows: Callable[[Sequence[Row]], Iterator[Row]]  # from all the stored rows of some passages; ids must not need text
+    rows: Callable[[Sequence[Row], Sequence[Row]], Iterator[Row]]  # from passages and their tasks; ids need no text
     only_task: str | None = None  # where it does not mix the tasks by m
 
     @property
@@ -50,7 +53,7 @@ class MethodSpec(NamedTuple):
 
 
 METHODS: dict[str, MethodSpec] = {
-    "blanks": MethodSpec(iter),
+    "blanks": MethodSpec(as_stored),
     "text": MethodSpec(texts, TEXT),
     "no-hints": MethodSpec(without_hints),
     "recover": MethodSpec(recoveries, RECOVER),

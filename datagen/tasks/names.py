@@ -1,4 +1,4 @@
-"""Apart from the schema, so that the options can name the tasks without importing Arrow."""
+"""The tasks that other code knows by name. `datagen.tasks.kinds` has the table of all that are stored."""
 
-BLANK, CONTINUATION, FIM = TASKS = ("blank", "continuation", "fim")
+BLANK, CONTINUATION = "blank", "continuation"  # m divides the examples between these two
 TEXT, RECOVER = "text", "recover"  # never stored: a method makes them from a passage

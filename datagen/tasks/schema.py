@@ -1,4 +1,4 @@
-"""The stored columns of a task row."""
+"""The stored columns of a task dataset."""
 
 import pyarrow as pa
 
@@ -18,5 +18,12 @@ TASK_SCHEMA = pa.schema(
         ("text", pa.string()),
         ("blanks", pa.list_(_BLANK)),
         ("sentence_starts", pa.list_(pa.int32())),
+    ]
+)
+PASSAGES_SCHEMA = pa.schema(
+    [
+        *((name, pa.string()) for name in ("passage_id", "doc_id", "source", "split", "text")),
+        ("sentence_starts", pa.list_(pa.int32())),
+        ("tasks", pa.list_(pa.string())),  # the kinds that it gave
     ]
 )

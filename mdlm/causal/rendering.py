@@ -28,9 +28,8 @@ class Example:
 class Renderer:
     """Frames a prompt in the model's chat template, or with a line break where there is none."""
 
-    def __init__(self, tokenizer: Tokenizer, trims: bool = True) -> None:
-        """Unless it `trims`, white space around a turn stays, though the template would take it off."""
-        self.tokenizer, self._trims = tokenizer, trims
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self.tokenizer = tokenizer
         controls = control_tokens(tokenizer)
         self._controls = set(controls)
         self._control_text = re.compile("|".join(map(re.escape, controls.values())) or "(?!)")
@@ -109,11 +108,6 @@ class Renderer:
         """They differ between two renderers that would give a model other tokens."""
         return self._encode(self.frame.before + PROBE[0] + self.frame.after) + self._reply(PROBE[1], self._tail)
 
-    @property
-    def reply_stands_alone(self) -> bool:
-        """Whether a reply has the same tokens by itself as in its conversation."""
-        return self._reply(PROBE[1], self._tail) == self._encode(PROBE[1])
-
     def decode(self, ids: Sequence[int]) -> str:
         text = self.tokenizer.decode(ids, clean_up_tokenization_spaces=False)
         return text.removeprefix(self.frame.lead).removesuffix(self._tail)
@@ -129,7 +123,7 @@ class Renderer:
         return self._continued(text)
 
     def _trimmed(self, text: str, mark: str) -> str:
-        return template.as_templated(self.tokenizer, self.frame.template, text, mark) if self._trims else text
+        return template.as_templated(self.tokenizer, self.frame.template, text, mark)
 
     def _ending(self, stem: str, ending: str) -> list[int]:
         ids = self._following(stem, ending)

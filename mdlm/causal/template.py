@@ -26,15 +26,12 @@ class Frame(NamedTuple):
     after: str
     lead: str = ""
     closing: str = ""
-    is_dated: bool = False  # the model's own template is
-    opens_thought: bool = False  # and its own generation prompt does
 
 
 def frame_of(tokenizer: Tokenizer, bos: str) -> Frame:
     if not tokenizer.chat_template:
         return Frame(("{{ bos_token }}" if bos else "") + _PLAIN_TURNS, bos, "\n")
-    own = tokenizer.get_chat_template()
-    template = _dated(own, _DAY)
+    template = _dated(tokenizer.get_chat_template())
     if "enable_thinking" in template and _NO_THINKING not in template:
         template = _NO_THINKING + "{{- '' }}" * template[0].isspace() + template
     before, has_prompt, asking = rendered(tokenizer, template, PROMPT).partition(PROMPT)
@@ -47,12 +44,7 @@ def frame_of(tokenizer: Tokenizer, bos: str) -> Frame:
     opens_thought = not is_finished_alike and bool(_OPEN_THOUGHT.search(asking))
     opening = between if is_finished_alike or opens_thought else asking
     after = opening.rstrip(" ")  # a space is part of the token that follows it
-    return Frame(
-        _asking_with(template, asking, after),
-        *(before, after, opening[len(after) :], closing),
-        is_dated=rendered(tokenizer, _dated(own, _DAY.replace(2025, 1, 1)), PROMPT) != before + PROMPT + asking,
-        opens_thought=opens_thought,
-    )
+    return Frame(_asking_with(template, asking, after), before, after, opening[len(after) :], closing)
 
 
 def as_templated(tokenizer: Tokenizer, template: str, text: str, mark: str) -> str:
@@ -75,10 +67,10 @@ def rendered(tokenizer: Tokenizer, template: str, *turns: str) -> str:
         raise UserError(f"the model's chat template fails on a plain question ({first_line(error)})") from None
 
 
-def _dated(template: str, day: datetime.datetime) -> str:
+def _dated(template: str) -> str:
     def literal(call: re.Match[str]) -> str:
         quote = call[1] or "'"
-        return f"({quote}{day.strftime(call[2] or '%Y-%m-%d')}{quote})"
+        return f"({quote}{_DAY.strftime(call[2] or '%Y-%m-%d')}{quote})"
 
     return _LACKS_A_DATE.sub("true", _ASKS_THE_DATE.sub(literal, template))
 

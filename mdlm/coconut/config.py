@@ -4,6 +4,7 @@ from typing import Literal
 from datagen.errors import UserError
 from datagen.options import Options, option
 
+MARKS_FILE = "coconut.safetensors"  # beside a model's weights
 ACCURACY = "validation_accuracy"  # among a step's figures
 ArmName = Literal["cot", "no-cot", "coconut", "no-curriculum", "no-thought", "pause", "pause-token", "icot"]
 

@@ -11,10 +11,9 @@ from safetensors import SafetensorError
 from safetensors.torch import load, save_file
 
 from datagen.errors import UserError
+from mdlm.coconut.config import MARKS_FILE
 from mdlm.coconut.framing import ARMS, THOUGHT, Arm
 from mdlm.coconut.thinker import PADDING, Context, Thinker, padded
-
-MARKS_FILE = "coconut.safetensors"
 
 
 class InferenceConfig(NamedTuple):

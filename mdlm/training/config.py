@@ -1,22 +1,58 @@
+"""The options of the training loop, and of the mixture of tasks that it is fed."""
+
 import math
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Literal
 
 from datagen.errors import UserError
-from datagen.options import Options, Seeded, option
-from mdlm.training.mix import Mix
+from datagen.options import Options, Seeded, flag, option, with_options
+from datagen.tasks.kinds import KINDS
+from datagen.tasks.names import BLANK, CONTINUATION, TEXT
+from mdlm.training.mix import Mix, Share
+
+SHARES = {f"{name}_share": name for name, kind in KINDS.items() if kind.is_optional}  # each option's task
+_SHARE_OPTIONS = {
+    share: (float, option(0.0, help=f"share of the {KINDS[task].share_of} that {task} tasks replace", low=0, high=1))
+    for share, task in SHARES.items()
+}
+_LONGER_RECORDS = "raise --max-tokens, or make tasks from longer records (--unit paragraph or file)"
+_SHORTER_PASSAGES = "raise --max-tokens, or make shorter passages with --max-chars"
 
 
 @dataclass(frozen=True, kw_only=True)
+@with_options(_SHARE_OPTIONS, after="m_end")
 class MixtureConfig(Options):
-    """Beside m, whose default is each command's own."""
+    """The shares of the tasks, but for m, whose default is each command's own."""
 
     m_end: float | None = option(None, help="let m move evenly to this value during the run", low=0, high=1)
-    fim_share: float = option(0.0, help="share of fill-in-the-middle in the tasks that are no blanks", low=0, high=1)
-    blank_curriculum: bool = option(False, help="meet the blank tasks from the fewest hidden characters to the most")
+    blank_curriculum: bool = option(False, help="order the blank tasks from the fewest hidden characters to the most")
 
-    def mix(self, m: float) -> Mix:
-        return Mix(m, self.m_end, self.fim_share, self.blank_curriculum)
+    def mix(self, m: float, text_share: float = 0, only_task: str | None = None) -> Mix:
+        """Plain text and each share of the examples come first. m divides the rest, unless `only_task` takes it."""
+        own = {task: getattr(self, share) for share, task in SHARES.items() if getattr(self, share)}
+        shares, left = [], Fraction(1)
+        for task, value in ({TEXT: text_share} | own).items():
+            if value and (task == TEXT or KINDS[task].share_of == "examples"):
+                if _exact(value) > left:
+                    raise UserError(f"{flag(task)}-share {value:g} and the other shares add up to more than 1")
+                shares.append(Share(task, _exact(value) / left, _exact(value) / left))
+                left -= _exact(value)
+        if only_task:
+            tasks = {only_task: _SHORTER_PASSAGES}
+        else:
+            tasks = {BLANK: f"use --m 0, {_LONGER_RECORDS}", CONTINUATION: f"use --m 1, {_LONGER_RECORDS}"}
+            tasks |= {task: f"make the tasks with {flag(task)}, or leave out {flag(task)}-share" for task in own}
+            shares.append(
+                Share(BLANK, _exact(m), _exact(m if self.m_end is None else self.m_end), self.blank_curriculum)
+            )
+            inner = (task for task in own if KINDS[task].share_of == "continuations")
+            shares += [Share(task, _exact(own[task]), _exact(own[task])) for task in inner]
+        return Mix(tasks | ({TEXT: _SHORTER_PASSAGES} if text_share else {}), tuple(shares))
+
+
+def _exact(share: float) -> Fraction:
+    return Fraction(str(share))  # so that 0.1 is one in ten
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,21 +3,14 @@
 import functools
 import math
 from collections.abc import Iterable
-from fractions import Fraction
 
 import numpy as np
 
 from datagen.errors import UserError
-from datagen.tasks.names import BLANK, CONTINUATION, FIM, RECOVER, TEXT
 from mdlm.training.keys import RowKey, RowKeys, lots
 from mdlm.training.mix import Mix
 
 ALL = "rows"
-_MENDS = {
-    BLANK: "use --m 0, raise --max-tokens, or make tasks from longer records (--unit paragraph or file)",
-    CONTINUATION: "use --m 1, raise --max-tokens, or make tasks from longer records (--unit paragraph or file)",
-    FIM: "make the tasks with --fim, or leave out --fim-share",
-} | dict.fromkeys((TEXT, RECOVER), "raise --max-tokens, or make shorter passages with --max-chars")
 
 
 class Mixture:
@@ -33,16 +26,14 @@ class Mixture:
     ) -> None:
         self.keys = rows if isinstance(rows, RowKeys) else RowKeys.of(rows)
         self._mix, self._seed, self._examples, self._covers = mix, seed, examples, covers
-        shares = (mix.m, mix.m if mix.m_end is None else mix.m_end, mix.fim_share) if mix else (0, 0, 0)
-        self._first_m, self._last_m, self._fim_share = (Fraction(str(each)) for each in shares)  # so 0.1 is one in ten
-        self._text_share = Fraction(str(mix.text_share if mix else 0))
+        self._easy_first = {each.task for each in mix.shares if each.easy_first} if mix else set()
+        self._curricula: dict[str, np.ndarray] = {}
         weights = mix.weights if mix else {ALL: 0}
         self._pools = {task: self.keys.rows_of(task if mix else None) for task in weights}
         self._orders: dict[str, tuple[int, np.ndarray]] = {}
         if mix and (lacking := [task for task, weight in weights.items() if weight and not len(self._pools[task])]):
-            who = "this method" if lacking[0] in (TEXT, RECOVER) else f"m={mix.m:g}"
             raise UserError(
-                f"{who} needs {lacking[0]} rows, and the training split has none that fit; {_MENDS[lacking[0]]}"
+                f"this run needs {lacking[0]} rows, and the training split has none that fit; {mix.tasks[lacking[0]]}"
             )
 
     def batch(self, step: int, size: int) -> list[int]:
@@ -85,32 +76,24 @@ class Mixture:
                 left[task] -= 1
         return first
 
-    @functools.cached_property
-    def _easy_first(self) -> np.ndarray:
-        count = self._before(self._examples)[BLANK]
-        cycles = range(math.ceil(count / len(self._pools[BLANK])))
-        drawn = np.concatenate([self._order(BLANK, cycle) for cycle in cycles])[:count]
-        return drawn[np.argsort(self.keys.hidden_chars[drawn], kind="stable")]
+    def _curriculum(self, task: str) -> np.ndarray:
+        """All the rows that the run draws of this task, the easiest first."""
+        if task not in self._curricula:
+            count = self._before(self._examples)[task]
+            cycles = range(math.ceil(count / len(self._pools[task])))
+            drawn = np.concatenate([self._order(task, cycle) for cycle in cycles])[:count]
+            self._curricula[task] = drawn[np.argsort(self.keys.hidden_chars[drawn], kind="stable")]
+        return self._curricula[task]
 
     def _before(self, place: int) -> dict[str, int]:
         """The examples of each task before this place."""
-        if not self._mix:
-            return {ALL: place}
-        texts = _rounded(place * self._text_share)
-        rest, all_the_rest = place - texts, self._examples - _rounded(self._examples * self._text_share)
-        if self._mix.only_task:
-            return {TEXT: texts} | {self._mix.only_task: rest}
-        blanks = _rounded(
-            rest * (self._first_m + (self._last_m - self._first_m) * Fraction(rest, 2 * all_the_rest or 1))
-        )
-        middles = _rounded((rest - blanks) * self._fim_share)
-        return {BLANK: blanks, CONTINUATION: rest - blanks - middles, FIM: middles, TEXT: texts}
+        return self._mix.before(place, self._examples) if self._mix else {ALL: place}
 
     def _row_at(self, place: int) -> int:
         before, after = self._before(place), self._before(place + 1)
         task = next(task for task in before if after[task] > before[task])
-        if task == BLANK and self._mix and self._mix.blank_curriculum:
-            return int(self._easy_first[before[task]])
+        if task in self._easy_first:
+            return int(self._curriculum(task)[before[task]])
         cycle, offset = divmod(before[task], len(self._pools[task]))
         return int(self._order(task, cycle)[offset])
 
@@ -123,7 +106,3 @@ class Mixture:
             drawn = self.keys.row_lots(pool, self._seed, cycle)
             self._orders[task] = cycle, pool[np.lexsort((drawn, *can_wait, self.keys.draw[pool]))]
         return self._orders[task][1]
-
-
-def _rounded(value: Fraction) -> int:
-    return math.floor(value + Fraction(1, 2))

@@ -10,8 +10,8 @@ import pytest
 from tests.workflows.helpers import anaume
 from workflows import cli, recipes
 from workflows.configs import flags
+from workflows.research.diffusion import trials as decode_trials
 from workflows.store import locks
-from workflows.trials import decoding as decode_trials
 from workflows.trials import training as trials
 
 SWEEP = ["sweep", "--corpus", "a b,c", "--model", "m", "--out", "o"]

@@ -16,8 +16,9 @@ from tests import s3, tiny_masked
 from tests.workflows.helpers import STORED, anaume, figures, read_json, times
 from workflows import api
 from workflows.evaluate import quiz
-from workflows.models import orders as order_names
-from workflows.report.orders import scores, verdict
+from workflows.research.diffusion import orders as order_names
+from workflows.research.diffusion import scores
+from workflows.research.diffusion.report import verdict
 
 TINY = "{model_type: bert, hidden_size: 32, num_hidden_layers: 1, num_attention_heads: 2, intermediate_size: 32}"
 

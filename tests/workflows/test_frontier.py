@@ -5,9 +5,10 @@ import pyarrow.parquet as pq
 import pytest
 
 from tests.workflows.helpers import STORED, anaume, read_json
-from workflows.report import intervals
-from workflows.report.orders import frontier, scores, tables, verdict
-from workflows.report.orders.frontier_plot import frontier_plot
+from workflows.analysis import intervals
+from workflows.research.diffusion import frontier, scores
+from workflows.research.diffusion.report import tables, verdict
+from workflows.research.diffusion.report.frontier_plot import frontier_plot
 
 ROWS = range(200)
 PICKING, JUDGING = (

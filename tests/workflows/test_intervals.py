@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
-from workflows.report import intervals
-from workflows.report.intervals import Sample
-from workflows.report.measures import ACCURACY, GAIN
-from workflows.report.models.choice import choose
-from workflows.report.models.measures import Measure
-from workflows.report.models.results import Result, Run
+from workflows.analysis import intervals
+from workflows.analysis.benchmarks import Measure
+from workflows.analysis.choice import choose
+from workflows.analysis.intervals import Sample
+from workflows.analysis.measures import ACCURACY, GAIN
+from workflows.analysis.results import Result, Run
 
 REPEATS = 2000
 ABOUT_95 = pytest.approx(0.955, abs=0.025)

@@ -10,7 +10,7 @@ from mdlm.diffusion.planner import Planner
 from mdlm.diffusion.planner_loss import PlannerLoss
 from tests import tiny
 from tests.workflows.helpers import anaume, figures, read_json, times
-from workflows.models import orders as order_names
+from workflows.research.diffusion import orders as order_names
 from workflows.store.location import Location
 
 ORDERS = ["margin", "planner", "Planner_.5", "beam-2", "planner-beam-2", "gt-margin"]

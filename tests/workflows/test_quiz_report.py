@@ -14,12 +14,14 @@ from scipy import special
 
 from datagen.benchmarks import catalog
 from datagen.benchmarks.items import File
+from workflows.analysis import open_book
+from workflows.analysis.benchmarks import Measure
+from workflows.analysis.choice import choose
+from workflows.analysis.outcome import Outcome
+from workflows.analysis.results import Result, Run, by_setting, references
 from workflows.report import metrics, publish
-from workflows.report.models import content, open_book, phrases, tables
-from workflows.report.models.choice import choose
-from workflows.report.models.measures import Measure
-from workflows.report.models.outcome import Outcome
-from workflows.report.models.results import Result, Run, by_setting, references
+from workflows.report import words as phrases
+from workflows.report.models import content, tables
 from workflows.store.kinds import predictions_of
 from workflows.store.location import Location
 

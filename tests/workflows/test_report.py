@@ -6,12 +6,13 @@ import numpy as np
 import pytest
 
 from workflows import terminal
+from workflows.analysis import benchmarks as measures
+from workflows.analysis.benchmarks import Measure
+from workflows.analysis.choice import choose
+from workflows.analysis.measures import ACCURACY
+from workflows.analysis.results import Run, by_setting, summary
 from workflows.report import publish
-from workflows.report.measures import ACCURACY
-from workflows.report.models import content, measures, tables
-from workflows.report.models.choice import choose
-from workflows.report.models.measures import Measure
-from workflows.report.models.results import Run, by_setting, summary
+from workflows.report.models import content, tables
 from workflows.report.models.verdict import Verdict
 from workflows.report.tables import as_markdown
 from workflows.store.location import Location

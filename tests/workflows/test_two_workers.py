@@ -15,7 +15,7 @@ from tests.families import FAMILIES
 from tests.workflows.helpers import slow
 from workflows.configs import TrainCommand
 from workflows.models import ref
-from workflows.train.objectives.sft import SftSetup
+from workflows.train.sft import SftSetup
 
 pytestmark = slow
 BATCH = [Example([*range(5, 25), *range(30 + at, 34 + 2 * at)], 22) for at in range(5)]

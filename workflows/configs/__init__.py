@@ -30,7 +30,8 @@ from workflows.configs.shared import (
     names_of,
     refuse_changed,
 )
-from workflows.configs.training import DemoCommand, ObjectiveOptions, SweepCommand, TrainCommand
+from workflows.configs.sweeps import DemoCommand, SweepCommand
+from workflows.configs.training import ObjectiveOptions, TrainCommand
 
 __all__ = [
     "BENCHMARK_OPTIONS",

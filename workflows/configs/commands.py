@@ -1,4 +1,4 @@
-"""The table of commands. Each is the `run` of the module of its name, which is imported only when it is called."""
+"""The table of commands. Each is the `run` of the module of its name, unless `workflows.registry` names another."""
 
 from typing import NamedTuple
 

@@ -9,6 +9,7 @@ from datagen.options import Options, Seeded, option
 from datagen.personal.config import PersonalConfig
 from datagen.problems.config import ProblemConfig
 from datagen.tasks.config import TaskConfig
+from datagen.tasks.kinds import KINDS
 from mdlm.training.config import MixtureConfig
 from workflows.configs.shared import (
     BenchmarkFileOptions,
@@ -86,7 +87,7 @@ class ExportCommand(RuntimeOptions, MixtureConfig, Seeded, OutputOptions):
 @dataclass(frozen=True, kw_only=True)
 class ReportCommand(OutputOptions):
     folders: tuple[str, ...] = location("a finished run, or several to merge", positional=True)
-    out: str = location("folder or URI for a merged report", default="")
+    out: str = location("folder or URI to write the report to (default: the run's own)", default="")
     samples: bool | None = option(None, help="show tasks and answers (default: as the run did)", affects_result=False)
     language: Language | None = option(None, help="of the verdict (default: as the run did)", affects_result=False)
 
@@ -96,7 +97,7 @@ class ShowCommand(Seeded):
     folder: str = location("a dataset, rankings, or a run with predictions", positional=True)
     limit: int = option(5, help="rows to print, as a seeded sample", low=1)
     split: Split | None = option(None, help="of a dataset (default: train)")
-    task: Literal["blank", "continuation", "fim"] | None = option(None, help="only rows of this task")
+    task: str | None = option(None, help=f"only rows of this task: {' '.join(KINDS)}")
     benchmark: str | None = option(None, help="the answers to this benchmark, in place of the tasks")
     model: str = location("of rankings: whose tokenizer reads them (default: the model that made them)", default="")
     trust_remote_code: bool = option(False, help="let that tokenizer run its own code")

@@ -16,6 +16,7 @@ import yaml
 from datagen.errors import UserError
 from datagen.options import Options, Repeatable, flag
 from datagen.personal.config import private_options
+from workflows.configs.sections import SECTIONS, section_of
 
 ConfigT = TypeVar("ConfigT", bound=Options)
 _PATH_LISTS = ("paths", "folders", "corpus", "benchmark", "decontaminate", "general_text")  # a comma is no separator
@@ -32,13 +33,15 @@ def add_flags(
     config: type[Options],
     presets: Mapping[str, Any],
     usual: Sequence[str],
-    shows_all: bool,
+    shown: type[Options] | None,
 ) -> None:
-    """The `usual` options come first, and alone unless `shows_all`."""
+    """The `usual` options come first. The help also has the others that `shown` has, by section."""
     parser.add_argument("--config", metavar="FILE_OR_RECIPE", help="YAML with these options; flags go on top")
-    more = parser.add_argument_group("more options") if usual else parser
+    groups = {title: parser.add_argument_group(title) for title in SECTIONS}
+    listed = {each.name for each in fields(shown)} if shown else set()
     # A command's own options come last in a dataclass, and matter most.
-    first = [*(each.name for each in fields(config) if each.metadata["positional"]), *usual, *config.__annotations__]
+    first = [*(each.name for each in fields(config) if each.metadata["positional"]), *usual]
+    first += [] if usual else config.__annotations__
     for each in sorted(fields(config), key=lambda each: first.index(each.name) if each.name in first else len(first)):
         kind, default = _bare_type(each), presets.get(each.name, each.default)
         settings: dict[str, Any] = {"help": each.metadata["help"], "default": argparse.SUPPRESS}
@@ -48,8 +51,8 @@ def add_flags(
             settings["help"] += f" (default: {' '.join(words(default))})"
         if get_origin(kind) is Literal:
             settings["metavar"] = "|".join(get_args(kind))
-        group = parser if each.name in usual else more
-        if group is not parser and not shows_all:
+        group = groups[section_of(each.name)] if usual and each.name not in usual else parser
+        if group is not parser and each.name not in listed:
             settings["help"] = argparse.SUPPRESS
         many = get_origin(kind) in (tuple, dict)
         if each.metadata["positional"]:
@@ -70,10 +73,20 @@ def refuse_secrets(words: object) -> None:
         raise UserError("a password in a URI would be stored with the run; pass credentials in the environment")
 
 
+class _NoRepeats(yaml.SafeLoader):
+    """PyYAML would take the last of two equal keys. Those that name one option count as equal."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        names = [_field_name(key.value) for key, _ in node.value]
+        if twice := [name for at, name in enumerate(names) if name in names[:at]]:
+            raise yaml.YAMLError(f"it has '{twice[0]}' twice; keep one")
+        return super().construct_mapping(node, deep)
+
+
 def read_yaml(text: str | bytes, what: str) -> Any:
     try:
-        return yaml.safe_load(text)
-    except yaml.YAMLError as error:
+        return yaml.load(text, _NoRepeats)
+    except (yaml.YAMLError, ValueError) as error:  # a number of thousands of digits is the second
         raise UserError(f"{what} is not valid YAML: {' '.join(str(error).split())}") from None
 
 
@@ -101,7 +114,11 @@ def build(config: type[ConfigT], values: Mapping[str, Any]) -> ConfigT:
 
 def with_field_names(values: Mapping[Any, Any]) -> dict[str, Any]:
     """Keys may be spelt as flags are."""
-    return {str(key).strip().lstrip("-").replace("-", "_").lower(): value for key, value in values.items()}
+    return {_field_name(key): value for key, value in values.items()}
+
+
+def _field_name(key: object) -> str:
+    return str(key).strip().lstrip("-").replace("-", "_").lower()
 
 
 def convert(source: Options, config: type[ConfigT], **changes: Any) -> ConfigT:
@@ -162,7 +179,7 @@ def _shape(field: Field, value: Any) -> Any:
             raise UserError(f"{flag(field.name)} takes NAME=VALUE,VALUE, such as lr=1e-4,2e-4")
         grid: dict[str, list[Any]] = {}
         for name, values in (str(item).split("=", 1) for item in items):
-            grid.setdefault(name, []).extend(read_yaml(f"[{values}]", f"{flag(field.name)} {name}"))
+            grid.setdefault(_field_name(name), []).extend(read_yaml(f"[{values}]", f"{flag(field.name)} {name}"))
         return grid
     if origin is dict:
         return value

@@ -19,18 +19,35 @@ from workflows.configs.shared import (
 
 
 @dataclass(frozen=True, kw_only=True)
-class ScoringOptions(SampleOptions, BenchmarkFileOptions, Seeded):
+class SubsetOptions(SampleOptions, Seeded):
+    """How many rows to score, and how to report them."""
+
+    limit: int | None = option(None, help="score a seeded sample of this many rows of each task and benchmark", low=1)
+    language: Language = option("en", help="of the verdict", affects_result=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class MeasureOptions(BenchmarkFileOptions, SubsetOptions):
+    """What to score a model on. The evaluators take these."""
+
     benchmark: tuple[str, ...] = location("NAME=PATH or NAME=HUB_ID, such as fp2=data.json or finance=DIR", default=())
     shots: tuple[int, ...] = question_option((), "solved questions shown before each one (default: 0)", low=0, high=100)
-    limit: int | None = option(None, help="score a seeded sample of this many rows of each task and benchmark", low=1)
     benchmark_limit: int | None = question_option(None, "in place of --limit for benchmarks; 0 is all", low=0)
     chat_template: bool = question_option(False, "put benchmark or diffusion prompts in the model's chat template")
     question_template: str | None = question_option(None, "your own prompt, with {question}, {context} and {choices}")
     open_book: bool = question_option(False, "also ask each benchmark with the corpus's closest passages in view")
     quiz_passages: int = question_option(64, "most trained passages that the quiz asks about; 0 leaves it out", low=0)
     general_text: tuple[str, ...] = location("files to measure forgetting on (default: a bundled set)", default=())
-    language: Language = option("en", help="of the verdict", affects_result=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ThoughtOptions(SubsetOptions):
     thoughts: tuple[int, ...] = option((), help="coconut: numbers of thoughts to score (default: each stage's)", low=0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScoringOptions(ThoughtOptions, MeasureOptions):
+    """For a model of any kind."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,7 +1,6 @@
 """The table of objectives. Other code asks a spec, and never compares an objective's name."""
 
 from collections.abc import Mapping
-from dataclasses import fields
 from typing import Any, Literal, NamedTuple
 
 from datagen.options import Options
@@ -110,7 +109,7 @@ def foreign_options(spec: ObjectiveSpec) -> dict[str, str]:
 
 
 def refuse_foreign_options(config: Options, spec: ObjectiveSpec, is_sweep: bool) -> None:
-    own = {each.name for each in fields(config)} - set(_OTHERWISE_IN_A_SWEEP if is_sweep else ())
+    own = set(names_of(type(config), *_OTHERWISE_IN_A_SWEEP if is_sweep else ()))
     for name, why in foreign_options(spec).items():
         if name in own:
             refuse_changed(config, [name], why, spec.defaults)

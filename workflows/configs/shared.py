@@ -8,17 +8,6 @@ from datagen.errors import UserError
 from datagen.options import Options, flag, option
 from mdlm.diffusion.config import DecodeConfig
 
-Metric = Literal[
-    "quiz_recall",
-    "quiz_asked",
-    "accuracy",
-    "blank_loss",
-    "continuation_loss",
-    "fim_loss",
-    "blank_accuracy",
-    "exact_match",
-    "format_validity",
-]
 Split = Literal["train", "validation", "test"]
 Language = Literal["en", "ja"]
 _SYNONYMS = ({"examples", "epochs", "tokens"}, {"stage_steps", "stage_epochs"})  # ways to say one thing
@@ -87,7 +76,7 @@ class ModelOptions(Options):
     )
     quantize: Literal["none", "4bit"] = option("none", help="hold the frozen weights in 4 bits, as QLoRA does")
     fp16: bool | None = option(
-        None, help="on a GPU without bfloat16, use float16 (default: unless the model overflows in it)", earlier=False
+        None, help="on a GPU without bfloat16, use float16 (default: unless the model overflows in it)"
     )
 
 

@@ -29,6 +29,7 @@ class Benchmark:
     kind: Kind
     reading: Reading
     training_files: list[Location]
+    warnings: list[str]
 
     def shot_pool(self) -> list[Item]:
         """The published training split, where there is one."""
@@ -54,7 +55,7 @@ def parse(specs: Sequence[str]) -> dict[str, str]:
 def load(name: str, path: str, config: BenchmarkFileOptions) -> Benchmark:
     kind = catalog.kind_of(name, config.benchmark_encoding, config.answers)
     root = _locate(path, [name])
-    files, training = [root], []
+    files, training, warnings = [root], [], []
     if root.is_folder():
         folder = _own_folder(root, name, kind) or root
         # Else a folder of several benchmarks, without this one, would be read as if it were this one.
@@ -63,21 +64,20 @@ def load(name: str, path: str, config: BenchmarkFileOptions) -> Benchmark:
         names = _readable(folder, kind)
         if not kind.domain and (plain := [each for each in names if suffix(each) not in _OFTEN_BESIDE]):
             if beside := [each for each in names if each not in plain]:
-                say(f"warning: {name}: not read beside {plain[0]}: {', '.join(beside[:5])}; name one to score it")
+                warnings.append(f"{name}: not read beside {plain[0]}: {', '.join(beside[:5])}; name one to score it")
             names = plain
         shots = _of_split(names, "train")
         tests = _of_split(names, "test") or [each for each in names if each not in shots]
         if shots and not tests:
             raise UserError(f"{path} has only training files for {name}; to score one all the same, name the file")
         if others := [each for each in names if each not in {*tests, *shots}]:
-            say(f"warning: {name}: only the test files are scored, and not {', '.join(others[:5])}")
+            warnings.append(f"{name}: only the test files are scored, and not {', '.join(others[:5])}")
         files, training = [folder / each for each in tests], [folder / each for each in shots]
     if not files or suffix(files[0].name) not in kind.suffixes:
         raise UserError(f"{path} has no file of a type that {name} is read from ({', '.join(kind.suffixes)})")
     reading = _read(name, kind, files)
-    for warning in reading.warnings:
-        say(f"warning: {warning}")
-    return Benchmark(name, path if "://" in path or is_hub_id(path) else root.path, kind, reading, training)
+    place = path if "://" in path or is_hub_id(path) else root.path
+    return Benchmark(name, place, kind, reading, training, [*warnings, *reading.warnings])
 
 
 def _read(name: str, kind: Kind, files: Sequence[Location]) -> Reading:

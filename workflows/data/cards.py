@@ -7,6 +7,7 @@ from typing import Any
 
 import yaml
 
+from datagen.tasks.kinds import KINDS
 from workflows.terminal import escaped
 
 CARD = "README.md"
@@ -17,7 +18,7 @@ _COLUMNS = {
     "passage_id": "a digest of the passage",
     "draw": "which of the passage's blank layouts this is",
     "source": "the file that the passage came from, with its page or slide",
-    "task": "blank, continuation or fim",
+    "task": f"one of {', '.join(KINDS)}",
     "prompt": "what the model is shown",
     "completion": "what it should answer",
     "text": "the cleaned passage, below a line for each heading or lead-in that it stands under",

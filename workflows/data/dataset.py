@@ -4,16 +4,20 @@ import functools
 import heapq
 import itertools
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from datagen import keyed
 from datagen.errors import UserError
-from datagen.problems.schema import SUDOKU
-from workflows.store import integrity
+from datagen.problems.schema import SPLITS, SUDOKU
+from datagen.tasks.schema import PASSAGES_SCHEMA
+from workflows.store import migration
 from workflows.store.fingerprints import Fingerprint
-from workflows.store.kinds import MANIFEST, RUN
+from workflows.store.folders import read_manifest
 from workflows.store.location import Location
-from workflows.store.output import read_manifest
+from workflows.store.records import DatasetManifest, ProblemsManifest, TasksManifest
 
 BLANKS = "blanks"
 TRAINABLE = ("tasks", "problems")
@@ -22,32 +26,65 @@ LARGE_ROWS = 50_000
 _FIRST_ROUND = 1024
 
 
+class Piece(NamedTuple):
+    """The files of a dataset that come from one run of passages."""
+
+    name: str
+    rows: dict[str, Location]  # by split
+    stored_passages: Location | None
+
+    def passages(self, split: str | None = None, columns: Sequence[str] = PASSAGES_SCHEMA.names) -> pa.Table:
+        if self.stored_passages:
+            table = self.stored_passages.read_table(list({*columns, "split"}))
+            return (table.filter(pc.field("split") == split) if split else table).select(columns)
+        read, tables = list({*columns, "passage_id", "task"}), [PASSAGES_SCHEMA.empty_table()]
+        own = {each: part for each, part in self.rows.items() if split in (None, each)}
+        tables += [migration.passages(part.read_table(read, if_present=True), each) for each, part in own.items()]
+        return pa.concat_tables(tables).select(columns)
+
+
 class Dataset:
     def __init__(self, path: str | Location, kinds: Sequence[str] = ("tasks",)) -> None:
         self.folder = Location.of(path) if isinstance(path, str) else path
-        self.manifest = read_manifest(self.folder, *kinds)
-        self.kind: str = self.manifest["kind"]
+        self.manifest = read_manifest(self.folder, DatasetManifest, *kinds)
+        self.kind = self.manifest.kind
 
     @functools.cached_property
     def fingerprint(self) -> Fingerprint:
         present = self.folder.files()
-        parts = (name for name in self.manifest["parts"] if name in present)
-        return Fingerprint.of(self.folder, parts, functools.partial(_earlier_fingerprint, self.folder))
+        names = (*self.manifest.parts, *self._passage_parts)
+        return Fingerprint.of(self.folder, (name for name in names if name in present))
+
+    @property
+    def has_passages(self) -> bool:
+        """Whether to use passages/. Once task rows are removed, it may hold text that was to go with them."""
+        written, now = self.manifest.digests, self.fingerprint.files
+        is_as_written = all(now.get(name) == written.get(name) for name in self.manifest.parts)
+        return bool(self._passage_parts) and is_as_written and all(name in now for name in self._passage_parts)
 
     @property
     def is_large(self) -> bool:
         """Then only workers look through it, and a short run tokenizes a sample."""
-        return integrity.counted_rows(self.manifest) > LARGE_ROWS
+        counted, counts = ("train", "validation", "test", "states"), self.manifest.counts
+        return sum(counts[name] for name in counts if name.partition("_")[0] in counted) > LARGE_ROWS
 
     @property
     def subject(self) -> str:
         """Such as gsm8k or sudoku."""
-        return self.manifest.get("problem", BLANKS)
+        return self.manifest.problem if isinstance(self.manifest, ProblemsManifest) else BLANKS
 
     @property
-    def blank_choice(self) -> str:
-        run = self.folder / RUN
-        return (run.read_json()["config"] if run.is_file() else {}).get("blank_choice") or "paper"
+    def _passage_parts(self) -> list[str]:
+        return self.manifest.passage_parts if isinstance(self.manifest, TasksManifest) else []
+
+    def pieces(self) -> list["Piece"]:
+        """Its files, with those of one name together."""
+        splits = {split: {part.name: part for part in self.parts(split)} for split in SPLITS if self.has(split)}
+        stored = {(file := self.folder / name).name: file for name in self._passage_parts} if self.has_passages else {}
+        return [
+            Piece(name, {split: parts[name] for split, parts in splits.items() if name in parts}, stored.get(name))
+            for name in sorted(set(stored).union(*splits.values()))
+        ]
 
     @property
     def fills_in_place(self) -> bool:
@@ -61,14 +98,14 @@ class Dataset:
         return "test" if self.has("test") and not self.has("validation") else "validation"
 
     def has(self, split: str) -> bool:
-        return any(name.startswith(f"{split}/") for name in self.manifest["parts"])
+        return any(name.startswith(f"{split}/") for name in self.manifest.parts)
 
     def parts(self, split: str) -> list[Location]:
         if not self.has(split):
             mend = "; make it with more text or another --validation-share" if split != "test" else ""
             raise UserError(f"{self.folder} has no {split} rows{mend}")
         present = (self.folder / split).files()
-        names = [name.removeprefix(f"{split}/") for name in self.manifest["parts"] if name.startswith(f"{split}/")]
+        names = [name.removeprefix(f"{split}/") for name in self.manifest.parts if name.startswith(f"{split}/")]
         if lost := [name for name in names if name not in present]:
             raise UserError(f"{self.folder} has lost {split}/{lost[0]}; copy it whole, or make it again")
         return [self.folder / split / name for name in names]
@@ -101,9 +138,3 @@ def shuffled_rows(parts: list[Location], seed: int, task: str | None = None) -> 
         if len(chosen) < most:
             return
         most, last = 8 * most, chosen[-1]
-
-
-def _earlier_fingerprint(folder: Location) -> list[str]:
-    """That of how it was made, which says nothing of rows that were edited since."""
-    manifest = (folder / MANIFEST).read_json()
-    return [] if integrity.alteration(folder, manifest) else [manifest["fingerprint"]]

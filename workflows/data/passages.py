@@ -1,7 +1,8 @@
 """A dataset's passages, and the set of them that a run trains on. Each function reads one part at a time.
 
 A passage's rank orders them in a way that no method or seed changes, and a set of n is the first n. Training passages
-come first, and among them those that serve every m, with both tasks. The rest is the id, a digest, and so a shuffle.
+come first, and among them those that serve every m, with both a blank and a continuation. The rest of the rank is the
+id, which is a digest and so a shuffle.
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -18,7 +19,8 @@ from workflows.data.dataset import Dataset
 from workflows.store.kinds import PASSAGES
 from workflows.store.location import Location
 
-Holds = Callable[[pa.Array], np.ndarray]  # for each of some ranks, whether its passage is among some
+Holds = Callable[[pa.Array], np.ndarray]  # a set of passages, as a test of their ranks
+RANKED_BY = ("passage_id", "tasks")
 _BEFORE_THE_ID = 2  # characters of a rank
 
 
@@ -45,12 +47,11 @@ def among(ids: Iterable[str]) -> Holds:
     return holds
 
 
-def ranks_of(rows: pa.Table, split: str = "train") -> pa.Array:
-    """For each row, the rank of its passage. The table has all the rows of its passages."""
-    ids = rows["passage_id"].combine_chunks()
-    has = [np.asarray(pc.is_in(ids, ids.filter(pc.equal(rows["task"], task)))) for task in (BLANK, CONTINUATION)]
-    lacking = pa.array(2 - np.sum(has, axis=0)).cast(pa.string())
-    return pc.binary_join_element_wise(str(SPLITS.index(split)), lacking, ids.cast(pa.string()), "")
+def ranks_of(passages: pa.Table, split: str = "train") -> pa.Array:
+    ids, tasks = (passages[name].combine_chunks() for name in RANKED_BY)
+    is_mixed = pc.is_in(pc.list_flatten(tasks), pa.array([BLANK, CONTINUATION]))
+    given = np.bincount(np.asarray(pc.list_parent_indices(tasks).filter(is_mixed)), minlength=len(ids))
+    return pc.binary_join_element_wise(str(SPLITS.index(split)), pa.array(2 - given).cast(pa.string()), ids, "")
 
 
 def count(dataset: Dataset, split: str = "train", holds: Holds | None = None) -> int:
@@ -88,15 +89,13 @@ def set_of(dataset: Dataset, size: int) -> PassageSet:
 
 
 def read(dataset: Dataset, ids: Collection[str] | None = None) -> Iterator[Passage]:
-    """Of both splits, each once."""
+    """Of both splits."""
     wanted = None if ids is None else pc.field("passage_id").isin(pa.array(list(ids), pa.string()))
-    for split in filter(dataset.has, SPLITS):
-        for part in dataset.parts(split):
-            if wanted is None or part.read_table(["passage_id"]).filter(wanted):
-                table = part.read_table(list(Passage._fields))  # those that it has
-                rows = (table if wanted is None else table.filter(wanted)).to_pylist()
-                for row in {row["passage_id"]: row for row in rows}.values():
-                    yield Passage(**row | {"sentence_starts": tuple(row.get("sentence_starts") or ())})
+    for piece in dataset.pieces():
+        if wanted is None or piece.passages(columns=["passage_id"]).filter(wanted):
+            table = piece.passages(columns=Passage._fields)
+            for row in (table if wanted is None else table.filter(wanted)).to_pylist():
+                yield Passage(**row | {"sentence_starts": tuple(row["sentence_starts"])})
 
 
 def store(folder: Location, ids: Iterable[str] | pa.ChunkedArray) -> None:
@@ -117,8 +116,8 @@ def count_stored_in(folder: Location) -> int | None:
 
 
 def _ranks(dataset: Dataset, split: str, holds: Holds | None) -> Iterator[pa.Array]:
-    for part in dataset.parts(split) if dataset.has(split) else ():
-        ranks = pc.unique(ranks_of(part.read_table(["passage_id", "task"]), split))
+    for piece in dataset.pieces():
+        ranks = ranks_of(piece.passages(split, RANKED_BY), split)
         yield ranks.filter(holds(ranks)) if holds and len(ranks) else ranks
 
 

@@ -1,6 +1,8 @@
 """A finished folder, as `workflows.api` returns it."""
 
+import json
 import os
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -8,9 +10,9 @@ import pyarrow as pa
 
 from datagen.errors import UserError
 from workflows.data.dataset import DATASETS, Dataset
-from workflows.store.kinds import RESULTS
+from workflows.store.folders import read_manifest
 from workflows.store.location import Location
-from workflows.store.output import read_manifest
+from workflows.store.records import Manifest
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -21,7 +23,7 @@ class Result:
 
     def __init__(self, folder: str | os.PathLike[str]) -> None:
         self._location = Location.of(os.fspath(folder))
-        self.manifest: dict[str, Any] = read_manifest(self._location, *RESULTS)
+        self.manifest: dict[str, Any] = json.loads(json.dumps(asdict(read_manifest(self._location, Manifest))))
 
     def __fspath__(self) -> str:
         return self._location.whole_name

@@ -13,18 +13,32 @@ from datagen.errors import UserError
 from datagen.tally import Tally
 from mdlm.causal.choices import log_likelihoods
 from workflows import recipes
-from workflows.evaluate.evaluator import Evaluator, Row, in_parts
+from workflows.analysis.measures import GENERAL_LOSS
+from workflows.data.benchmarks import UNSEEN
+from workflows.evaluate.evaluator import Evaluator, Request, Row, in_parts
 from workflows.models.loaded import LoadedModel
 from workflows.models.ref import ModelRef
 from workflows.models.rows import usable
 from workflows.store.kinds import GENERAL
 from workflows.store.location import Location
+from workflows.store.records import Metric
+from workflows.terminal import say
 
 _MOST_TEXTS, _MOST_CHARS, _FEWEST_CHARS, _ROWS_A_PART = 200, 300, 10, 32
 _JAPANESE = re.compile("[ぁ-ヺ一-鿿]")
 
 
 class GeneralEvaluator(Evaluator):
+    metrics = (
+        Metric(GENERAL_LOSS, GENERAL, "loss", weight="tokens", by=("language", "language"), against=("base", "text")),
+    )
+    scores_base_too = True
+
+    @classmethod
+    def plan(cls, request: Request) -> Sequence[Evaluator]:
+        paths = request.config.general_text
+        return [cls.of(request.model, paths)] if request.model.family == "causal" and (request.data or paths) else []
+
     @classmethod
     def of(cls, model: ModelRef, paths: Sequence[str]) -> "GeneralEvaluator":
         given = [text for path in paths for text in _texts(path)] if paths else recipes.general_texts()
@@ -36,8 +50,7 @@ class GeneralEvaluator(Evaluator):
             raise UserError(
                 f"--general-text has no text of {_FEWEST_CHARS} characters or more that this model can read"
             )
-        facts = {"counts": {GENERAL: len(rows)}, "drops": dict(drops), "digest": keyed.digest(rows)}
-        return cls(GENERAL, in_parts(rows, _ROWS_A_PART), facts)
+        return cls(GENERAL, in_parts(rows, _ROWS_A_PART), drops=dict(drops), digest=keyed.digest(rows))
 
     def score(self, model: LoadedModel, rows: list[Row], trials: Sequence[str]) -> list[pa.Table]:
         # Without the end token: that a model learns where texts stop is neither gain nor harm.
@@ -61,21 +74,22 @@ def _texts(path: str) -> Iterator[str]:
     from datagen.corpus.readers.documents import is_document
 
     place = Location.of(path)
-    names = place.files() if place.is_folder() else None
-    # A folder's documents were never part of it, and stored scores must keep their text.
-    files = (
-        [place] if names is None else [place / each for each in names if is_readable(each) and not is_document(each)]
-    )
+    names = [each for each in place.files() if not UNSEEN.search(each)] if place.is_folder() else None
+    files = [place] if names is None else [place / each for each in names if is_readable(each)]
+    if skipped := [each for each in names or () if files and not is_readable(each)]:
+        say(f"warning: --general-text skips {len(skipped):,} file(s) of other types: {', '.join(skipped[:5])}")
     if not files or not files[0].is_file() or not is_readable(files[0].name):
         raise UserError(f"--general-text {path} is no file or folder of the types {', '.join(READERS)}")
     for file in files:
         with file.open() as stream:
             try:
-                records = [
-                    clean(each.text)[:_MOST_CHARS] for each in read_records(stream, str(file), CorpusConfig(), Tally())
-                ]
+                records = list(read_records(stream, str(file), CorpusConfig(), tally := Tally()))
             except UserError as error:
                 raise UserError(
                     f"--general-text is read as UTF-8, from the field `text`: {str(error).partition(';')[0]}"
                 ) from None
-        yield from (text for text in records if len(text) >= _FEWEST_CHARS)
+        for line in tally.unread:
+            say(f"warning: --general-text: {line}")
+        for record in records:  # a document is one record, so each of its paragraphs counts as a text
+            pieces = [block.text for block in record.blocks] if is_document(file.name) else [record.text]
+            yield from (text for each in pieces if len(text := clean(each)[:_MOST_CHARS]) >= _FEWEST_CHARS)

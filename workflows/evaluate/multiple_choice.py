@@ -1,4 +1,4 @@
-"""Benchmarks of multiple-choice questions, each at a number of shots."""
+"""Benchmarks of multiple-choice questions, each at a number of shots, with and without the corpus in view."""
 
 import functools
 import itertools
@@ -6,7 +6,7 @@ import json
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, TypeVar
+from typing import TypeVar
 
 import pyarrow as pa
 
@@ -14,42 +14,56 @@ from datagen import keyed
 from datagen.benchmarks.items import Item
 from datagen.benchmarks.questions import ask
 from datagen.errors import UserError
-from mdlm.causal.choices import graded, score_questions
-from mdlm.diffusion import likelihood
-from mdlm.diffusion.canvas import Canvas
-from mdlm.diffusion.choices import canvases
-from workflows.configs import EvaluateCommand, SweepCommand
+from mdlm.causal.choices import graded
+from workflows.configs.inference import MeasureOptions
 from workflows.data import benchmarks, passages
-from workflows.data.dataset import Dataset
-from workflows.evaluate.evaluator import Evaluator, Row, in_parts
+from workflows.evaluate.evaluator import Evaluator, Request, Row, in_parts
 from workflows.models.loaded import LoadedModel
-from workflows.models.ref import ModelRef
 from workflows.models.rows import usable
 from workflows.store.kinds import predictions_of
-from workflows.store.output import Output
+from workflows.store.records import BenchmarkRecord, Scoring
 from workflows.terminal import listed, say
 
 _ROWS_A_PART = 64
 _PASSAGES_IN_VIEW = 3
 _MOST_PASSAGES = 1_000_000  # the index is held in memory
 LookUp = Callable[[Item], list[str]]
-
-Config = EvaluateCommand | SweepCommand
-ConfigT = TypeVar("ConfigT", EvaluateCommand, SweepCommand)
+ConfigT = TypeVar("ConfigT", bound=MeasureOptions)
 
 
 @dataclass(frozen=True)
 class MultipleChoiceEvaluator(Evaluator):
+    record: BenchmarkRecord
     chat: bool
 
     @classmethod
+    def plan(cls, request: Request) -> Sequence[Evaluator]:
+        asked, earlier = _asked(request), _earlier(request)
+        if request.config.open_book and not asked:
+            raise UserError("--open-book needs a --benchmark, whose questions it looks up in the corpus")
+        evaluators = []
+        for name, (path, shots) in asked.items():
+            benchmark = benchmarks.load(name, path, request.config)
+            for warning in benchmark.warnings:
+                say(f"warning: {warning}")
+            evaluators += [cls.of(request, benchmark, count) for count in shots]
+        for each in evaluators:
+            if each.name in earlier and earlier[each.name].digest != each.digest:
+                raise UserError(
+                    f"{request.folder} holds {each.name} with other questions, prompts or --benchmark-limit; repeat "
+                    f"the earlier options, or delete predictions/{each.name} to score it anew without retraining"
+                )
+        return evaluators
+
+    @classmethod
     def of(
-        cls, config: Config, model: ModelRef, benchmark: benchmarks.Benchmark, shots: int, look_up: LookUp | None = None
-    ) -> "MultipleChoiceEvaluator":
+        cls, request: Request, benchmark: benchmarks.Benchmark, shots: int, look_up: LookUp | None = None
+    ) -> Evaluator:
+        config, model = request.config, request.model
+
         def tokens(row: Row) -> int:
-            if model.family == "masked":
-                return max(map(len, _canvases(model, row, config.chat_template)))
-            return max(map(len, model.renderer.choices(row["prompt"], row["choices"], config.chat_template))) - 1
+            longest = max(map(len, model.after_prompt(row["id"], row["prompt"], row["choices"], config.chat_template)))
+            return longest - 1 if model.family == "causal" else longest  # the last token is only predicted
 
         name, items = predictions_of(benchmark.name, shots, bool(look_up)), benchmark.reading.items
         layout = benchmark.kind.layout.with_template(config.question_template)
@@ -68,80 +82,67 @@ class MultipleChoiceEvaluator(Evaluator):
         if drops:
             say(f"warning: {name}: skipped {listed(drops)}; the model reads {model.context} tokens")
         rows.sort(key=lambda row: row["prompt"])  # so that a part's prompts share their beginnings
-        described = {
-            "name": benchmark.name,
-            "shots": shots,
-            "path": benchmark.path,
-            "items": len(items),
-            "family": model.family,
-            "digest": keyed.digest(config.chat_template, json.dumps(rows)),
-        }
-        facts: dict[str, Any] = {"drops": benchmark.reading.skipped | drops, "benchmark": described}
-        if look_up:
-            opened = {"name": benchmark.name, "shots": shots, "passages": _PASSAGES_IN_VIEW}
-            facts = {"drops": dict(drops), "open_book": opened, "digest": described["digest"]}
-        facts["counts"] = {name: len(rows)}
-        return cls(name, in_parts(rows, _ROWS_A_PART), facts, config.chat_template)
+        digest = keyed.digest(config.chat_template, json.dumps(rows))
+        record = BenchmarkRecord(
+            name=benchmark.name, shots=shots, path=benchmark.path, items=len(items), family=model.family, digest=digest
+        )
+        left_out = dict(drops if look_up else benchmark.reading.skipped | drops)
+        return cls(name, in_parts(rows, _ROWS_A_PART), record, config.chat_template, drops=left_out, digest=digest)
 
     def score(self, model: LoadedModel, rows: list[Row], trials: Sequence[str]) -> list[pa.Table]:
-        if model.ref.family == "causal":
-            return [score_questions(model.module, model.ref.renderer, rows, chat=self.chat)]
-        questions = [_canvases(model.ref, row, self.chat) for row in rows]
-        return [graded(rows, likelihood.of_choices(model.denoiser, model.ref.framer.special.mask, questions))]
+        questions = [model.ref.after_prompt(row["id"], row["prompt"], row["choices"], self.chat) for row in rows]
+        return [graded(rows, model.ref.likelihoods(model, questions))]
+
+    def added_to(self, scoring: Scoring) -> Scoring:
+        return replace(super().added_to(scoring), benchmarks=[*scoring.benchmarks, self.record])
 
 
-def _canvases(model: ModelRef, row: Row, chat: bool) -> list[Canvas]:
-    return canvases(model.framer, row["id"], row["prompt"], row["choices"], chat)
+class OpenBookEvaluator(MultipleChoiceEvaluator):
+    """The same questions, after the passages of the corpus that are closest to each."""
 
-
-class Benchmarks(NamedTuple):
-    closed: list[Evaluator]
-    to_open: list[tuple[benchmarks.Benchmark, int]]  # each with its shots
-
-    def opened(self, config: Config, model: ModelRef, dataset: Dataset | None) -> list[Evaluator]:
-        """The same questions, after the passages of the corpus that are closest to each."""
-        if not self.to_open:
+    @classmethod
+    def plan(cls, request: Request) -> Sequence[Evaluator]:
+        was_open = any(_is_begun(request, each, is_open=True) for each in _earlier(request).values())
+        if not request.data or not (request.config.open_book or was_open):
             return []
-        if not dataset:
-            raise UserError("--open-book needs --data, the dataset whose passages it looks up")
-        if (count := dataset.manifest["counts"]["passages"]) > _MOST_PASSAGES:
+        if (count := (dataset := request.data.dataset).manifest.counts["passages"]) > _MOST_PASSAGES:
             raise UserError(f"--open-book takes up to {_MOST_PASSAGES:,} passages, and the corpus has {count:,}")
         from datagen.benchmarks.retrieval import Library  # a GPU host may lack its libraries
 
         library = Library([each.text for each in sorted(passages.read(dataset))])
         look_up = functools.partial(library.closest, most=_PASSAGES_IN_VIEW)
-        return [MultipleChoiceEvaluator.of(config, model, *each, look_up) for each in self.to_open]
+        loaded = (
+            (benchmarks.load(name, path, request.config), shots) for name, (path, shots) in _asked(request).items()
+        )
+        return [cls.of(request, benchmark, count, look_up) for benchmark, shots in loaded for count in shots]
+
+    def added_to(self, scoring: Scoring) -> Scoring:
+        return replace(Evaluator.added_to(self, scoring), open_book=[*scoring.open_book, self.record])
 
 
-def of_benchmarks(config: Config, model: ModelRef, output: Output) -> "Benchmarks":
-    """Those that the command names, and those that the folder already holds predictions for."""
-    earlier = {
-        name: each
-        for each in (output.previous or {}).get("benchmarks", [])
-        if (output.folder / "predictions" / (name := predictions_of(each["name"], each["shots"]))).parts()
-    }
-    paths = {each["name"]: each["path"] for each in earlier.values()} | benchmarks.parse(config.benchmark)
-    shots = sorted({*config.shots, *(each["shots"] for each in earlier.values())}) or [0]
-    loaded = [benchmarks.load(name, path, config) for name, path in sorted(paths.items())]
-    if config.open_book and not loaded:
-        raise UserError("--open-book needs a --benchmark, whose questions it looks up in the corpus")
-    asked = [(benchmark, count) for benchmark in loaded for count in shots]
-    evaluators: list[Evaluator] = [MultipleChoiceEvaluator.of(config, model, *each) for each in asked]
-    for each in evaluators:
-        if each.name in earlier and earlier[each.name]["digest"] != each.facts["benchmark"]["digest"]:
-            raise UserError(
-                f"{output.folder} holds {each.name} with other questions, prompts or --benchmark-limit; repeat the "
-                f"earlier options, or delete predictions/{each.name} to score it anew without retraining"
-            )
-    was_open = any(
-        (output.folder / "predictions" / predictions_of(each.name, count, True)).parts() for each, count in asked
-    )
-    return Benchmarks(evaluators, asked if config.open_book or (output.previous and was_open) else [])
+def has_benchmarks(request: Request) -> bool:
+    return bool(request.config.benchmark or _earlier(request))
 
 
-def naming_all(config: ConfigT, facts: Row) -> ConfigT:
-    """The config that would give the benchmarks of this manifest in a new folder."""
-    asked = facts.get("benchmarks", [])
-    named = {f"{each['name']}={each['path']}": None for each in asked}
-    shots = tuple(sorted({each["shots"] for each in asked}))
-    return replace(config, benchmark=tuple(named), shots=shots, open_book=bool(facts.get("open_book")))
+def naming_all(config: ConfigT, scoring: Scoring) -> ConfigT:
+    """The config that would give these benchmarks in a new folder."""
+    named = {f"{each.name}={each.path}": None for each in scoring.benchmarks}
+    shots = tuple(sorted({each.shots for each in scoring.benchmarks}))
+    return replace(config, benchmark=tuple(named), shots=shots, open_book=bool(scoring.open_book))
+
+
+def _asked(request: Request) -> dict[str, tuple[str, list[int]]]:
+    """Each benchmark's path and shots: those that the command names, and those that the folder has predictions for."""
+    earlier = _earlier(request).values()
+    paths = {each.name: each.path for each in earlier} | benchmarks.parse(request.config.benchmark)
+    shots = sorted({*request.config.shots, *(each.shots for each in earlier)}) or [0]
+    return {name: (path, shots) for name, path in sorted(paths.items())}
+
+
+def _earlier(request: Request) -> dict[str, BenchmarkRecord]:
+    stored = request.previous.benchmarks if request.previous else []
+    return {predictions_of(each.name, each.shots): each for each in stored if _is_begun(request, each)}
+
+
+def _is_begun(request: Request, record: BenchmarkRecord, is_open: bool = False) -> bool:
+    return bool((request.folder / "predictions" / predictions_of(record.name, record.shots, is_open)).parts())

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pyarrow as pa
@@ -12,18 +12,17 @@ from datagen.quiz import quartets
 from datagen.quiz.items import FORMATS, GAP, RECALL, Item, asked
 from mdlm.causal import choices
 from mdlm.causal.generation import generate
-from mdlm.diffusion import likelihood
 from workflows.data.dataset import Dataset
 from workflows.data.passages import Holds
-from workflows.evaluate.evaluator import Evaluator, Row
+from workflows.evaluate.evaluator import Evaluator, Request, Row
 from workflows.evaluate.quiz_items import TRAINED, Question, make_quiz
 from workflows.models.loaded import LoadedModel
 from workflows.models.ref import ModelRef
 from workflows.models.rows import usable
 from workflows.store.kinds import CEILING, QUIZ, REPLIES
+from workflows.store.records import QuizRecord, Scoring
 from workflows.trials.names import BASE
 
-_CHARS_AFTER = 16  # of a recalled passage. Each option pays for them, and later ones hardly depend on it
 _REPLIES, _REPLY_TOKENS = 6, 32
 _LABELS = ("id", "quartet", "block", "half", "passage_id", "doc_id", "source", "passages", "format", "gap", "kind")
 _SCHEMA = pa.schema(
@@ -41,20 +40,31 @@ _SCHEMA = pa.schema(
 class QuizEvaluator(Evaluator):
     """A part is a block, so that it holds whole quartets, and a passage's items share its beginning."""
 
+    record: QuizRecord | None = None  # the ceiling has none
+    scores_base_too = True
+
+    @classmethod
+    def plan(cls, request: Request) -> Sequence[Evaluator]:
+        if not (data := request.data) or not (most := request.config.quiz_passages):
+            return []
+        model, dataset, trained = request.model, data.dataset, data.trained_passages()
+        return data.planned(lambda: of_dataset(model, dataset, trained(), most))
+
     def is_for(self, trial: str) -> bool:
         return self.name != CEILING or trial == BASE
 
     def score(self, model: LoadedModel, rows: list[Row], trials: Sequence[str]) -> list[pa.Table]:
         options = [encoded(model.ref, row) for row in rows]
-        if model.ref.family == "causal":
-            scores = choices.log_likelihoods(model.module, options, shares_little=True)
-        else:
-            scores = likelihood.of_choices(model.denoiser, model.ref.framer.special.mask, options)
-        return [graded(rows, scores)]
+        return [graded(rows, model.ref.likelihoods(model, options, shares_little=True))]
+
+    def added_to(self, scoring: Scoring) -> Scoring:
+        return replace(super().added_to(scoring), quiz=self.record or scoring.quiz)
 
 
 class ReplyEvaluator(Evaluator):
     """A few of the questions, answered freely."""
+
+    scores_base_too = True
 
     def score(self, model: LoadedModel, rows: list[Row], trials: Sequence[str]) -> list[pa.Table]:
         renderer = model.ref.renderer
@@ -77,11 +87,11 @@ def of_dataset(model: ModelRef, dataset: Dataset, trained: Holds | None, most: i
         rows = (_row(item, form, is_open) for form in FORMATS for is_open in (False, True))
         return all(list(usable([row], tokens, model.context, drops)) for row in rows)
 
-    blocks, facts = make_quiz(dataset, trained, most, fits)
+    blocks, record = make_quiz(dataset, trained, most, fits)
     shown = [block for block in blocks if block[0].passages == TRAINED] or blocks
     evaluators: list[Evaluator] = [
-        QuizEvaluator(QUIZ, (parts := _parts(blocks, False)), _facts(QUIZ, parts, dict(drops)) | {"quiz": facts}),
-        QuizEvaluator(CEILING, (parts := _parts(shown, True)), _facts(CEILING, parts)),
+        QuizEvaluator(QUIZ, _parts(blocks, False), record, drops=dict(drops)),
+        QuizEvaluator(CEILING, _parts(shown, True)),
     ]
     if shown and model.family == "causal":
         some = sorted(
@@ -91,24 +101,16 @@ def of_dataset(model: ModelRef, dataset: Dataset, trained: Holds | None, most: i
             {"id": each.labels["id"], "question": each.item.question, "truth": each.item.term.text}
             for each in some[:_REPLIES]
         ]
-        evaluators.append(ReplyEvaluator(REPLIES, [rows], _facts(REPLIES, [rows])))
+        evaluators.append(ReplyEvaluator(REPLIES, [rows]))
     return evaluators
 
 
 def encoded(model: ModelRef, row: Row) -> list[Any]:
     """An example or a canvas for each option."""
-    before, after, in_view = row["before"], row["after"], row["in_view"]
-    if model.family == "masked":
-        start = len(in_view + before)
-        filled = (
-            {"id": row.get("id", ""), "text": in_view + before + each + after}
-            | {"blanks": [{"start": start, "end": start + len(each), "answer": each, "hint": each}]}
-            for each in row["choices"]
-        )
-        return [model.framer.canvas(each, hinted=False) for each in filled]
-    if row["format"] == RECALL:
-        return model.renderer.endings(in_view + before, [each + after[:_CHARS_AFTER] for each in row["choices"]])
-    return model.renderer.choices(in_view + asked((before + GAP + after).strip()), row["choices"], chat=True)
+    key, before, after, in_view = row.get("id", ""), row["before"], row["after"], row["in_view"]
+    if row["format"] == RECALL or model.family == "masked":
+        return model.in_gap(key, in_view + before, row["choices"], after)
+    return model.after_prompt(key, in_view + asked((before + GAP + after).strip()), row["choices"], chat=True)
 
 
 def graded(rows: Sequence[Row], scores: Sequence[Sequence[float]]) -> pa.Table:
@@ -133,7 +135,3 @@ def _row(item: Item, form: str, is_open: bool) -> Row:
 
 def _parts(blocks: Sequence[Sequence[Question]], is_open: bool) -> list[list[Row]]:
     return [[each.labels | _row(each.item, form, is_open) for form in FORMATS for each in block] for block in blocks]
-
-
-def _facts(name: str, parts: list[list[Row]], drops: dict[str, int] | None = None) -> dict[str, Any]:
-    return {"counts": {name: sum(map(len, parts))}, "drops": drops or {}, "digest": keyed.digest(parts)}

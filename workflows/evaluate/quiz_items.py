@@ -5,13 +5,13 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from datagen import keyed
 from datagen.corpus.passages import SPLITS
 from datagen.quiz import quartets
 from datagen.quiz.items import FEWEST_HELD_OUT, HELD_OUT, TRAINED, Item, Passage, is_early
 from workflows.data import passages
 from workflows.data.dataset import Dataset
 from workflows.data.passages import Holds
+from workflows.store.records import QuizRecord
 
 FEWEST_TRAINED = 24  # three blocks to pick and three to judge
 _SPARE = 3  # times as many passages are read as are needed, since some have nothing to ask
@@ -38,7 +38,7 @@ class Question(NamedTuple):
 
 class Quiz(NamedTuple):
     blocks: list[list[Question]]
-    facts: dict[str, Any]
+    record: QuizRecord
 
 
 def spare_for_control(dataset: Dataset, every: int) -> int:
@@ -83,17 +83,15 @@ def make_quiz(dataset: Dataset, trained: Holds | None, most: int, fits: Callable
         for number, block in enumerate(own)
     ]
     counts = {group: len({item.passage for block in own for item in block}) for group, own in made.items()}
-    facts = {
-        "digest": keyed.digest(*(question for block in blocks for question in block)),
-        "passages": counts,
-        "corpus_passages": corpus,
-        "trained_passages": met,
-        "no_trained": None if known else "no_set" if trained is None else "other_text",
-        "lacking": None,
-    }
-    if known and not _are_enough(made[TRAINED], FEWEST_TRAINED):
-        facts["lacking"] = _lacking(dataset, corpus, met, len(made[TRAINED]))
-    return Quiz(blocks, facts)
+    is_short = known and not _are_enough(made[TRAINED], FEWEST_TRAINED)
+    record = QuizRecord(
+        passages=counts,
+        corpus_passages=corpus,
+        trained_passages=met,
+        no_trained=None if known else "no_set" if trained is None else "other_text",
+        lacking=_lacking(dataset, corpus, met, len(made[TRAINED])) if is_short else None,
+    )
+    return Quiz(blocks, record)
 
 
 def _blocks(

@@ -1,4 +1,4 @@
-"""Finds the predictions that a run lacks and writes them. A model meets all its evaluators in one job."""
+"""Finds the predictions that a run lacks and writes them. All evaluators score a model in one job."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -17,7 +17,7 @@ from workflows.models.loaded import LoadedModel, ModelWorker
 from workflows.models.ref import ModelRef
 from workflows.runtime.executor import Executor
 from workflows.runtime.placement import Placement
-from workflows.store.kinds import RUN
+from workflows.store import folders
 from workflows.store.location import Location
 from workflows.store.output import Output
 from workflows.terminal import Progress, Say
@@ -61,10 +61,10 @@ class EvaluationRunner:
 
     def forget_changed(self) -> dict[str, str]:
         """Deletes predictions for other rows than today's. Returns what run.json is to note as `scored`."""
-        run = self.output.folder / RUN
-        before = run.read_json().get("scored", {}) if run.is_file() else {}
-        now = {each.name: each.facts["digest"] for each in self.evaluators if "digest" in each.facts}
-        for name in (name for name in now if before.get(name) != now[name]):
+        run = folders.run_of(self.output.folder)
+        before = run.scored if run else {}
+        now = {each.name: each.digest or keyed.digest(each.parts) for each in self.evaluators}
+        for name in (name for name in now if before.get(name, now[name]) != now[name]):
             folder = self.output.folder / f"predictions/{name}"
             folder.delete_files(folder.files())
         return before | now
@@ -79,7 +79,7 @@ class EvaluationRunner:
 
     def run_alone(self, model: ModelRef, trials: Sequence[str], config: WorkerOptions, /, **notes: Any) -> None:
         """As a whole command. It begins the output, with `notes` in its run.json."""
-        notes |= {"scored": scored} if (scored := self.forget_changed()) else {}
+        notes["scored"] = self.forget_changed()
         if self.output.previous and not self.missing(trials):
             self.output.begin(**notes)
             return

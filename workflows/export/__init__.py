@@ -5,9 +5,10 @@ from datagen.options import flag
 from mdlm.training.config import MixtureConfig
 from workflows.configs import ExportCommand, names_of, refuse_changed
 from workflows.store import locks
+from workflows.store.folders import read_manifest
 from workflows.store.kinds import RUN
 from workflows.store.location import Location, below
-from workflows.store.output import read_manifest
+from workflows.store.records import Manifest
 
 _DATASET_OPTIONS = ("m", *names_of(MixtureConfig), "examples", "seed")
 _GGUF_OPTIONS = ("gguf_type", "llama_cpp")
@@ -22,7 +23,7 @@ def run(config: ExportCommand) -> None:
 def _run(config: ExportCommand) -> None:
     folder = Location.of(config.folder)
     is_plain_peft = (folder / "adapter_config.json").is_file() and not (folder / RUN).is_file()
-    kind = "adapter" if is_plain_peft else read_manifest(folder, "tasks", "adapter", "sweep")["kind"]
+    kind = "adapter" if is_plain_peft else read_manifest(folder, Manifest, "tasks", "adapter", "sweep").kind
     is_gguf = config.format == "gguf"
     foreign = _MODEL_OPTIONS if kind == "tasks" else _DATASET_OPTIONS
     for name in (*["format"] * (is_gguf == (kind == "tasks")), *foreign):

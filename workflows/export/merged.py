@@ -14,7 +14,7 @@ from transformers.utils import cached_file, logging
 from datagen.errors import UserError
 from mdlm import notes
 from mdlm.backbones.lora import ADAPTER_FILES
-from mdlm.coconut.reasoner import MARKS_FILE
+from mdlm.coconut.config import MARKS_FILE
 from workflows import runtime
 from workflows.configs import AdaptedModelOptions, ExportCommand, OutputOptions, WorkerOptions, flags
 from workflows.configs.training import ignored_by
@@ -25,9 +25,10 @@ from workflows.models import adapters, ref
 from workflows.models.ref import ModelRef
 from workflows.runtime.executor import cluster_address
 from workflows.runtime.placement import Placement
-from workflows.store.kinds import RUN
+from workflows.store import edits, folders
 from workflows.store.location import Location
-from workflows.store.output import Output, read_manifest
+from workflows.store.output import Output
+from workflows.store.records import ExportManifest, ModelRecord, TrainingManifest
 from workflows.terminal import say, show
 
 _TRAINING = ("batch_size", "lr", "lora_rank", "lora_alpha", "lora_targets", "quantize", "seed")
@@ -49,11 +50,11 @@ def export(config: ExportCommand, path: str) -> None:
     output.refuse_inputs_inside([adapter])
     if not output.finished:
         _write(config, workers, model, adapter, output)
-    facts = read_manifest(output.folder, "export")
-    kind = f"GGUF {config.gguf_type}" if config.format == "gguf" else facts.get("dtype", config.dtype)
+    manifest = folders.read_manifest(output.folder, ExportManifest)
+    kind = f"GGUF {config.gguf_type}" if config.format == "gguf" else manifest.dtype or config.dtype
     show(f"{output.folder}: {adapter} merged into {model.backbone.name}, in {kind}")
-    if facts.get("quiz"):
-        show(survival.sentence(facts["quiz"]))
+    if manifest.quiz:
+        show(survival.sentence(manifest.quiz))
 
 
 def _write(config: ExportCommand, workers: _Workers, model: ModelRef, adapter: Location, output: Output) -> None:
@@ -81,8 +82,10 @@ def _write(config: ExportCommand, workers: _Workers, model: ModelRef, adapter: L
         more += ["## Serving", serving.section(name, (adapter / ADAPTER_FILES[0]).read_json().get("r", 8), is_gguf)]
     settings, licence = _training(adapter, masked, thinks), _licence(model.backbone.source())
     card = cards.model_card(name, is_on_hub, licence, settings, masked, thinks, is_gguf, more)
-    (output.folder / cards.CARD).write_bytes(card)
-    output.finish(model={"name": name, "revision": model.revision}, **facts)
+    edits.write_documents(
+        output.folder, {cards.CARD: card, gguf.MODELFILE: gguf.modelfile(model.renderer) if is_gguf else None}
+    )
+    output.finish(ExportManifest(model=ModelRecord(name, model.fingerprint.value), **facts))
 
 
 @dataclass(frozen=True)
@@ -131,14 +134,13 @@ class _Merger:
         file = tools.convert(scratch, f"{self.name}, tuned", config.trust_remote_code)
         tools.check_tokens(file, self.model.renderer)
         (self.folder / gguf.FILE).copy_from(file)
-        (self.folder / gguf.MODELFILE).write_bytes(gguf.modelfile(self.model.renderer))
         return {"quiz": self._quiz(file, is_rounded=True)}
 
     def _quiz(self, exported: str | Path, is_rounded: bool) -> dict[str, Any] | None:
         """An adapter that was trained on 4-bit weights now stands on others, which is a change like rounding."""
         assert self.model.trained
-        run = self.model.trained / RUN
-        is_moved = run.is_file() and run.read_json()["config"].get("quantize") == "4bit"
+        run = folders.run_of(self.model.trained)
+        is_moved = run and run.config.get("quantize") == "4bit"
         if not self.config.quiz_passages or not (is_rounded or is_moved):
             return None
         try:
@@ -150,14 +152,15 @@ class _Merger:
 
 
 def _training(adapter: Location, masked: bool, thinks: bool) -> dict[str, Any]:
-    if not (trained := adapters.manifest_of(adapter)):
+    trained, run = folders.manifest_of(adapter), folders.run_of(adapter)
+    if not run or not isinstance(trained, TrainingManifest):
         return {}
-    options = (adapter / RUN).read_json()["config"]
+    options = run.config
     names = ["arm"] if thinks else ["m"] if masked else ["method", "m", "text_share", "prompt_loss"]
     unused = ignored_by(options.get("method", "blanks"))
-    return {name: options[name] for name in (*names, *_TRAINING) if name in options and name not in unused} | trained[
-        "counts"
-    ]
+    return {
+        name: options[name] for name in (*names, *_TRAINING) if name in options and name not in unused
+    } | trained.counts
 
 
 def _licence(name: str) -> dict[str, str]:

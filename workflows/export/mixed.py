@@ -2,7 +2,9 @@
 
 import json
 import tempfile
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -11,19 +13,28 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from datagen.corpus.document import file_of
+from mdlm.training.config import MixtureConfig
 from mdlm.training.keys import RowKeys, hidden_chars
 from mdlm.training.mixture import Mixture
 from workflows import runtime
-from workflows.configs import ExportCommand
+from workflows.configs import ExportCommand, flags
 from workflows.data import cards
 from workflows.data.dataset import Dataset
 from workflows.runtime.executor import cluster_address
+from workflows.store import edits
 from workflows.store.location import Location
 from workflows.store.output import Output
-from workflows.terminal import show
+from workflows.store.records import ExportManifest
+from workflows.terminal import listed, say, show
 
 _ROWS_A_PART = 50_000
 _CHAT_COLUMNS = ["id", "task", "messages"]
+# Other trainers' tokenizers would take these for the marks of a turn. The reader's model is not known, so this has the
+# shapes that chat models use: <|im_end|>, <｜end▁of▁sentence｜>, </s>, <end_of_turn>, [INST].
+_CONTROL_TOKEN = (
+    r"<[|｜][^<>\s]+[|｜]>|</?(s|think|tool_call)>|<(bos|eos|pad|unk|mask|\w+_of_(turn|text))>|<</?SYS>>"
+    r"|\[/?(INST|SYSTEM_PROMPT|TOOL_CALLS|gMASK)\]"
+)
 
 
 def export(config: ExportCommand) -> None:
@@ -33,7 +44,7 @@ def export(config: ExportCommand) -> None:
     is_away = dataset.is_large and bool(cluster_address()) and not config.local
     if is_away:
         runtime.executor_of(config).require_readable(dataset.parts("train"))
-    counts, usage, sources = runtime.planned(lambda: _write_splits(config, dataset, output), is_away, config)
+    counts, drops, usage, sources = runtime.planned(lambda: _write_splits(config, dataset, output), is_away, config)
     output.require_shared([split for split in counts if counts[split] and not (output.folder / split).files()])
     mix = config.mix(config.m)
     card = cards.dataset_card(
@@ -43,19 +54,22 @@ def export(config: ExportCommand) -> None:
         {split: f"{split}/*.{_suffix(config)}" for split in counts},
         _CHAT_COLUMNS if config.format == "chat" else dataset.parts("train")[0].read_table().column_names,
         counts | {f"train_{task}": use["examples"] for task, use in usage.items()},
-        dataset.manifest["settings"] | mix._asdict() | {"mixture_seed": config.seed},
+        dataset.manifest.settings
+        | {"m": config.m, **asdict(flags.convert(config, MixtureConfig)), "mixture_seed": config.seed},
         sorted(set(map(file_of, sources))),
     )
-    (output.folder / cards.CARD).write_bytes(card)
-    output.finish(counts=counts, usage=usage, m=config.m)
+    edits.write_documents(output.folder, {cards.CARD: card})
+    output.finish(ExportManifest(counts=counts, drops=drops, usage=usage, m=config.m))
+    if drops:
+        say(f"dropped: {listed(drops)}, whose text a trainer would read as a chat template's own marks")
     used = (f"{use['examples']:,} {task} ({use['passes']:.2f} passes)" for task, use in usage.items())
     show(f"{output.folder}: train {' + '.join(used)}; validation {counts.get('validation', 0):,}")
 
 
 def _write_splits(
     config: ExportCommand, dataset: Dataset, output: Output
-) -> tuple[dict[str, int], dict[str, Any], set[str]]:
-    """Returns the rows of each split, each task's usage, and the sources."""
+) -> tuple[dict[str, int], dict[str, int], dict[str, Any], set[str]]:
+    """Returns the rows of each split, those that were dropped, each task's usage, and the sources."""
     parts = dataset.parts("train")
     keys = RowKeys(lambda: (_keys(part, config.blank_curriculum) for part in parts), sum(map(Location.rows, parts)))
     examples = config.examples or keys.passages
@@ -66,13 +80,22 @@ def _write_splits(
         splits["validation"] = _in_parts(map(Location.read_table, dataset.parts("validation")))
 
     output.begin()
-    counts = dict.fromkeys(splits, 0)
+    counts, drops = dict.fromkeys(splits, 0), Counter[str]()
     for split, tables in splits.items():
         for number, table in enumerate(tables):
+            if config.format == "chat":
+                marked = [pc.match_substring_regex(pc.field(each), _CONTROL_TOKEN) for each in ("prompt", "completion")]
+                size, table = len(table), table.filter(~(marked[0] | marked[1]))
+                drops["control_token"] += size - len(table)
             _write(output.folder / f"{split}/part-{number:05d}.{_suffix(config)}", table, config.format)
             counts[split] += len(table)
     columns = (part.read_table(["source"])["source"] for split in splits for part in dataset.parts(split))
-    return counts, mixture.usage(), {source for column in columns for source in pc.unique(column).to_pylist()}
+    return (
+        counts,
+        dict(+drops),
+        mixture.usage(),
+        {source for column in columns for source in pc.unique(column).to_pylist()},
+    )
 
 
 def _keys(part: Location, by_difficulty: bool) -> pa.Table:

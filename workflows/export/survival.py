@@ -25,7 +25,8 @@ from workflows.evaluate.evaluator import Evaluator
 from workflows.models import sources
 from workflows.models.loaded import LoadedModel
 from workflows.models.ref import ModelRef
-from workflows.store.kinds import MANIFEST, RUN
+from workflows.store import folders
+from workflows.store.kinds import MANIFEST
 from workflows.store.location import Location
 
 _ROOM = 1.3  # times the weights
@@ -43,14 +44,11 @@ class Quiz:
     @classmethod
     def of(cls, model: ModelRef, most: int) -> "Quiz":
         adapter = model.trained
-        if not adapter or not (met := passages.stored_in(adapter)) or not (adapter / RUN).is_file():
+        if not adapter or not (met := passages.stored_in(adapter)) or not (run := folders.run_of(adapter)):
             raise Unmeasured("the adapter does not record passages that it was trained on")
-        run = (adapter / RUN).read_json()
-        places = [adapter.parent.parent / "tasks", *map(Location.of, filter(None, [run["config"].get("data")]))]
+        places = [adapter.parent.parent / "tasks", *map(Location.of, filter(None, [run.config.get("data")]))]
         datasets = (Dataset(each) for each in places if (each / MANIFEST).is_file())
-        if not (
-            dataset := next((d for d in datasets if d.fingerprint.matches(run["inputs"].get("the dataset"))), None)
-        ):
+        if not (dataset := next((d for d in datasets if d.fingerprint.value == run.inputs.get("the dataset")), None)):
             raise Unmeasured("the adapter's dataset is no longer where it was")
         evaluator = quiz.of_dataset(model, dataset, passages.among(met), most)[0]
         parts = [
@@ -58,7 +56,7 @@ class Quiz:
         ]
         if not any(parts):
             raise Unmeasured("the adapter met too few passages for a quiz")
-        in_4bit = run["config"].get("quantize") == "4bit" and bool(find_spec("bitsandbytes"))
+        in_4bit = run.config.get("quantize") == "4bit" and bool(find_spec("bitsandbytes"))
         adapted = replace(model, backbone=replace(model.backbone, in_4bit=in_4bit))
         return cls(replace(evaluator, parts=list(filter(None, parts))), adapted)
 

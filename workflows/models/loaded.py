@@ -1,45 +1,46 @@
 """A model in memory."""
 
 import functools
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import torch
 
-from mdlm.backbones.denoiser import Denoiser
 from mdlm.backbones.loading import Model
 from mdlm.backbones.lora import folded
-from mdlm.coconut.thinker import Thinker
-from mdlm.diffusion.planner import Planner
-from workflows.models import coconut, planners
-from workflows.models.ref import ModelRef
 from workflows.runtime.placement import Placement
+
+if TYPE_CHECKING:
+    from workflows.models.ref import ModelRef
+
+T = TypeVar("T")
 
 
 @dataclass
 class LoadedModel:
-    """What wraps the module is made on first use and then kept, since making it probes the model."""
-
-    ref: ModelRef
+    ref: "ModelRef"
     module: Model
+    wrappers: dict[object, Any] = field(default_factory=dict)
 
-    @functools.cached_property
-    def denoiser(self) -> Denoiser:
-        return Denoiser(self.module)
 
-    @functools.cached_property
-    def thinker(self) -> Thinker:
-        return Thinker(self.module, coconut.marks_of(self.ref)[0]).eval()
+def kept(make: Callable[[LoadedModel], T]) -> Callable[[LoadedModel], T]:
+    """Decorates a function that wraps the module, so that it runs once for each model. Wrapping may probe it."""
 
-    @functools.cached_property
-    def planner(self) -> Planner | None:
-        return planners.load(self.ref.planner, self.module.device) if self.ref.planner else None
+    @functools.wraps(make)
+    def wrapper_of(model: LoadedModel) -> T:
+        if make not in model.wrappers:
+            model.wrappers[make] = make(model)
+        return model.wrappers[make]
+
+    return wrapper_of
 
 
 @dataclass
 class ModelWorker:
     """Loads the model when its first part comes, and keeps it."""
 
-    ref: ModelRef
+    ref: "ModelRef"
     placement: Placement
 
     @functools.cached_property

@@ -1,7 +1,6 @@
 """Where a model lies, and what identifies it there."""
 
 import functools
-import os
 import re
 from pathlib import Path
 from typing import TypeVar
@@ -14,11 +13,10 @@ from mdlm.backbones.loading import Backbone, Tokenizer
 from mdlm.backbones.lora import ADAPTER_FILES
 from workflows.configs import ModelOptions
 from workflows.models import adapters
-from workflows.store import local_copies
+from workflows.store import folders, local_copies
 from workflows.store.fingerprints import Fingerprint
-from workflows.store.kinds import RUN
 from workflows.store.location import Location
-from workflows.store.output import read_manifest
+from workflows.store.records import Manifest
 
 # What transformers may load. A licence, a note or another run's results beside them change no answer.
 _LOADED = re.compile(
@@ -27,7 +25,6 @@ _LOADED = re.compile(
     r"|(modeling|configuration|tokenization|generation)_\w+\.py",
     re.IGNORECASE,
 )
-_SAMPLED_BYTES = 1 << 20
 BackboneT = TypeVar("BackboneT", bound=Backbone)
 
 
@@ -44,6 +41,7 @@ def locate(config: ModelOptions) -> str:
         if not name:
             raise UserError(f"--adapter {adapter} does not name its base; give --model")
     folder = Location.of(name)
+    is_ours = folder.is_folder() and folders.run_of(folder)
     files = folder.files(recursive=False) if folder.is_folder() else None
     if files is None and folder.scheme:
         raise UserError(f"--model {folder} is no folder")
@@ -51,8 +49,8 @@ def locate(config: ModelOptions) -> str:
         return name
     if ADAPTER_FILES[0] in files:
         raise UserError(f"--model {name} is an adapter; name its base with --model and itself with --adapter")
-    if RUN in files:
-        read_manifest(folder, "model", "export")
+    if is_ours:
+        folders.read_manifest(folder, Manifest, "model", "export")
     if not any(each.endswith(".safetensors") for each in files):
         raise UserError(f"--model {name} has no .safetensors weights; pickled ones (.bin, .pt) are never loaded")
     return name if folder.scheme else folder.path  # workers may start in another folder
@@ -66,7 +64,7 @@ def fingerprint(name: str, with_weights: bool = True) -> Fingerprint:
     folder = Location.of(name)
     if not folder.is_folder():  # the hub's cache names a snapshot's folder after its commit
         return Fingerprint(f"{name}@{Path(cached_file(name, CONFIG_NAME)).parent.name}")
-    return Fingerprint.of(folder, loaded_names(folder, with_weights), functools.partial(_earlier_fingerprint, folder))
+    return Fingerprint.of(folder, loaded_names(folder, with_weights))
 
 
 def loaded_names(folder: Location, with_weights: bool) -> list[str]:
@@ -76,17 +74,3 @@ def loaded_names(folder: Location, with_weights: bool) -> list[str]:
     has_code = any(b'"auto_map"' in each.read_bytes() for each in configs)  # which may import any file beside it
     loaded = [each for each in names if _LOADED.fullmatch(each) or (has_code and each.endswith(".py"))]
     return [each for each in loaded if with_weights or ".safetensors" not in each]
-
-
-def _earlier_fingerprint(folder: Location) -> list[str]:
-    """Of sizes and dates at a URI, and else of the two ends of some files."""
-    if folder.scheme:
-        return [local_copies.revision(folder)]
-    marks: list[object] = []
-    for path in sorted(Path(folder.path).iterdir()):
-        if path.suffix in (".safetensors", ".json", ".jinja", ".model"):
-            with path.open("rb") as file:
-                head, size = file.read(_SAMPLED_BYTES), file.seek(0, os.SEEK_END)
-                file.seek(max(size - _SAMPLED_BYTES, 0))
-                marks += [path.name, size, (head + file.read()).hex()]
-    return [keyed.digest(*marks)]

@@ -2,26 +2,29 @@
 
 from typing import NamedTuple
 
-from workflows.configs import SweepCommand, TrainCommand
+from workflows import registry
 from workflows.configs.objectives import Family
+from workflows.configs.training import FineTuneOptions
 from workflows.data.dataset import Dataset
-from workflows.models import ref, scratch
+from workflows.models import ref
 from workflows.models.ref import ModelRef
 from workflows.store.fingerprints import Fingerprint
 
 
 class Start(NamedTuple):
-    config: TrainCommand | SweepCommand
+    config: FineTuneOptions
     found: ModelRef | None
+    chat: bool
 
     @classmethod
-    def find(cls, config: TrainCommand | SweepCommand, family: Family | None = None) -> "Start":
-        if config.from_scratch:
-            return cls(config, None)
-        return cls(config, ref.find(config, family or config.spec.family, config.chat_template))
+    def find(cls, config: FineTuneOptions, family: Family | None = None) -> "Start":
+        chat = getattr(config, "chat_template", False)
+        return cls(config, None if config.from_scratch else ref.find(config, family or config.spec.family, chat), chat)
 
     def inputs(self) -> dict[str, Fingerprint]:
-        return self.found.inputs() if self.found else {"the model": scratch.fingerprint(self.config)}
+        if self.found:
+            return self.found.inputs()
+        return {"the model": registry.load(registry.NEW_MODEL).fingerprint(self.config)}
 
     def model(self, dataset: Dataset) -> ModelRef:
-        return self.found or scratch.new_model(self.config, dataset, self.config.chat_template)
+        return self.found or registry.load(registry.NEW_MODEL).new_model(self.config, dataset, self.chat)

@@ -6,8 +6,10 @@ from workflows.configs import ProblemsCommand
 from workflows.problems import build
 from workflows.problems import files as problem_files
 from workflows.store import locks
+from workflows.store.folders import read_manifest
 from workflows.store.location import Location
-from workflows.store.output import Output, read_manifest
+from workflows.store.output import Output
+from workflows.store.records import ProblemsManifest
 from workflows.terminal import listed, say, show
 
 
@@ -30,10 +32,12 @@ def _run(config: ProblemsCommand) -> None:
         if Location.of(path).holds(output.folder):  # its parts would be read as input the next time
             raise UserError(f"--out {output.folder} lies in the input {path}; name a folder outside it")
     manifest = (
-        read_manifest(output.folder, "problems") if output.finished else build.make(config, files, skipped, output)
+        read_manifest(output.folder, ProblemsManifest)
+        if output.finished
+        else build.make(config, files, skipped, output)
     )
-    show(f"{output.folder}: {config.kind}; {listed(manifest['counts'])}")
-    if manifest["drops"]:
-        say(f"dropped: {listed(manifest['drops'])}")
-    for warning in manifest["warnings"]:
+    show(f"{output.folder}: {config.kind}; {listed(manifest.counts)}")
+    if manifest.drops:
+        say(f"dropped: {listed(manifest.drops)}")
+    for warning in manifest.warnings:
         say(f"warning: {warning}")

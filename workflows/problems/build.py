@@ -21,8 +21,10 @@ from workflows.configs import ProblemsCommand
 from workflows.data import cards
 from workflows.problems.files import ProblemFile
 from workflows.runtime.executor import Executor
+from workflows.store import edits
 from workflows.store.location import Location
 from workflows.store.output import Output
+from workflows.store.records import ProblemsManifest
 from workflows.terminal import say
 
 _READING_BATCHES = 16  # about, for each split: MATH has a file for each problem
@@ -67,7 +69,7 @@ class _Generating:
         self.target.write_table(pa.Table.from_pylist(rows, PROBLEM_SCHEMA))
 
 
-def make(config: ProblemsCommand, files: list[ProblemFile], skipped: list[str], output: Output) -> dict[str, Any]:
+def make(config: ProblemsCommand, files: list[ProblemFile], skipped: list[str], output: Output) -> ProblemsManifest:
     executor = runtime.executor_of(config)
     executor.require_readable(file.location for file in files)
     output.begin()
@@ -88,20 +90,19 @@ def make(config: ProblemsCommand, files: list[ProblemFile], skipped: list[str], 
     # A slice would take its whole table along to the worker.
     copies = [(output.folder / name, places.take(np.arange(len(places)))) for name, places in parts.items()]
     executor.map("writing part", functools.partial(_copy, output.work), copies, say)
-    (output.folder / cards.CARD).write_bytes(_card(config, files, counts, dropped, output))
+    edits.write_documents(output.folder, {cards.CARD: _card(config, files, counts, dropped, output)})
 
     expected = {file.split for file in files} | ({VALIDATION} if config.validation_share else set())
     warnings = [f"no row is left in the {split} split" for split in SPLITS if split in expected and not counts[split]]
     if skipped:
         warnings.append(f"skipped {len(skipped)} file(s) of another type, or beside the set: {', '.join(skipped[:5])}")
-    return output.finish(
-        problem=config.kind,
-        counts=counts,
-        drops=dropped,
-        warnings=warnings,
-        parts=list(parts),
-        settings=output.settings(),
-    )
+    described: dict[str, Any] = {
+        "counts": counts,
+        "drops": dropped,
+        "warnings": warnings,
+        "settings": output.settings(),
+    }
+    return output.finish(ProblemsManifest(problem=config.kind, parts=list(parts), **described))
 
 
 def _read(

@@ -1,46 +1,54 @@
-"""Bundled configs, and the `recipes` command."""
+"""Bundled configs, and the `recipes` command.
+
+A file's first line says what it is for. One with `variants` holds a recipe for each, which adds its own values.
+"""
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import yaml
 
 from datagen.errors import UserError
 from workflows.configs import RecipesCommand, flags
-from workflows.store.kinds import RUN
 from workflows.terminal import show
 
-if TYPE_CHECKING:
-    from workflows.store.location import Location
-
 _FOLDER = Path(__file__).parent
+_VARIANTS = "\nvariants:\n"
 
 
 def run(config: RecipesCommand) -> str:
     if config.name:
-        text = _find(config.name).read_text(encoding="utf-8").rstrip()
+        text = _find(config.name).rstrip()
     else:
-        titles = {name: path.read_text(encoding="utf-8").splitlines()[0] for name, path in _recipes().items()}
-        text = "\n".join(f"{name:<18}{title.lstrip('# ')}" for name, title in titles.items())
+        text = "\n".join(f"{name:<18}{each.splitlines()[0].lstrip('# ')}" for name, each in sorted(_recipes().items()))
     show(text)
     return text
 
 
 def read_config(file_or_recipe: str) -> dict[str, Any]:
+    content: str | bytes
     if "://" in file_or_recipe:
         from workflows.store.location import Location  # here, so that --help is quick
 
         flags.refuse_secrets(file_or_recipe)
-        return _read(Location.of(file_or_recipe))
-    return _read(Path(file_or_recipe) if Path(file_or_recipe).is_file() else _find(file_or_recipe))
+        content = Location.of(file_or_recipe).read_bytes()
+    else:
+        content = Path(file_or_recipe).read_bytes() if Path(file_or_recipe).is_file() else _find(file_or_recipe)
+    values = flags.read_yaml(content, file_or_recipe) or {}
+    if not isinstance(values, dict):
+        raise UserError(f"{file_or_recipe} must hold lines of the form 'option: value'")
+    return flags.with_field_names(values)
 
 
-def presets(command: str, out: str | None = None) -> dict[str, Any]:
-    """The values that a command has before any config or flag. A folder that was begun on the sample stays on it."""
+def presets(command: str) -> dict[str, Any]:
+    """The values that a command has before any config or flag."""
     if command != "demo":
         return {}
-    if out and _is_of_the_sample(out):
-        return _read(_find("demo")) | {"corpus": [str(_FOLDER / "sample")]}
-    return _read(_find("demo-handbook")) | {"corpus": [str(_FOLDER / "handbook")], "masked_model": ""}
+    return read_config(str(_FOLDER / "demo-handbook.yaml")) | {
+        "corpus": [str(_FOLDER / "handbook")],
+        "masked_model": "",
+    }
 
 
 def general_texts() -> list[str]:
@@ -48,29 +56,19 @@ def general_texts() -> list[str]:
     return [json.loads(line)["text"] for line in (_FOLDER / "general.jsonl").read_text("utf-8").splitlines()]
 
 
-def _is_of_the_sample(out: str) -> bool:
-    from workflows.store.location import Location  # here, so that --help is quick
-
-    flags.refuse_secrets(out)
-    run = Location.of(out) / RUN
-    stored = run.read_json() if run.is_file() else None
-    config = stored.get("config", {}) if isinstance(stored, dict) else {}
-    is_new = config.get("passages") or config.get("text_share") or config.get("blank_choice") == "informative"
-    return "masked_model" in config and not is_new
-
-
-def _read(path: "Path | Location") -> dict[str, Any]:
-    values = flags.read_yaml(path.read_bytes(), str(path)) or {}
-    if not isinstance(values, dict):
-        raise UserError(f"{path} must hold lines of the form 'option: value'")
-    return flags.with_field_names(values)
+def _recipes() -> dict[str, str]:
+    recipes = {}
+    for path in _FOLDER.glob("*.yaml"):
+        shared, _, variants = path.read_text("utf-8").partition(_VARIANTS)
+        if not variants:
+            recipes[path.stem] = shared
+        for name, own in (yaml.safe_load(variants) or {}).items():
+            text = shared.replace("ABOUT", own.pop("about"))
+            recipes[name] = f"{text}\n{yaml.safe_dump(own) if own else ''}"
+    return recipes
 
 
-def _recipes() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(_FOLDER.glob("*.yaml"))}
-
-
-def _find(name: str) -> Path:
-    if name not in _recipes():
-        raise UserError(f"there is no file or recipe '{name}'; the recipes are: {', '.join(_recipes())}")
-    return _recipes()[name]
+def _find(name: str) -> str:
+    if name not in (recipes := _recipes()):
+        raise UserError(f"there is no file or recipe '{name}'; the recipes are: {', '.join(sorted(recipes))}")
+    return recipes[name]

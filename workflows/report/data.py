@@ -6,22 +6,22 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from datagen.corpus.document import source_of
-from datagen.personal import census
-from datagen.tasks.names import BLANK, CONTINUATION, FIM
 from datagen.tasks.tagging import Dictionary
 from datagen.tasks.words import part_of_speech
 from workflows.data.dataset import shuffled_rows
 from workflows.report import page
+from workflows.report.content import sample_rows
 from workflows.store.location import Location
+from workflows.store.records import TasksManifest
 
 _PARTS, _ROWS, _BINS = 6, 1000, 12
 _CHARS_AROUND = 6  # of a blank, for MeCab to tag it by
-_SAMPLES = {BLANK: 6, CONTINUATION: 2, FIM: 2}
 
 
 def render(
     parts: list[Location],
-    facts: dict[str, Any],
+    manifest: TasksManifest,
+    personal: str,
     dropped: Mapping[str, list[str]],
     variants: Sequence[list[dict[str, Any]]],
     dictionary: Dictionary,
@@ -38,19 +38,19 @@ def render(
     }
     charts = {title: _binned(values) for title, values in lengths.items() if values}
     charts |= {"part of speech of a blank's last token": dict(tags.most_common(8))} if tags else {}
-    shown = [row for task, most in _SAMPLES.items() for row in [row for row in rows if row["task"] == task][:most]]
-    lost = facts["characters"]["dropped"]
+    lost = manifest.characters["dropped"]
     return page.fill(
         "data.html.jinja",
-        facts=facts,
-        personal=census.summary(facts["personal"]) if "personal" in facts else "",
-        reasons=sorted({*facts["drops"], *lost}, key=lambda reason: (-lost.get(reason, 0), reason)),
+        manifest=manifest,
+        personal=personal,
+        kinds=[name.removeprefix("train_") for name in manifest.counts if name.startswith("train_")],
+        reasons=sorted({*manifest.drops, *lost}, key=lambda reason: (-lost.get(reason, 0), reason)),
         dropped=dropped if samples else {},
         variants=variants if samples else [],
         source_of=source_of,
         charts=charts,
         sampled=len(rows),
-        tasks=shown if samples else [],
+        tasks=[rows[at] for at in sample_rows(rows, range(len(rows)))] if samples else [],
     )
 
 

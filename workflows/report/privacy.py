@@ -2,6 +2,7 @@
 
 import re
 
+from workflows.store import edits
 from workflows.store.location import Location
 
 # All text in the page is escaped, so these tags are the template's own. The page is not made anew, since that takes
@@ -18,4 +19,4 @@ def shows_samples(dataset: Location) -> bool:
 
 def remove_samples(dataset: Location) -> None:
     if shows_samples(dataset):
-        (dataset / "report.html").write_bytes(_SAMPLES.sub(b"", (dataset / "report.html").read_bytes()))
+        edits.write_documents(dataset, {"report.html": _SAMPLES.sub(b"", (dataset / "report.html").read_bytes())})

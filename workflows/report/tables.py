@@ -1,10 +1,11 @@
 """A table is made once, and written as HTML, Markdown or plain text."""
 
+import math
 import re
 from typing import NamedTuple
 
-from workflows.report.intervals import Estimate
-from workflows.report.measures import ACCURACY, NO_DIFFERENCE, reading
+from workflows.analysis.intervals import Estimate
+from workflows.analysis.measures import ACCURACY, NO_DIFFERENCE, reading
 
 
 class Cell(NamedTuple):
@@ -45,5 +46,8 @@ def estimate_cell(estimate: Estimate) -> Cell:
 
 def gap_cell(gap: Estimate) -> Cell:
     marked = reading(gap, ACCURACY) != NO_DIFFERENCE
-    interval = "" if gap.low is None else f"{gap.low:+.3f} to {gap.high:+.3f}"
-    return Cell(f"{'*' * marked}{gap.value:+.3f}", interval, marked)
+    # A difference that is marked must not read as zero, nor may the end of its interval.
+    nearest = min(abs(each) for each in gap[:3] if each is not None)
+    digits = max(3, -math.floor(math.log10(nearest))) if marked and nearest < 0.0005 else 3
+    interval = "" if gap.low is None else f"{gap.low:+.{digits}f} to {gap.high:+.{digits}f}"
+    return Cell(f"{'*' if marked else ''}{gap.value:+.{digits}f}", interval, marked)

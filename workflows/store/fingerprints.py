@@ -30,16 +30,11 @@ _SETTLED_NS = 2 * 10**9  # within one tick of its clock, a file can change again
 class Fingerprint:
     value: str
     files: Mapping[str, str] = field(default_factory=dict)  # their digests, by which a change is named
-    # What anaume stored for this input when it did not yet hash all of it. Such folders must still open.
-    earlier: Callable[[], Iterable[str]] = tuple
 
     @classmethod
-    def of(cls, folder: Location, names: Iterable[str], earlier: Callable[[], Iterable[str]]) -> "Fingerprint":
+    def of(cls, folder: Location, names: Iterable[str]) -> "Fingerprint":
         files = digests(folder, names)
-        return cls(keyed.digest(*sorted(files.items())), files, earlier)
-
-    def matches(self, stored: str | None) -> bool:
-        return stored == self.value or stored in set(self.earlier())
+        return cls(keyed.digest(*sorted(files.items())), files)
 
     def change(self, what: str, stored_files: Mapping[str, str] | None) -> str:
         """In words, for an input that does not match."""

@@ -1,6 +1,7 @@
 """The kinds of output folder, and the names of the files in each."""
 
 RUN, MANIFEST, WORK = "run.json", "manifest.json", "_work"
+LEDGER = ".anaume-documents.json"  # the digests of a folder's reports and cards
 TUNE = "tune"  # a sweep as an experiment of Ray Tune
 HELD_OUT = "tasks"  # the folder of predictions for a dataset's own rows
 DECODED = "decoded"  # and for what a masked model wrote
@@ -13,7 +14,7 @@ MEAN = "mean"  # stands where a benchmark's name would
 CHECKPOINT = r"step-\d+-[0-9a-f]+\.safetensors"
 
 _PART = r"part-[\d-]+\.parquet"
-_DATASET = rf"((train|validation|test)/{_PART}|README\.md|report\.html)"
+_DATASET = rf"((train|validation|test|passages)/{_PART}|README\.md|report\.html)"
 _MODEL = (
     r"model[\w.-]*\.safetensors(\.index\.json)?|(generation_|tokenizer_)?config\.json|tokenizer\.(json|model)"
     r"|(additional_chat_templates/)?\w+\.jinja|(special_tokens_map|added_tokens|vocab)\.json|(merges|vocab)\.txt"
@@ -31,7 +32,7 @@ EXPERIMENT = (
     r"(round-\d+/)?((experiment_state|search_gen_state|searcher-state)-[\d_-]+\.(json|pkl)|(tuner|trainable)\.pkl"
     r"|\.validate_storage_marker|[^/]+/((params|result|error)\.(json|pkl|txt)|events\.out\.tfevents\..*))"
 )
-_BOOKKEEPING = rf"run\.json|manifest\.json|{WORK}/.*"
+_BOOKKEEPING = rf"run\.json|manifest\.json|\.anaume-documents\.json|{WORK}/.*"
 # The results of each kind of folder. With the bookkeeping, they are all that --overwrite may delete.
 RESULTS = {
     "tasks": _DATASET,
@@ -45,7 +46,7 @@ RESULTS = {
     rf"|rankings/[^/]+/{_DATASET}|planners/[^/]+/({_PLANNER})",
     "reasoning": _SCORES,
     "reasoning-sweep": rf"{_SCORES}|adapters/[^/]+/({_ADAPTER}|{_MODEL})",
-    "comparison": rf"{_ORDERS}|benchmarks\.(csv|md)",
+    "comparison": rf"{_ORDERS}|best\.json|benchmarks\.(csv|md)",
     "export": r"(train|validation)/part-\d+\.(parquet|jsonl)|README\.md|coconut\.safetensors|passages\.parquet"
     rf"|{_MODEL}|\w*processor_config\.json|model\.gguf|Modelfile",
     "evaluation": _SCORES,
@@ -57,17 +58,8 @@ NOT_RESULTS = rf"{NESTED}({_BOOKKEEPING}|{_LOGS})|tasks/{_DATASET}|{TUNE}/({EXPE
 
 # Those whose files other runs read. Their manifest has a digest of each.
 PRODUCTS = ("tasks", "problems", "rankings", "adapter", "model", "planner", "export")
-# The package of `workflows.report` that reads each kind with predictions.
-REPORT_OF_KIND = {
-    "sweep": "models",
-    "evaluation": "models",
-    "decoding": "orders",
-    "decode-sweep": "orders",
-    "reasoning": "reasoning",
-    "reasoning-sweep": "reasoning",
-}
 
 
 def predictions_of(benchmark: str, shots: int, open_book: bool = False) -> str:
     """The folder of predictions for a benchmark."""
-    return f"{benchmark}-{shots}shot" + "-open" * open_book
+    return f"{benchmark}-{shots}shot-open" if open_book else f"{benchmark}-{shots}shot"

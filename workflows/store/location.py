@@ -21,6 +21,7 @@ from pyarrow import fs
 from datagen.errors import UserError, first_line
 
 _URI = re.compile(r"([a-z][a-z0-9]+)://([^/?]*)([^?]*)(\?.*)?", re.IGNORECASE | re.DOTALL)
+STAGING = ".anaume-new"  # where, within --out, a result is made that is to replace another
 _S3_ATTEMPTS = 12  # the waits between them double from 25 ms, and add up to 100 s
 
 
@@ -59,12 +60,11 @@ class Location:
         return cls(filesystem, (root.rstrip("/") + path).rstrip("/"), scheme, query)
 
     def __truediv__(self, name: str) -> "Location":
-        return self.at(posixpath.join(self.path, name))
+        return self.at(posixpath.join(self.path, name)) if name else self
 
     def __str__(self) -> str:
-        if self.scheme:
-            return f"{self.scheme}://{self.path}"
-        return self.path.removeprefix(os.getcwd() + "/")
+        """For the user."""
+        return final_name(f"{self.scheme}://{self.path}" if self.scheme else self.path.removeprefix(os.getcwd() + "/"))
 
     def at(self, path: str) -> "Location":
         return Location(self.filesystem, path, self.scheme, self.query)
@@ -72,7 +72,7 @@ class Location:
     @property
     def whole_name(self) -> str:
         """What `of` turns into this location, on any node."""
-        return f"{self}{self.query}" if self.scheme else self.path
+        return f"{self.scheme}://{self.path}{self.query}" if self.scheme else self.path
 
     @property
     def name(self) -> str:
@@ -162,10 +162,16 @@ class Location:
             raise OSError(f"cannot copy {self} to {local}: {_cause(error)}") from None
 
     def write_json(self, value: Any) -> None:
-        self.write_bytes((json.dumps(value, ensure_ascii=False, indent=1, allow_nan=False) + "\n").encode())
+        self.write_bytes(as_json(value))
 
     def write_table(self, table: pa.Table, row_group_size: int = 8192) -> None:
         self.write_bytes(parquet_bytes(table, row_group_size))
+
+    def move_to(self, other: "Location") -> None:
+        """A file, within one file system."""
+        if not self._is_in_object_store:
+            self.filesystem.create_dir(other.parent.path)
+        self.filesystem.move(self.path, other.path)
 
     def delete(self) -> None:
         with contextlib.suppress(FileNotFoundError):
@@ -179,11 +185,15 @@ class Location:
                 with contextlib.suppress(OSError):  # not empty
                     os.rmdir((self / name).path)
 
+    @property
+    def _is_in_object_store(self) -> bool:
+        return self.filesystem.type_name in ("s3", "gcs")
+
     @contextlib.contextmanager
     def _created(self) -> Iterator[BinaryIO]:
         """The file appears whole or not at all."""
         folder = posixpath.dirname(self.path)
-        is_object_store = self.filesystem.type_name in ("s3", "gcs")  # where an upload is already atomic
+        is_object_store = self._is_in_object_store  # where an upload is already atomic
         path = self.path if is_object_store else f"{folder}/.{self.name}.{uuid.uuid4().hex}.partial"
         try:
             if not is_object_store:
@@ -210,10 +220,19 @@ def _cause(error: OSError) -> str:
     return os.strerror(error.errno) if error.errno else first_line(error)
 
 
+def final_name(text: str) -> str:
+    """With each path in it as it will be once a replacement has taken the old result's place."""
+    return text.replace(f"/{STAGING}", "")
+
+
 def below(folder: str, name: str) -> str:
     """A path or URI as the user typed it, one level down."""
     path, mark, query = folder.partition("?") if "://" in folder else (folder, "", "")
     return f"{path.rstrip('/')}/{name}{mark}{query}"
+
+
+def as_json(value: Any) -> bytes:
+    return (json.dumps(value, ensure_ascii=False, indent=1, allow_nan=False) + "\n").encode()
 
 
 def parquet_bytes(table: pa.Table, row_group_size: int = 8192) -> pa.Buffer:

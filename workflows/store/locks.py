@@ -18,9 +18,10 @@ from typing import Any
 import psutil
 
 from datagen.errors import UserError
+from workflows.store import replacing
 from workflows.store.kinds import RUN
-from workflows.store.location import Location
-from workflows.store.output import refuse_a_file
+from workflows.store.location import STAGING, Location
+from workflows.store.output import drop_fruitless_replacement, refuse_a_file
 from workflows.terminal import say
 
 _NAME = r"\.anaume-[0-9a-f]{32}\.lock"
@@ -30,7 +31,7 @@ _MISSED_BEATS = 9  # NFS may show a file's old content for a minute
 
 @contextlib.contextmanager
 def held(out: str) -> Iterator[None]:
-    """Every command that writes a folder begins here."""
+    """Every command that writes a folder does so within this. At its end, a finished replacement takes its place."""
     if sys.platform == "win32":
         raise UserError("anaume cannot write its folders on Windows itself; run it in WSL (wsl --install)")
     if not out:
@@ -45,13 +46,21 @@ def held(out: str) -> Iterator[None]:
                 _write(mine)
                 stack.enter_context(_beating(mine))
             except OSError:
-                # A run that is finished needs no room, and --overwrite frees some.
+                # A run that is finished needs no room.
                 if not (folder / RUN).is_file():
                     raise
             for name in folder.files(recursive=False):
                 if re.fullmatch(_NAME, name) and name != mine.name:
                     _take_over(folder, folder / name)
-            yield
+            was_begun = (folder / STAGING).is_folder()
+            try:
+                yield
+            except UserError:
+                with contextlib.suppress(OSError, UserError):
+                    if not was_begun:
+                        drop_fruitless_replacement(folder)
+                raise
+            replacing.complete(folder)
     finally:
         with contextlib.suppress(OSError):  # the next run takes over a lock that is left
             mine.delete()

@@ -1,30 +1,23 @@
 """`anaume sweep`: train and score each setting as a trial, and report which to use."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
+from workflows import registry
 from workflows.configs import SweepCommand, flags, objective_defaults
 from workflows.store import locks
-from workflows.store.output import settled
-from workflows.sweep import dry_run
-from workflows.sweep.coconut import CoconutPlan
-from workflows.sweep.decoding import DecodingPlan
 from workflows.sweep.loop import SweepPlan, run_sweep
-from workflows.sweep.training import TrainingPlan
-
-_PLANS: dict[str | None, Callable[[SweepCommand], SweepPlan]] = {
-    "models": TrainingPlan,
-    "decodings": DecodingPlan,
-    "arms": CoconutPlan,
-}
+from workflows.terminal import show
 
 
-def run(config: SweepCommand, command: str = "sweep", presets: Mapping[str, Any] | None = None) -> None:
-    """`command` and its `presets` are what the report gives for repeating the run."""
-    config = settled(config)
+def run(command: SweepCommand, name: str = "sweep", presets: Mapping[str, Any] | None = None) -> None:
+    """The command's `name` and its `presets` are what the report gives for repeating the run."""
+    config = command.sweep
+    plan: type[SweepPlan] = registry.load(registry.PLANS[config.compares])
     if config.dry_run:
-        dry_run.run(config)
+        copies = plan.rehearse(config).copies
+        show(f"Trials at a time: up to {min(copies, config.concurrent_trials or copies)}")
         return
-    defaults = objective_defaults(command, config.objective) | dict(presets or {})
+    defaults = objective_defaults(name, config.objective) | dict(presets or {})
     with locks.held(config.out):
-        run_sweep(_PLANS[config.compares](config), lambda repeated: flags.command_line(command, repeated, defaults))
+        run_sweep(plan(config), lambda repeated: flags.command_line(name, repeated, defaults))

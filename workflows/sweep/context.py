@@ -6,8 +6,8 @@ from dataclasses import replace
 from functools import cached_property
 
 from workflows import runtime
-from workflows.configs import SweepCommand
 from workflows.configs.objectives import Family
+from workflows.configs.sweeps import Sweep
 from workflows.data.dataset import Dataset
 from workflows.data.passages import PassageSet
 from workflows.models.ref import ModelRef
@@ -23,11 +23,11 @@ from workflows.trials.training import Trial
 
 
 class SweepContext:
-    def __init__(self, kind: str, config: SweepCommand, family: Family, inputs: Mapping[str, str] = {}) -> None:
+    def __init__(self, kind: str, config: Sweep, family: Family, inputs: Mapping[str, str] = {}) -> None:
         """`inputs` identify the folder, beside the data and the model."""
         self.config, self.source, self.start = config, Source.find(config), Start.find(config, family)
         self.output = Output(kind, config, {**inputs, **self.source.inputs(), **self.start.inputs()})
-        paths = (*config.corpus, config.data, config.adapter, config.planner)
+        paths = (*config.corpus, *(getattr(config, name, None) for name in ("data", "adapter", "planner")))
         self.output.refuse_inputs_inside(Location.of(path) for path in paths if path)
         self._is_open = self.output.previous is not None
 
@@ -46,7 +46,7 @@ class SweepContext:
     def dataset(self) -> Dataset:
         if self.source.corpus:
             self.open()
-        return self.source.dataset()
+        return self.source.dataset(self.output)
 
     @cached_property
     def base(self) -> ModelRef:
@@ -69,7 +69,7 @@ class SweepContext:
     def training_of(self, trial: Trial, chosen: PassageSet | None = None) -> TrainingJob | None:
         """None if it is done. `chosen` is the sweep's set, if it chose one."""
         config, dataset = self.config, self.dataset
-        data, out = config.data or below(config.out, "tasks"), below(config.out, f"adapters/{trial.name}")
+        data, out = config.data or below(self.output.path, "tasks"), below(self.output.path, f"adapters/{trial.name}")
         settings = replace(trial.config, data=data, out=out, passages=chosen.size if chosen else config.passages)
         setup = objectives.setup_of(settings, dataset, self.base)
         self.open()

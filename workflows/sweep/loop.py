@@ -5,34 +5,42 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Protocol
 
 from datagen.errors import UserError
-from workflows.configs import SweepCommand
-from workflows.report import metrics
-from workflows.report.publish import conclude, presentation
+from workflows.configs.sweeps import Sweep
+from workflows.report.publish import conclude
 from workflows.runtime.executor import Job, Metrics
+from workflows.runtime.placement import Placement
 from workflows.store.kinds import TUNE
+from workflows.store.records import DecodingManifest, ModelsManifest, ReasoningManifest
 from workflows.sweep.context import SweepContext
 from workflows.terminal import Say
 
 
 class SweepPlan(Protocol):
-    """Making one refuses all that can be refused without work."""
-
     context: SweepContext
+
+    def __init__(self, config: Any) -> None:
+        """Takes the config of its own kind, and refuses all that can be refused without work."""
+
+    @staticmethod
+    def rehearse(config: Any) -> Placement:
+        """For --dry-run: checks the options and prints the trials."""
 
     def rounds(self, errors: dict[str, str]) -> Iterator[list[Job]]:
         """The jobs that are still to do. `errors` gains those of each round before the next is asked for."""
 
-    def facts(self, errors: Mapping[str, str]) -> dict[str, Any]:
-        """For the manifest and the report. Its `trials` have a `name`, a `setting` and an `error`."""
+    def manifest(self, errors: Mapping[str, str]) -> ModelsManifest | DecodingManifest | ReasoningManifest: ...
 
     def params(self) -> Mapping[str, Mapping[str, Any]]:
-        """Of each of those trials."""
+        """Of each of the manifest's trials."""
 
-    def repeated(self) -> SweepCommand:
+    def metrics(self, trial: str) -> Metrics:
+        """Of a scored trial, for Ray Tune. They come from the half of the rows that picks the winner."""
+
+    def repeated(self) -> Sweep:
         """The config that would give the same trials in a new folder."""
 
 
-def run_sweep(plan: SweepPlan, command_line: Callable[[SweepCommand], str]) -> None:
+def run_sweep(plan: SweepPlan, command_line: Callable[[Sweep], str]) -> None:
     context, output = plan.context, plan.context.output
     experiment, was_finished = output.folder / TUNE, output.finished
     errors: dict[str, str] = {}
@@ -42,21 +50,15 @@ def run_sweep(plan: SweepPlan, command_line: Callable[[SweepCommand], str]) -> N
         errors |= context.executor.tune(jobs, folder, context.trials_at_once)
         rounds.append([job.name for job in jobs])
 
-    facts = plan.facts(errors) | presentation(context.config, command_line(plan.repeated()))
+    manifest, params = plan.manifest(errors), plan.params()
     # Unless one round ran every trial, an experiment of their stored scores takes the place of the pieces.
-    if (rounds or not was_finished) and rounds != [[trial["name"] for trial in facts["trials"]]]:
-        context.executor.record(list(_scored(plan, facts)), experiment)
-    conclude(output, facts)
+    if (rounds or not was_finished) and rounds != [[trial.name for trial in manifest.trials]]:
+        told = {each.name: functools.partial(_tell, each.error or plan.metrics(each.name)) for each in manifest.trials}
+        context.executor.record([Job(name, params[name], run) for name, run in told.items()], experiment)
+    conclude(output, manifest, context.config, command_line(plan.repeated()))
 
 
-def _scored(plan: SweepPlan, facts: dict[str, Any]) -> Iterator[Job]:
-    output, params = plan.context.output, plan.params()
-    for trial in facts["trials"]:
-        found = {} if trial["error"] else metrics.of_trial(output.kind, output.folder, facts, trial)
-        yield Job(trial["name"], params[trial["name"]], functools.partial(_tell, found, trial["error"]))
-
-
-def _tell(found: Metrics, error: str | None, say: Say) -> Metrics:
-    if error:
-        raise UserError(error)
-    return found
+def _tell(outcome: Metrics | str, say: Say) -> Metrics:
+    if isinstance(outcome, str):
+        raise UserError(outcome)
+    return outcome

@@ -1,16 +1,16 @@
 """The one set of passages that all trials of a sweep train on. It is chosen before any training, and then kept."""
 
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
 
 from datagen.errors import UserError
-from workflows.configs import SweepCommand
+from workflows.configs.sweeps import TaskSweep
 from workflows.data import passages
 from workflows.data.dataset import Dataset
 from workflows.data.passages import PassageSet
-from workflows.evaluate import quiz
-from workflows.evaluate.evaluator import Evaluator
 from workflows.evaluate.quiz_items import spare_for_control
+from workflows.runtime.executor import T
 from workflows.store.kinds import MANIFEST
 from workflows.sweep.context import SweepContext
 from workflows.terminal import say
@@ -21,14 +21,45 @@ from workflows.trials.training import Trial
 _FEWEST_TOKENS = 16  # of an example; it only bounds what is tokenized
 
 
-def of_sweep(context: SweepContext, trials: Sequence[Trial]) -> PassageSet | None:
-    """None where each trial samples the training split by itself."""
-    if context.config.passages == 0:
-        return None
+@dataclass
+class SweepData:
+    """A sweep's task dataset as its evaluators see it, with the set of passages for these trials."""
+
+    context: SweepContext
+    config: TaskSweep
+    trials: Sequence[Trial]
+
+    @property
+    def dataset(self) -> Dataset:
+        return self.context.dataset
+
+    @property
+    def split(self) -> str | None:
+        return "validation" if self.dataset.has("validation") else None
+
+    @cached_property
+    def chosen(self) -> PassageSet | None:
+        """None where each trial samples the training split by itself."""
+        return None if self.config.passages == 0 else _of_sweep(self.context, self.config, self.trials)
+
+    def planned(self, work: Callable[[], T]) -> T:
+        return self.context.planned(work)
+
+    def trained_passages(self) -> Callable[[], passages.Holds | None]:
+        chosen = self.chosen
+        return lambda: chosen.holds if chosen else None
+
+    def store(self) -> None:
+        chosen, folder = self.chosen, self.context.output.folder
+        if chosen and chosen.size and passages.count_stored_in(folder) != chosen.size:
+            self.planned(partial(passages.store_set, folder, self.dataset, chosen))
+
+
+def _of_sweep(context: SweepContext, config: TaskSweep, trials: Sequence[Trial]) -> PassageSet:
     folder = context.output.folder
     stored = passages.count_stored_in(folder) if context.output.previous and (folder / "adapters").files() else None
     if stored is None:
-        return _choose(context, trials)
+        return _choose(context, config, trials)
     chosen = context.planned(partial(passages.set_of, context.dataset, stored))
     for trial in _short(trials):
         is_trained = (folder / f"adapters/{trial.name}/{MANIFEST}").is_file()
@@ -40,22 +71,11 @@ def of_sweep(context: SweepContext, trials: Sequence[Trial]) -> PassageSet | Non
     return chosen
 
 
-def keep(context: SweepContext, chosen: PassageSet | None) -> None:
-    if chosen and chosen.size and passages.count_stored_in(context.output.folder) != chosen.size:
-        context.planned(partial(passages.store_set, context.output.folder, context.dataset, chosen))
-
-
-def quiz_of(context: SweepContext, chosen: PassageSet | None) -> list[Evaluator]:
-    if not (most := context.config.quiz_passages):
-        return []
-    return context.planned(partial(quiz.of_dataset, context.base, context.dataset, chosen and chosen.holds, most))
-
-
-def _choose(context: SweepContext, trials: Sequence[Trial]) -> PassageSet:
+def _choose(context: SweepContext, config: TaskSweep, trials: Sequence[Trial]) -> PassageSet:
     """As many as the costliest trial covers."""
     dataset, short = context.dataset, _short(trials)
     dataset.parts("train")
-    wanted, offered = context.planned(partial(_offered, dataset, context.config, short))
+    wanted, offered = context.planned(partial(_offered, dataset, config, short))
     budgets = [_budget(context, trial, offered) for trial in short]
     chosen = context.planned(partial(_covered, dataset, budgets, offered)) if budgets else offered
     if chosen.size < wanted:
@@ -66,7 +86,7 @@ def _choose(context: SweepContext, trials: Sequence[Trial]) -> PassageSet:
     return chosen
 
 
-def _offered(dataset: Dataset, config: SweepCommand, short: Sequence[Trial]) -> tuple[int, PassageSet]:
+def _offered(dataset: Dataset, config: TaskSweep, short: Sequence[Trial]) -> tuple[int, PassageSet]:
     """How many are wanted, and as many of them as no trial is sure to miss."""
     every = passages.count(dataset)
     spare = spare_for_control(dataset, every) if config.quiz_passages else 0

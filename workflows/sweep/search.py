@@ -3,7 +3,7 @@
 import math
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import optuna
@@ -11,11 +11,14 @@ from optuna.distributions import BaseDistribution, CategoricalDistribution, Floa
 
 from datagen import keyed
 from datagen.errors import UserError
-from workflows.configs import SweepCommand, flags
+from mdlm.training.config import SHARES
+from workflows.analysis.choice import picking_score
+from workflows.analysis.results import by_setting, read_runs
+from workflows.configs import flags
+from workflows.configs.sweeps import TrainingSweep
 from workflows.configs.training import ignored_by
-from workflows.report.models.choice import picking_score
-from workflows.report.models.results import by_setting, read_runs
 from workflows.store.location import Location
+from workflows.store.records import Scoring, TrialRecord
 from workflows.trials import training as trials
 from workflows.trials.training import Trial
 
@@ -23,17 +26,17 @@ Setting = dict[str, Any]
 Tried = Sequence[tuple[Setting, float | None]]  # each with its score, higher being better, or None if it failed
 _SPREAD = 3  # trials before the first that is proposed from scores
 _ATTEMPTS = 100
-_SHARES = ("m", "m_end", "fim_share")
+_SHARES = ("m", "m_end", *SHARES)
 
 
 @dataclass(frozen=True)
 class Search:
     space: dict[str, BaseDistribution]
     fixed: Setting  # every other option that a trial could change
-    config: SweepCommand
+    config: TrainingSweep
 
     @classmethod
-    def of(cls, config: SweepCommand) -> "Search":
+    def of(cls, config: TrainingSweep) -> "Search":
         asked = flags.with_field_names(config.search)
         if "seed" in asked:
             raise UserError("--search seed would only find luck; use --seeds")
@@ -41,7 +44,8 @@ class Search:
             raise UserError("--search needs one --m, unless it searches m too, as with m=0..1")
         if "method" in asked:
             raise UserError("--search tunes the options of one method, the first of --method; the others run beside it")
-        usual = trials.make_trial(config, trials.leading(config)).config
+        leading = {name: given[0] for name in ("m", "method") if (given := getattr(config, name))}
+        usual = trials.make_trial(config, leading).config
         if unused := [name for name in asked if name in ignored_by(usual.method)]:
             raise UserError(f"--search {unused[0]} has no meaning for --method {usual.method}")
         fixed = {name: getattr(usual, name) for name in trials.SWEPT if name not in (*asked, "seed")}
@@ -107,15 +111,15 @@ class Search:
 
 
 def score_of(
-    folder: Location, facts: dict[str, Any], metric: str, errors: Mapping[str, str], seeds: list[Trial]
+    folder: Location, scoring: Scoring, metric: str, errors: Mapping[str, str], seeds: list[Trial]
 ) -> float | None:
     """Never on the half of the rows that judges the winner."""
-    records = [{"name": each.name, "setting": each.changes, "error": errors.get(each.name)} for each in seeds]
-    results = by_setting(read_runs(folder, facts | {"trials": records}))
+    records = [TrialRecord(each.name, each.changes, errors.get(each.name)) for each in seeds]
+    results = by_setting(read_runs(folder, replace(scoring, trials=records)))
     return picking_score(results[0], metric) if results else None
 
 
-def _distribution(config: SweepCommand, name: str, given: Any) -> BaseDistribution:
+def _distribution(config: TrainingSweep, name: str, given: Any) -> BaseDistribution:
     def typed(value: Any) -> Any:
         return getattr(trials.make_trial(config, {name: value}).config, name)
 

@@ -2,14 +2,12 @@
 
 from workflows.configs import TasksCommand
 from workflows.store import locks
-from workflows.store.output import settled
 from workflows.tasks.inputs import TaskInputs
 
 
 def run(config: TasksCommand) -> None:
     from workflows.tasks import build, preview  # a worker needs neither, nor the plots that they bring in
 
-    config = settled(config)
     if config.preview:
         preview.run(config)
         return

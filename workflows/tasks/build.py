@@ -1,34 +1,30 @@
 """The stages of `tasks` in turn, and then the dataset's card, report and manifest."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 from datagen.corpus.encodings import refuse_undecodable
 from datagen.corpus.passages import SPLITS
-from datagen.corpus.readers.documents import is_document
 from datagen.errors import UserError
-from datagen.personal import census
-from datagen.tally import Tally
-from datagen.tasks import advice
+from datagen.tasks.kinds import KINDS
 from datagen.tasks.schema import TASK_SCHEMA
 from workflows import runtime
 from workflows.configs import TasksCommand
 from workflows.data import cards
 from workflows.report import data, privacy
-from workflows.store.output import Output, read_manifest
-from workflows.tasks import personal
+from workflows.report.words import LANGUAGES, Words
+from workflows.store import edits
+from workflows.store.folders import read_manifest
+from workflows.store.output import Output
+from workflows.store.records import TasksManifest
+from workflows.tasks import advice, personal
 from workflows.tasks.inputs import TaskInputs
 from workflows.tasks.stages import Stages
 from workflows.terminal import listed, say, show
 
-_PRIVATE_FILES = (
-    "terms",
-    "dictionary",
-    "user_dictionary",
-    "decontaminate",
-    "personal_list",
-)  # a card says that they were used
+# A card says only that they were used.
+_PRIVATE_FILES = ("terms", "dictionary", "user_dictionary", "decontaminate", "personal_list")
 
 
 def build(config: TasksCommand, inputs: TaskInputs) -> None:
@@ -38,28 +34,26 @@ def build(config: TasksCommand, inputs: TaskInputs) -> None:
         with personal.masked_errors(inputs.corpus, config.paths):
             manifest = _make(config, inputs, output)
     else:
-        manifest = read_manifest(output.folder, "tasks")
-        if "worst_files" not in manifest and any(is_document(file.source) for file in inputs.corpus.files):
-            say("warning: the release that made this dataset read no PDF, Word, PowerPoint or HTML; --overwrite does")
+        manifest = read_manifest(output.folder, TasksManifest)
         if not config.samples:
             privacy.remove_samples(output.folder)
         elif not privacy.shows_samples(output.folder):
             _write_report(config, inputs, output, manifest, dropped={})  # those samples went with the work folder
-    counts = manifest["counts"]
+    counts = manifest.counts
     rows = (
         f"{split} " + " + ".join(f"{counts[f'{split}_{task}']:,} {task}" for task in config.tasks) for split in SPLITS
     )
     show(f"{output.folder}: {counts['passages']:,} passages; {'; '.join(rows)}")
-    if manifest["drops"]:
-        say(f"dropped: {listed(manifest['drops'])}")
-    if config.mask_personal:
-        say(census.summary(manifest["personal"]))
-    for warning in manifest["warnings"]:
+    if manifest.drops:
+        say(f"dropped: {listed(manifest.drops)}")
+    if config.mask_personal and manifest.personal:
+        say(advice.personal_summary(manifest.personal))
+    for warning in manifest.warnings:
         say(f"warning: {warning}")
     say(f"data report: {output.folder / 'report.html'}")
 
 
-def _make(config: TasksCommand, inputs: TaskInputs, output: Output) -> dict[str, Any]:
+def _make(config: TasksCommand, inputs: TaskInputs, output: Output) -> TasksManifest:
     output.refuse_other_text_rules()
     executor = runtime.executor_of(config)
     executor.require_readable(file.location for file in inputs.corpus.files)
@@ -86,7 +80,7 @@ def _make(config: TasksCommand, inputs: TaskInputs, output: Output) -> dict[str,
     return _finish(config, inputs, stages, output)
 
 
-def _finish(config: TasksCommand, inputs: TaskInputs, stages: Stages, output: Output) -> dict[str, Any]:
+def _finish(config: TasksCommand, inputs: TaskInputs, stages: Stages, output: Output) -> TasksManifest:
     tally = stages.tally()
     corpus, drops = inputs.corpus, dict(sorted((+tally.drops).items()))
     rows = {f"{split}_{task}": tally.counts[f"{split}_{task}"] for split in SPLITS for task in config.tasks}
@@ -94,61 +88,64 @@ def _finish(config: TasksCommand, inputs: TaskInputs, stages: Stages, output: Ou
         causes = "".join(f"; {line}" for line in corpus.by_source(tally.unread)[:3])
         raise UserError(f"the corpus is empty: there is no text in {' '.join(config.paths)}{causes}")
     if not any(rows.values()):
-        raise UserError(f"the corpus has no usable passage (dropped: {listed(drops)}); {advice.mends(tally)}")
+        raise UserError(f"the corpus has no usable passage (dropped: {listed(drops)}); {advice.remedies(tally)}")
     parts = {split: found for split in SPLITS if (found := (output.folder / split).parts())}
     counts = {"files": len(corpus.files), **{name: tally.counts[name] for name in ("records", "passages")}, **rows}
     losses, variants = stages.losses(), stages.variants()
-    warnings = list(advice.warnings(tally, losses, variants, corpus.skipped, config))
-    every_part, kept = [part for found in parts.values() for part in found], tally.counts["characters_kept"]
-    found_personal = personal.masked(tally) if config.mask_personal else personal.seen_in(every_part, kept)
-    warnings += census.warnings(found_personal)
-    facts: dict[str, Any] = {
-        "counts": counts,
-        "drops": drops,
-        "characters": {
+    passage_parts, kept = (output.folder / "passages").parts(), tally.counts["characters_kept"]
+    found_personal = personal.masked(tally) if config.mask_personal else personal.seen_in(passage_parts, kept)
+    findings = advice.Findings(config, tally, losses, variants, corpus.skipped, corpus.by_source(tally.unread))
+    english, japanese = (
+        [
+            *findings.warnings(words),
+            *advice.personal_warnings(found_personal, words),
+            *(words(f"no {split} rows") for split in SPLITS if split not in parts),
+        ]
+        for words in (Words(language, "dataset") for language in LANGUAGES)
+    )
+    manifest = TasksManifest(
+        counts=counts,
+        drops=drops,
+        characters={
             "read": tally.counts["characters"],
-            "kept": tally.counts["characters_kept"],
-            "dropped": {reason: count for reason, count in sorted(tally.characters.items()) if count},
+            "kept": kept,
+            "dropped": dict(sorted((+tally.characters).items())),
         },
-        "worst_files": losses.worst,
-        "number_variants": {"sets": variants.groups, "across_files": variants.across_files},
-        "personal": found_personal,
-        "settings": output.settings() | {name: True for name in _PRIVATE_FILES if getattr(config, name)},
-        "skipped_files": corpus.skipped,
-        "warnings": [*corpus.by_source(tally.unread), *warnings, *_empty_splits(tally, config)],
-        "parts": [f"{split}/{part.name}" for split, found in parts.items() for part in found],
-    }
+        worst_files=losses.worst,
+        number_variants={"sets": variants.groups, "across_files": variants.across_files},
+        personal=found_personal,
+        settings=output.settings() | {name: True for name in _PRIVATE_FILES if getattr(config, name)},
+        skipped_files=corpus.skipped,
+        warnings=english,
+        japanese_warnings=japanese,
+        parts=[f"{split}/{part.name}" for split, found in parts.items() for part in found],
+        passage_parts=[f"passages/{part.name}" for part in passage_parts],
+    )
+    about = ["Made by anaume.", *(f"A {task} task {KINDS[task].about}." for task in config.tasks)]
+    if config.informative:
+        about.append("Of a hidden amount or acronym, only the length is shown.")
     card = cards.dataset_card(
-        "Made by anaume. A blank task hides words and shows their characters shuffled; a continuation asks for the "
-        "next sentences."
-        + " Of an amount or an acronym, only the length is shown." * config.informative
-        + " A fim task asks for the clauses that are missing from the middle." * config.fim,
+        " ".join([*about, "passages/ has every passage once, also those that gave no task."]),
         {split: f"{split}/*.parquet" for split in parts},
         TASK_SCHEMA.names,
         counts | {f"dropped: {reason}": count for reason, count in drops.items()},
-        facts["settings"],
+        manifest.settings,
         [file.source for file in corpus.files],
     )
-    (output.folder / cards.CARD).write_bytes(card)
-    _write_report(config, inputs, output, facts, tally.samples, variants.samples)
-    return output.finish(**facts)
+    edits.write_documents(output.folder, {cards.CARD: card})
+    _write_report(config, inputs, output, manifest, tally.samples, variants.samples)
+    return output.finish(manifest)
 
 
 def _write_report(
     config: TasksCommand,
     inputs: TaskInputs,
     output: Output,
-    facts: dict[str, Any],
+    manifest: TasksManifest,
     dropped: dict[str, list[str]],
     variants: Sequence[list[dict[str, Any]]] = (),
 ) -> None:
-    split = facts["parts"][0].partition("/")[0]
-    parts = (output.folder / split).parts()
-    page = data.render(parts, facts, dropped, variants, inputs.vocabulary.dictionary, config.samples)
-    (output.folder / "report.html").write_bytes(page.encode())
-
-
-def _empty_splits(tally: Tally, config: TasksCommand) -> Iterator[str]:
-    for split, mend in zip(SPLITS, ("lower", "raise"), strict=True):
-        if not any(tally.counts[f"{split}_{task}"] for task in config.tasks):
-            yield f"the {split} split has no rows; add text or {mend} --validation-share"
+    parts = (output.folder / manifest.parts[0]).parent.parts()
+    seen = advice.personal_summary(manifest.personal) if manifest.personal else ""
+    page = data.render(parts, manifest, seen, dropped, variants, inputs.vocabulary.dictionary, config.samples)
+    edits.write_documents(output.folder, {"report.html": page.encode()})

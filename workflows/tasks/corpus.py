@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from fsspec.utils import glob_translate
 
 from datagen.corpus.config import CorpusConfig
-from datagen.corpus.readers import READERS, documents, has_pieces, is_readable
+from datagen.corpus.readers import READERS, has_pieces, is_readable
 from datagen.corpus.readers.pieces import Piece
 from datagen.errors import UserError
 from workflows.runtime.executor import cluster_address
@@ -17,6 +17,7 @@ from workflows.store import hub
 from workflows.store.fingerprints import of_source, of_sources
 from workflows.store.kinds import RUN
 from workflows.store.location import Location
+from workflows.tasks.advice import other_formats
 
 if TYPE_CHECKING:
     from datagen.personal.masking import Masker
@@ -85,7 +86,7 @@ def find_corpus(paths: Sequence[str]) -> Corpus:
     files = [file for file, wanted in found.values() if wanted and is_readable(file.source)]
     skipped = sorted(file.source for file, wanted in found.values() if not (wanted and is_readable(file.source)))
     if not files:
-        if causes := [*filter(None, map(documents.advice, skipped))]:
+        if causes := other_formats(skipped):
             raise UserError(f"the corpus is empty: {'; '.join(causes[:3])}")
         seen = f"only {', '.join(skipped[:3])}" if skipped else "no file"
         raise UserError(f"the corpus is empty: {' '.join(paths)} has {seen}; anaume reads {', '.join(READERS)}")

@@ -1,7 +1,7 @@
 """All that `tasks` reads: the corpus, a vocabulary, and the benchmarks to keep out. Checked before Ray starts."""
 
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
@@ -46,7 +46,7 @@ class TaskInputs:
         if folder:
             place = Location.of(folder)
             loaded = [name for name in place.files(recursive=False) if name.endswith((".dic", ".bin", "dicrc"))]
-            marks["--dictionary"] = Fingerprint.of(place, loaded, partial(list, [digest(place / "sys.dic")]))
+            marks["--dictionary"] = Fingerprint.of(place, loaded)
         if user_file:
             marks["--user-dictionary"] = digest(Location.of(user_file))
         return marks
@@ -89,6 +89,8 @@ def _forbidden_runs(config: DecontaminationOptions) -> np.ndarray | None:
         return None
     named = [benchmarks.load(name, path, config) for name, path in benchmarks.parse(config.decontaminate).items()]
     for each in named:
+        for warning in each.warnings:
+            say(f"warning: {warning}")
         if short := sum(too_short(item, config.overlap_chars) for item in each.reading.items):
             say(f"warning: {short:,} items of {each.name} are under --overlap-chars, so copies of them may be kept")
     return runs_of((item for each in named for item in each.reading.items), config.overlap_chars)

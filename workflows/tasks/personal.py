@@ -1,7 +1,6 @@
 """--mask-personal for a corpus's files; and without it, a count of what it would find."""
 
 import contextlib
-import itertools
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -32,7 +31,7 @@ if TYPE_CHECKING:
 _MOST_LIST_BYTES = 50_000_000
 _SECRET_BYTES = 1 << 16
 _SUFFIXES = re.compile(r"(?:\.[A-Za-z]{1,8})?\.(?:gz|zstd?)$|\.\w+$", re.IGNORECASE)
-_PARTS_SAMPLED, _LARGE = 8, 500_000
+_PARTS_SAMPLED = 8
 _COUNTED = "personal "
 
 
@@ -85,12 +84,10 @@ def masked_errors(corpus: Corpus, paths: Sequence[str]) -> Iterator[None]:
 
 def seen_in(parts: Sequence[Location], characters: int) -> dict[str, Any]:
     """A passage's id is a digest, so the lowest of a few parts are a fair sample of those."""
-    held_out = [part for part in parts if part.parent.name == "validation"]  # a sample itself, and quick to read
-    parts = held_out if held_out and characters > _LARGE else parts
     chosen = sorted(parts, key=lambda part: keyed.digest(part.name))[:_PARTS_SAMPLED]
     table = pa.concat_tables(part.read_table(["passage_id", "text"]) for part in chosen)
     texts = (table["text"][at.as_py()].as_py() for at in pc.sort_indices(table["passage_id"]))
-    return census((text for text, _ in itertools.groupby(texts)), characters)
+    return census(texts, characters)
 
 
 def masked(tally: Tally) -> dict[str, Any]:

@@ -16,11 +16,11 @@ from datagen.corpus.passages import Passage, make_passages
 from datagen.corpus.variants import Variants, variant_keys
 from datagen.personal import census
 from datagen.tally import Tally
-from datagen.tasks import advice
 from datagen.tasks.rows import count_words, make_tasks
 from workflows.configs import TasksCommand
 from workflows.data.describe import describe
 from workflows.store.location import parquet_bytes
+from workflows.tasks import advice
 from workflows.tasks.corpus import Corpus, CorpusFile
 from workflows.tasks.inputs import load_vocabulary
 from workflows.tasks.personal import find_masked, masked, masked_errors, records_in
@@ -64,7 +64,7 @@ def sample(config: TasksCommand) -> Sample:
     counts = count_words(bodies, config, vocabulary) if config.informative else None
     tables, sizes = [], dict.fromkeys(config.tasks, 0.0)
     for passages, share in read:
-        tables.append(table := make_tasks(passages, config, tally, vocabulary, counts))
+        tables.append(table := make_tasks(passages, config, tally, vocabulary, counts).tasks)
         scale = sum(each.size + 1 for each in corpus.files) / chosen_bytes / share
         for task in table["task"].to_pylist():
             sizes[task] += scale
@@ -80,13 +80,15 @@ def run(config: TasksCommand) -> None:
     if drops := +tally.drops:
         say(f"dropped from this sample: {listed(drops)}")
     losses, variants = Losses.of(sorted(tally.files.items())), Variants.among(variant_keys(passages, ""))
-    for warning in (*corpus.by_source(tally.unread), *advice.warnings(tally, losses, variants, corpus.skipped, config)):
+    for warning in advice.Findings(
+        config, tally, losses, variants, corpus.skipped, corpus.by_source(tally.unread)
+    ).warnings():
         say(f"warning: {warning}")
     if config.mask_personal:
-        say(f"in this sample, {census.summary(masked(tally))}")
+        say(f"in this sample, {advice.personal_summary(masked(tally))}")
     else:
         seen = census.census((each.text for each in sorted(passages)), tally.counts["characters_kept"])
-        for warning in census.warnings(seen):
+        for warning in advice.personal_warnings(seen):
             say(f"warning: in what was read, {warning}")
     counts = " + ".join(f"{float(f'{sizes[task]:.2g}'):,.0f} {task}" for task in config.tasks)
     megabytes = len(parquet_bytes(made)) * sum(sizes[task] for task in config.tasks) / max(len(made), 1) / 1e6

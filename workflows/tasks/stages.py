@@ -4,7 +4,7 @@ read         a shard   -> what `cut` writes, or for a long file records/PART.par
 cut          a part    -> passages/PART.parquet, keys/PART.parquet, numbers/PART.parquet, cut/PART.json
 (search.py)  a step    -> copies/STEP.parquet, variants/STEP.json
 count_words  a sample  -> counted/words.json, unless the blanks are the paper's
-make_tasks   a part    -> the dataset's part-PART.parquet, made/PART.json
+make_tasks   a part    -> the dataset's part-PART.parquet in passages/ and each split, stored/PART.json
 
 Beside each STAGE/NAME.json, which is a tally, by_file/STAGE/NAME.json has its characters for each file.
 A long file, such as a compressed one, is only parsed by its one reader, so that the others soon have parts to cut.
@@ -128,7 +128,7 @@ class Stages:
         (self.work / "counted/words.json").write_json(counts._asdict())
 
     def unmade(self, first_round: list[Step]) -> list[tuple[str, str]]:
-        done = self._names("made")
+        done = self._names("stored")
         return [(step.name, part) for step in first_round for part in step.earlier if part not in done]
 
     def make_tasks(self, step_and_part: tuple[str, str]) -> None:
@@ -144,15 +144,20 @@ class Stages:
         counts = WordCounts(**(self.work / "counted/words.json").read_json()) if self.config.informative else None
         for row in sorted(reasons):
             passages[row].drop(reasons[row], tally)
+        tables = []
         for split in SPLITS:
             kept = [each for row, each in enumerate(passages) if each.split == split and row not in reasons]
-            if rows := make_tasks(kept, self.config, tally, vocabulary, counts):  # `datasets` refuses an empty file
+            rows, own = make_tasks(kept, self.config, tally, vocabulary, counts)
+            tables.append(own)
+            if rows:  # `datasets` refuses an empty file
                 (self.dataset / f"{split}/part-{part}.parquet").write_table(rows)
-        self._save(f"made/{part}.json", tally)
+        if table := pa.concat_tables(tables):
+            (self.dataset / f"passages/part-{part}.parquet").write_table(table)
+        self._save(f"stored/{part}.json", tally)
 
     def tally(self, *stages: str) -> Tally:
         total = Tally()
-        for stage in stages or ("read", "cut", "made"):
+        for stage in stages or ("read", "cut", "stored"):
             for _, each in self._tallies(stage):
                 total.add(each)
         # Each piece of a file may have named it.
@@ -164,7 +169,7 @@ class Stages:
             for _, files in self._saved(f"by_file/{stage}"):
                 yield from sorted(files.items())
 
-        return Losses.of(*map(entries, ("read", "cut", "made")))
+        return Losses.of(*map(entries, ("read", "cut", "stored")))
 
     def variants(self) -> Variants:
         """With the text of each sample."""

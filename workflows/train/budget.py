@@ -12,7 +12,7 @@ from workflows.data.passages import PassageSet
 from workflows.runtime.executor import Executor
 from workflows.store.location import Location
 from workflows.train.encoding import Sample, encode
-from workflows.train.objectives.base import TrainingSetup
+from workflows.train.setup import TrainingSetup
 from workflows.train.tokens import TokenCache
 
 _SMALLEST_SAMPLE = 1000  # passages, from which --tokens learns the length of an example
@@ -77,9 +77,8 @@ def tokenized(
 
     if chosen:
         return budget_of(chosen, f"-{chosen.size}")
-    # A run that an earlier release began has counted its steps from all rows.
-    if dataset.is_large and dataset.kind == "tasks" and not (work / "tokens").is_folder():
-        passages = dataset.manifest["counts"]["passages"]
+    if dataset.is_large and dataset.kind == "tasks":
+        passages = dataset.manifest.counts["passages"]
         examples = max(config.steps_for(passages, _LIKELY_TOKENS) * config.batch_size, _SMALLEST_SAMPLE)
         halvings = math.floor(math.log2(passages / (_SPARE * examples)))
         while halvings > 0:

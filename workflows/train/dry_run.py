@@ -12,16 +12,18 @@ from datagen.errors import UserError
 from mdlm.backbones.text import Unencodable
 from mdlm.causal.cost import GIB
 from workflows import runtime
-from workflows.configs import SweepCommand, TrainCommand, flags
+from workflows.configs import TrainCommand, flags
 from workflows.configs.objectives import LORA, foreign_options
+from workflows.configs.sweeps import Sweep
 from workflows.data.dataset import Dataset, shuffled_rows
 from workflows.models.start import Start
 from workflows.report.tables import Cell, Table, as_text
 from workflows.runtime.placement import Placement
 from workflows.store.location import Location
+from workflows.store.records import DatasetManifest
 from workflows.terminal import show
 from workflows.train import forecast, objectives
-from workflows.train.objectives.base import TrainingSetup
+from workflows.train.setup import TrainingSetup
 from workflows.train.source import tasks_config
 
 _SAMPLE_ROWS = 400
@@ -37,13 +39,13 @@ class _Sample(Dataset):
     kind: str = "tasks"
 
     def __post_init__(self) -> None:
-        self.manifest, self.folder = {}, Location.of("--corpus")
+        self.manifest, self.folder = DatasetManifest(counts={}, drops={}, parts=[]), Location.of("--corpus")
 
     def training_texts(self, *columns: str) -> Iterator[str]:
         return (row[name] for row in self.rows for name in columns)
 
 
-def rehearse(config: TrainCommand | SweepCommand, trainings: Mapping[str, TrainCommand]) -> Placement:
+def rehearse(config: TrainCommand | Sweep, trainings: Mapping[str, TrainCommand]) -> Placement:
     dataset = objectives.dataset_of(config) or _of_corpus(config)
     costs, rows, setups, samples = {}, list[dict[str, Any]](), {}, {}
     if trainings:
@@ -98,7 +100,7 @@ def _time(seconds: float) -> str:
     )
 
 
-def _options(config: TrainCommand | SweepCommand, trains: bool) -> dict[str, Any]:
+def _options(config: TrainCommand | Sweep, trains: bool) -> dict[str, Any]:
     """Those that were changed, and the few defaults that most shape this training."""
     main = ["objective", "batch_size", "lr", "max_tokens", *(() if config.trains_all_weights else LORA)] * trains
     values = {name: getattr(config, name) for name in main if name not in foreign_options(config.spec)}
@@ -106,7 +108,7 @@ def _options(config: TrainCommand | SweepCommand, trains: bool) -> dict[str, Any
     return {name: list(each) if isinstance(each, tuple) else each for name, each in values.items() if name != "dry_run"}
 
 
-def _of_corpus(config: TrainCommand | SweepCommand) -> _Sample:
+def _of_corpus(config: TrainCommand | Sweep) -> _Sample:
     from workflows.tasks import preview
 
     making = tasks_config(config)
@@ -130,7 +132,10 @@ def _encoded(setup: TrainingSetup, dataset: Dataset, rows: list[dict[str, Any]])
     is_mixed = dataset.kind == "tasks" and not setup.one_row_a_passage
     shares = config.mixture.weights if is_mixed else {_ANY: 1}
     stored: dict[str, list[dict[str, Any]]] = {task: [] for task in shares}
-    for row in setup.rows(rows):
+    passages = (
+        {row["passage_id"]: row for row in rows} if dataset.kind == "tasks" else {}
+    )  # a task's row holds its passage
+    for row in setup.rows(list(passages.values()), rows):
         with contextlib.suppress(Unencodable):
             if len((encoded := encoder(row))["input_ids"]) <= limit:
                 stored.get(row["task"] if is_mixed else _ANY, []).append(encoded)

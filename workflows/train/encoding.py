@@ -10,10 +10,11 @@ from typing import Any, NamedTuple, Protocol
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from datagen.tasks.schema import TASK_SCHEMA
 from mdlm.backbones.text import Unencodable
 from mdlm.training.keys import hidden_chars, lots
 from workflows.data import passages
-from workflows.data.dataset import Dataset
+from workflows.data.dataset import Dataset, Piece
 from workflows.data.passages import PassageSet
 from workflows.runtime.executor import Executor
 from workflows.store.location import Location
@@ -24,7 +25,7 @@ _STORED = ("id", "input_ids", "slots", "prompt_length", "scores", "hints")
 
 
 class Encodes(Protocol):
-    def rows(self, stored: Sequence[Row]) -> list[Row]: ...
+    def rows(self, passages: Sequence[Row], tasks: Sequence[Row]) -> list[Row]: ...
 
     def encoder(self) -> Callable[[Row], dict[str, Any]]: ...
 
@@ -40,13 +41,26 @@ def encode(
     dataset: Dataset, setup: Encodes, folder: Location, executor: Executor, only: PassageSet | Sample | None = None
 ) -> None:
     done = folder.files()
-    parts = [part for part in dataset.parts("train") if part.name not in done]
-    work = functools.partial(_encode_part, setup, folder, only)
+    dataset.parts("train")
+    parts = [
+        piece
+        for piece in dataset.pieces()
+        if piece.name not in done and ("train" in piece.rows or piece.stored_passages)
+    ]
+    work = functools.partial(_encode_part, setup, folder, only, dataset.kind == "tasks")
     executor.map("tokenizing part", work, parts, say)
 
 
-def _encode_part(setup: Encodes, folder: Location, only: PassageSet | Sample | None, part: Location) -> None:
-    rows, unsampled = _sampled(setup, part, only) if isinstance(only, Sample) else (_within(setup, part, only), {})
+def _encode_part(
+    setup: Encodes, folder: Location, only: PassageSet | Sample | None, has_passages: bool, part: Piece
+) -> None:
+    unsampled: dict[str, int] = {}
+    if isinstance(only, Sample):
+        rows, unsampled = _sampled(setup, part, only)
+    else:
+        rows = (
+            _within(setup, part, only) if has_passages else setup.rows([], part.rows["train"].read_table().to_pylist())
+        )
     encoder, keys, lines = setup.encoder() if rows else dict, [], []
     for row in rows:
         row = {"passage_id": row["id"], "draw": 0, **row, "hidden_chars": hidden_chars(row)}  # a problem stands alone
@@ -66,23 +80,35 @@ def _encode_part(setup: Encodes, folder: Location, only: PassageSet | Sample | N
     (folder / part.name).write_table(pa.Table.from_pylist(keys, schema=schema))
 
 
-def _within(setup: Encodes, part: Location, chosen: PassageSet | None) -> list[Row]:
-    if not chosen:
-        return setup.rows(part.read_table().to_pylist())
-    ranks = passages.ranks_of(part.read_table(["passage_id", "task"]))
-    if not (held := chosen.holds(ranks)).any():
-        return []
-    return setup.rows(part.read_table().append_column("rank", ranks).filter(held).to_pylist())
+def _within(setup: Encodes, part: Piece, chosen: PassageSet | None) -> list[Row]:
+    keys = part.passages("train", passages.RANKED_BY)
+    ranks = dict(zip(keys["passage_id"].to_pylist(), (ranked := passages.ranks_of(keys)).to_pylist(), strict=True))
+    wanted = keys.filter(chosen.holds(ranked)) if chosen and keys else keys
+    return [
+        {**row, "rank": ranks[row["passage_id"]]} for row in _rows_of(setup, part, wanted["passage_id"].to_pylist())
+    ]
 
 
-def _sampled(setup: Encodes, part: Location, sample: Sample) -> tuple[list[Row], dict[str, int]]:
+def _sampled(setup: Encodes, part: Piece, sample: Sample) -> tuple[list[Row], dict[str, int]]:
     """Which rows a method makes depends on the stored keys alone, so the sample is drawn without any text."""
-    stored = part.read_table(["id", "passage_id", "task", "draw"])
-    every = setup.rows([row | {"text": "", "blanks": []} for row in stored.to_pylist()])
-    unsampled = Counter(row["task"] for row in every) + Counter(passages=len(pc.unique(stored["passage_id"])))
+    stored = (
+        part.passages("train", ["passage_id"]).to_pylist(),
+        _tasks(part, ["id", "passage_id", "task", "draw"]).to_pylist(),
+    )
+    every = setup.rows(*([row | {"text": "", "blanks": []} for row in each] for each in stored))
+    unsampled = Counter(row["task"] for row in every) + Counter(passages=len({row["passage_id"] for row in every}))
     first = [row for row in every if not row["draw"]]
     is_drawn = lots(pa.array([row["id"] for row in first], pa.string()), sample.seed, 0) < 2 ** (64 - sample.halvings)
-    if not (drawn := {row["id"]: row["passage_id"] for row in itertools.compress(first, is_drawn)}):
-        return [], unsampled
-    theirs = part.read_table().filter(pc.field("passage_id").isin(list(drawn.values())))
-    return [row for row in setup.rows(theirs.to_pylist()) if row["id"] in drawn], unsampled
+    drawn = {row["id"]: row["passage_id"] for row in itertools.compress(first, is_drawn)}
+    return [row for row in _rows_of(setup, part, list(drawn.values())) if row["id"] in drawn], unsampled
+
+
+def _rows_of(setup: Encodes, part: Piece, passage_ids: list[str]) -> list[Row]:
+    if not passage_ids:
+        return []
+    wanted = pc.field("passage_id").isin(passage_ids)
+    return setup.rows(part.passages("train").filter(wanted).to_pylist(), _tasks(part).filter(wanted).to_pylist())
+
+
+def _tasks(part: Piece, columns: list[str] | None = None) -> pa.Table:
+    return part.rows["train"].read_table(columns) if "train" in part.rows else TASK_SCHEMA.empty_table()

@@ -12,7 +12,7 @@ from mdlm.training.batching import worker_share
 from mdlm.training.devices import Device
 from workflows.runtime.placement import Placement
 from workflows.train import fitting
-from workflows.train.objectives.base import TrainingSetup
+from workflows.train.setup import TrainingSetup
 
 _STEPS = 20
 _USUAL_CARD = "l4"

@@ -7,6 +7,7 @@ from safetensors import SafetensorError
 
 from datagen.errors import UserError, first_line, is_out_of_memory
 from workflows import runtime
+from workflows.configs.training import ignored_by
 from workflows.data import passages
 from workflows.data.dataset import Dataset
 from workflows.data.passages import PassageSet
@@ -15,10 +16,11 @@ from workflows.runtime.placement import Placement
 from workflows.store.kinds import MANIFEST
 from workflows.store.location import Location
 from workflows.store.output import Output
+from workflows.store.records import Coverage, TrainingManifest
 from workflows.terminal import Say
 from workflows.train import worker
 from workflows.train.budget import Budget, tokenized
-from workflows.train.objectives.base import TrainingSetup
+from workflows.train.setup import TrainingSetup
 from workflows.train.worker import OnTrainEnd, TrainingSpec
 from workflows.trials.training import params_of
 
@@ -100,14 +102,15 @@ def _spec_of(
     for task, use in usage.items() if rows.unsampled else ():
         use["rows"] = rows.unsampled[task if mix else "passages"]
         use["passes"] = use["examples"] / max(use["rows"], 1)
-    facts = setup.base.facts() | {
-        "objective": setup.config.objective,
-        "counts": {"steps": budget.steps, "examples": examples},
-        "usage": usage,
-        "drops": rows.drops(mix),
-    }
-    if has_passages:
-        size = chosen.size if chosen else rows.passages
-        facts["passages"] = {"set": size, "passes": examples / size}
+    size = chosen.size if chosen else rows.passages
+    manifest = TrainingManifest(
+        **setup.base.described(),
+        objective=setup.config.objective,
+        counts={"steps": budget.steps, "examples": examples},
+        usage=usage,
+        drops=rows.drops(mix),
+        m=setup.config.m if mix and "m" not in ignored_by(setup.config.method) else None,
+        passages=Coverage(size, examples / size) if has_passages else None,
+    )
     # A copy of the cache holds none of what was read.
-    return TrainingSpec(setup, mix, replace(rows), budget.steps, output, placement, facts)
+    return TrainingSpec(setup, mix, replace(rows), budget.steps, output, placement, manifest)

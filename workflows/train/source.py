@@ -1,12 +1,16 @@
 """What a training or a sweep learns from: a dataset, or a corpus that is yet to become one."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
-from workflows.configs import SweepCommand, TasksCommand, TrainCommand, flags
+from mdlm.training.config import SHARES
+from workflows.configs import TasksCommand, TrainCommand, flags
+from workflows.configs.sweeps import Sweep
 from workflows.data.dataset import Dataset
 from workflows.store.fingerprints import Fingerprint
 from workflows.store.kinds import WORK
 from workflows.store.location import below
+from workflows.store.output import Output
 from workflows.terminal import say
 from workflows.train import objectives
 
@@ -21,10 +25,10 @@ class Source(NamedTuple):
     corpus: "tuple[TasksCommand, TaskInputs] | None"
 
     @classmethod
-    def find(cls, config: TrainCommand | SweepCommand) -> "Source":
+    def find(cls, config: TrainCommand | Sweep) -> "Source":
         if given := objectives.dataset_of(config):
-            if config.blank_choice and given.kind == "tasks" and given.blank_choice != config.blank_choice:
-                say(f"warning: --blank-choice does nothing with --data, whose blanks are {given.blank_choice}")
+            if getattr(config, "blank_choice", None) == "paper" != given.manifest.settings.get("blank_choice", "paper"):
+                say("warning: --blank-choice does nothing with --data, whose blanks are informative")
             return cls(given, None)
         from workflows.tasks.inputs import TaskInputs
 
@@ -32,23 +36,28 @@ class Source(NamedTuple):
         return cls(None, (making, TaskInputs.find(making.paths, making)))
 
     def inputs(self) -> dict[str, Fingerprint | str]:
-        return self.corpus[1].fingerprints if self.corpus else {"the dataset": self.dataset().fingerprint}
+        if self.given:
+            return {"the dataset": self.given.fingerprint}
+        assert self.corpus
+        return self.corpus[1].fingerprints
 
-    def dataset(self) -> Dataset:
-        """Makes what is missing of it."""
+    def dataset(self, output: Output) -> Dataset:
+        """Makes what is missing of it, within the run's folder."""
         if self.given:
             return self.given
         from workflows.tasks.build import build
 
         assert self.corpus
-        build(*self.corpus)
-        return Dataset(self.corpus[0].out)
+        config, inputs = self.corpus
+        build(replace(config, out=(out := below(output.path, config.out))), inputs)
+        return Dataset(out)
 
 
-def tasks_config(config: TrainCommand | SweepCommand) -> TasksCommand:
-    if isinstance(config, SweepCommand):
-        own = {"out": below(config.out, "tasks"), "workers": None, "overwrite": False}
-        return flags.convert(config, TasksCommand, paths=config.corpus, **own)
-    shaping = {"seed": config.seed, "validation_share": 0, "fim": bool(config.fim_share)}
-    scratch = {"out": below(config.out, f"{WORK}/tasks"), "samples": False, "local": config.local}
-    return flags.build(TasksCommand, {"paths": config.corpus, "blank_choice": config.blank_choice} | shaping | scratch)
+def tasks_config(config: TrainCommand | Sweep) -> TasksCommand:
+    """Its `out` is relative to the run's folder."""
+    if isinstance(config, Sweep):
+        return flags.convert(config, TasksCommand, paths=config.corpus, out="tasks", workers=None, overwrite=False)
+    shaping = {"seed": config.seed, "validation_share": 0, "blank_choice": config.blank_choice}
+    kinds = {task: bool(getattr(config, share)) for share, task in SHARES.items()}
+    scratch = {"out": f"{WORK}/tasks", "samples": False, "local": config.local}
+    return flags.build(TasksCommand, {"paths": config.corpus} | shaping | kinds | scratch)

@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable, Sequence, Sized
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
 import torch
@@ -24,10 +23,11 @@ from workflows.runtime.executor import Evicted, Report
 from workflows.runtime.placement import Placement
 from workflows.store.location import Location
 from workflows.store.output import Output
+from workflows.store.records import TrainingManifest
 from workflows.terminal import Progress, Say
 from workflows.train import tracking
 from workflows.train.checkpoints import Checkpoints, restore
-from workflows.train.objectives.base import TrainingSetup
+from workflows.train.setup import TrainingSetup
 from workflows.train.tokens import TokenCache
 
 OnTrainEnd = Callable[[Model, int, int, Say], None]  # with the saved model, this worker's rank, and the workers
@@ -44,7 +44,7 @@ class TrainingSpec:
     steps: int
     output: Output
     placement: Placement
-    facts: dict[str, Any]
+    manifest: TrainingManifest  # but for what the run itself finds
 
     @property
     def checkpoints(self) -> Checkpoints:
@@ -73,13 +73,11 @@ def work(
         sharding.gather_trained(objective, keep=accelerator.is_main_process)
     if accelerator.is_main_process:
         _save(spec, objective, state.steps)
-        facts = dict(spec.facts)
-        if "passages" in facts:
+        if coverage := spec.manifest.passages:
             met = pa.chunked_array(mixture.keys.passage_ids(mixture.passages()[0]), pa.string())
             passages.store(spec.output.folder, met)
-            facts["passages"] = facts["passages"] | {"met": len(met)}
-        m = spec.mix.m if spec.mix and not spec.mix.only_task else None
-        spec.output.finish(**facts, m=m, seconds=round(time.monotonic() - start, 1))
+            coverage = replace(coverage, met=len(met))
+        spec.output.finish(replace(spec.manifest, passages=coverage, seconds=round(time.monotonic() - start, 1)))
     # Whole weights train in float32, and a GPU scores them in bf16.
     if on_train_end and not config.shard and not (placement.gpu and config.trains_all_weights):
         accelerator.wait_for_everyone()  # no prediction may come from weights that are not saved

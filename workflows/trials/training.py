@@ -2,19 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields, replace
-from typing import Any, get_args
+from typing import Any, TypeVar, get_args
 
 from datagen.errors import UserError
+from datagen.options import flag
 from datagen.tasks.methods import METHODS
 from mdlm.coconut.config import ArmName, CurriculumConfig
-from mdlm.training.config import MethodConfig, MixtureConfig, TrainingConfig
-from workflows.configs import SweepCommand, TrainCommand, flags, names_of, objective_defaults
+from mdlm.training.config import SHARES, MethodConfig, MixtureConfig, TrainingConfig
+from workflows.configs import TrainCommand, flags, names_of, objective_defaults
 from workflows.configs.objectives import foreign_options
+from workflows.configs.sweeps import Sweep
 from workflows.configs.training import ignored_by
 from workflows.store.kinds import MANIFEST
 from workflows.store.output import Output
-from workflows.trials.names import crossed, folder_name
+from workflows.trials.names import crossed, folder_name, refuse_too_many
 
+SweepT = TypeVar("SweepT", bound=Sweep)
+
+_NAMING = ("m", "method", "arm", "grid", "trials")  # the options that name trials; no sweep has them all
 _DEFAULT_M = (0.0, 0.5, 1.0)
 _OF_THE_LOOP = [each.name for each in fields(TrainingConfig) if each.metadata["affects_result"]]
 SWEPT = ("m", "method", *names_of(MixtureConfig), *names_of(MethodConfig), *_OF_THE_LOOP)
@@ -36,40 +41,36 @@ class Trial:
         return params_of(self.config)
 
 
-def plan(config: SweepCommand) -> list[Trial]:
+def plan(config: Sweep) -> list[Trial]:
     grid, lead = flags.with_field_names(config.grid), _swept(config)[0]
-    given = getattr(config, lead)
+    given, search = getattr(config, lead), getattr(config, "search", {})
     for name in (lead, "method"):
-        if getattr(config, name) and name in grid:
+        if getattr(config, name, None) and name in grid:
             raise UserError(f"{name} is given twice, by --{name} or the config and in --grid; give it with --{name}")
-    is_fixed = config.search and lead not in flags.with_field_names(config.search) and not grid
+    is_fixed = search and lead not in flags.with_field_names(search) and not grid
     if given and not is_fixed:
         grid[lead] = given
-    if not (grid or config.trials or config.search):
+    if not (grid or config.trials or search):
         grid[lead] = _DEFAULT_M if lead == "m" else get_args(ArmName)
     settings = crossed(grid)
     settings += [{lead: each} | setting for setting in config.trials for each in given or [getattr(TrainCommand, lead)]]
-    methods = [{"method": each} for each in config.method] or [{}]
-    if config.search and not settings:  # it tunes the first method, and the others are its controls
-        methods, settings = methods[1:], [{"m": each} for each in config.m[:1]] or [{}]
+    methods = [{"method": each} for each in getattr(config, "method", ())] or [{}]
+    if search and not settings:  # it tunes the first method, and the others are its controls
+        methods, settings = methods[1:], [{"m": each} for each in given[:1]] or [{}]
     return of_settings(config, [method | setting for method in methods for setting in settings])
 
 
-def leading(config: SweepCommand) -> dict[str, Any]:
-    """The setting that a search starts from."""
-    return {name: given[0] for name in ("m", "method") if (given := getattr(config, name))}
-
-
-def of_settings(config: SweepCommand, settings: Sequence[dict[str, Any]]) -> list[Trial]:
+def of_settings(config: Sweep, settings: Sequence[dict[str, Any]]) -> list[Trial]:
     seeds = [{"seed": seed} for seed in config.seeds] or [{}]
+    refuse_too_many(len(settings) * len(seeds))
     trials = (make_trial(config, seed | setting) for setting in settings for seed in seeds)
     return in_order(list({trial.name: trial for trial in trials}.values()))
 
 
-def with_earlier(config: SweepCommand, output: Output) -> tuple[SweepCommand, list[Trial]]:
+def with_earlier(config: SweepT, output: Output) -> tuple[SweepT, list[Trial]]:
     """Trained trials stay in a sweep, and in the command that repeats it. A command that names none means them all."""
-    earlier = (output.previous or {}).get("trials", [])
-    if not (config.m or config.method or config.arm or config.grid or config.trials):
+    earlier = output.previous.trials if output.previous else []
+    if not any(getattr(config, name, None) for name in _NAMING):
         config = replace(config, trials=tuple(earlier))
     planned = plan(config)
     names = {trial.name for trial in planned}
@@ -84,11 +85,11 @@ def with_earlier(config: SweepCommand, output: Output) -> tuple[SweepCommand, li
     return config, planned
 
 
-def naming(config: SweepCommand, planned: Sequence[Trial]) -> SweepCommand:
+def naming(config: SweepT, planned: Sequence[Trial]) -> SweepT:
     """The config that gives exactly these trials."""
-    unasked: dict[str, Any] = {"m": (), "method": (), "arm": (), "grid": {}, "seeds": (), "search": {}}
-    changes = tuple(trial.changes for trial in planned)
-    return replace(config, **unasked, search_trials=SweepCommand.search_trials, trials=changes)
+    unasked = (*_NAMING, "seeds", "search", "search_trials")
+    kept = {name: getattr(config, name) for name in names_of(type(config), *unasked)}
+    return type(config)(**kept, trials=tuple(trial.changes for trial in planned))
 
 
 def in_order(trials: Sequence[Trial]) -> list[Trial]:
@@ -99,7 +100,7 @@ def in_order(trials: Sequence[Trial]) -> list[Trial]:
     return sorted(trials, key=place)
 
 
-def make_trial(config: SweepCommand, setting: dict[str, Any]) -> Trial:
+def make_trial(config: Sweep, setting: dict[str, Any]) -> Trial:
     setting, swept = flags.with_field_names(setting), _swept(config)
     if unknown := [name for name in setting if name not in swept]:
         raise UserError(f"'{unknown[0]}' cannot be swept; these can: {', '.join(swept)}")
@@ -109,17 +110,18 @@ def make_trial(config: SweepCommand, setting: dict[str, Any]) -> Trial:
     own |= {
         name: getattr(TrainCommand, name) for name in ("chat_template", "schedule") if name not in config.spec.options
     }
-    own |= {"method": TrainCommand.method, "blank_choice": None}
+    own |= {"method": TrainCommand.method, "blank_choice": TrainCommand.blank_choice}
     # So that a grid of m crossed with `text` has one such trial.
     ignored = ignored_by(str(setting["method"])) if setting.get("method") in METHODS else ()
     train = flags.convert(config, TrainCommand, **own | setting | {name: (_PLAIN | own)[name] for name in ignored})
     values = {name: getattr(train, name) for name in swept if name not in ignored}
     # Else a schedule from 0 to 1 that all trials share would be called m=0.
     named = {swept[0], *(name for name, plain in _PLAIN.items() if getattr(train, name) != plain)}
-    usual = {name: getattr(config, name) for name in swept} | {"method": own["method"]}
+    usual = _PLAIN | {name: getattr(config, name) for name in swept if hasattr(config, name) and name != "method"}
     changes = {name: value for name, value in values.items() if name in named or value != usual[name]}
-    if train.fim_share and config.corpus and not config.fim:
-        raise UserError("--fim-share needs fill-in-the-middle rows; add --fim")
+    for share, task in SHARES.items():
+        if getattr(train, share) and config.corpus and not getattr(config, task):
+            raise UserError(f"{flag(share)} needs {task} rows; add {flag(task)}")
     return Trial(changes, train)
 
 
@@ -141,6 +143,6 @@ def params_of(config: TrainCommand) -> dict[str, Any]:
     }
 
 
-def _swept(config: SweepCommand | TrainCommand) -> tuple[str, ...]:
+def _swept(config: Sweep | TrainCommand) -> tuple[str, ...]:
     """The first is in every trial's name."""
     return _SWEPT_OF_COCONUT if "arm" in config.spec.options else SWEPT

@@ -5,25 +5,26 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from datagen.errors import UserError
+from workflows.analysis.measures import ACCURACY, Measure, Rows
+from workflows.analysis.results import Result, Run, by_setting, entry, predictions, read_runs
+from workflows.analysis.summary import of_metrics
 from workflows.report.content import Content
-from workflows.report.measures import ACCURACY, Rows
 from workflows.report.models import tables
-from workflows.report.models.measures import Measure
-from workflows.report.models.results import Result, Run, by_setting, entry, predictions, read_runs, summary
 from workflows.report.models.verdict import Verdict
-from workflows.report.tables import as_markdown
 from workflows.store.kinds import predictions_of
 from workflows.store.location import Location
+from workflows.store.records import DecodingManifest, ReportManifest, Scoring
 
 
 class _Source(NamedTuple):
     name: str
-    facts: dict[str, Any]  # its manifest
+    manifest: ReportManifest
+    is_masked: bool
     runs: list[Run]
     prompts: dict[Measure, dict[str, str]]  # by the question's id
 
 
-def merged(folders: Sequence[tuple[Location, dict[str, Any]]]) -> Content:
+def merged(folders: Sequence[tuple[Location, ReportManifest]]) -> Content:
     names = [folder.name for folder, _ in folders]
     names = names if len(set(names)) == len(names) else [str(folder) for folder, _ in folders]
     if len(set(names)) < len(names):
@@ -31,7 +32,7 @@ def merged(folders: Sequence[tuple[Location, dict[str, Any]]]) -> Content:
     sources = [_read(name, *each) for name, each in zip(names, folders, strict=True)]
     shared = _shared_questions(sources)
     runs = [_narrowed(run, source.name, shared) for source in sources for run in source.runs]
-    results, language = by_setting(runs), sources[0].facts["language"]
+    results, language = by_setting(runs), sources[0].manifest.language
     verdict = Verdict(runs, results, None, language)
     said = verdict.side_by_side()
     scores = [*tables.benchmarks(results), *tables.against_the_first(results)]
@@ -39,38 +40,35 @@ def merged(folders: Sequence[tuple[Location, dict[str, Any]]]) -> Content:
     return Content(
         verdict=said,
         warnings=[*_warnings(sources, shared), *verdict.warnings()],
-        summary=[*summary(results), *_against_the_first(results)],
-        files={
-            "benchmarks.md": as_markdown(scores).encode(),
-            "benchmarks.csv": tables.as_csv(results, results[0]).encode("utf-8-sig"),  # Excel needs the BOM
-        },
+        summary=[*(each for one in results for each in of_metrics(one, results)), *_against_the_first(results)],
+        files=tables.files(results, scores, results[0]),
         printed=[table for table in scores if not table.folded],
         template="benchmarks.html.jinja",
         page={
             "language": language,
             "scores": scores,
-            "runs": {each.name: each.facts for each in sources},
-            "masked": [each.name for each in sources if each.facts["benchmarks"][0].get("family") == "masked"],
+            "runs": {each.name: each.manifest for each in sources},
+            "masked": [each.name for each in sources if each.is_masked],
         },
     )
 
 
-def _read(name: str, folder: Location, facts: dict[str, Any]) -> _Source:
-    if not facts.get("benchmarks"):
+def _read(name: str, folder: Location, manifest: ReportManifest) -> _Source:
+    scoring = manifest.models if isinstance(manifest, DecodingManifest) else manifest
+    if not isinstance(scoring, Scoring) or not scoring.benchmarks:
         raise UserError(
             f"{folder} has no benchmark, and runs are merged by their benchmarks unless all are decodings; "
             "score one with --benchmark, or leave it out"
         )
-    scored = facts.get("benchmarked", facts)  # the trials of a sweep that decodes are not its models
-    runs = read_runs(folder, scored | {"open_book": None})
+    stored = {predictions_of(each.name, each.shots): each for each in scoring.benchmarks}
+    runs = read_runs(folder, scoring, only=stored)
     if not (trial := next((run.name for run in runs if not run.error), None)):
         raise UserError(f"no model of {folder} was scored; run the command that made it again")
     prompts = {}
-    for each in facts["benchmarks"]:
-        stored = predictions_of(each["name"], each["shots"])
-        rows = predictions(folder, stored, trial, scored["counts"][stored], ["id", "prompt"])
-        prompts[Measure(ACCURACY, each["name"], each["shots"])] = {row["id"]: row["prompt"] for row in rows}
-    return _Source(name, facts, runs, prompts)
+    for evaluator, each in stored.items():
+        rows = predictions(folder, evaluator, trial, scoring.counts[evaluator], ["id", "prompt"])
+        prompts[Measure(ACCURACY, each.name, each.shots)] = {row["id"]: row["prompt"] for row in rows}
+    return _Source(name, manifest, scoring.benchmarks[0].family == "masked", runs, prompts)
 
 
 def _shared_questions(sources: list[_Source]) -> dict[Measure, list[str]]:
@@ -86,7 +84,7 @@ def _shared_questions(sources: list[_Source]) -> dict[Measure, list[str]]:
 def _narrowed(run: Run, name: str, shared: dict[Measure, list[str]]) -> Run:
     by_id = {measure: {row["id"]: row for row in rows} for measure, rows in run.answers.items()}
     answers: dict[Measure, Rows] = {one: [by_id[one][key] for key in shared[one]] for one in shared if not run.error}
-    return replace(run, setting={"model": name} | run.setting, answers=answers, held_out=())
+    return replace(run, setting={"model": name} | run.setting, answers=answers)
 
 
 def _warnings(sources: list[_Source], shared: dict[Measure, list[str]]) -> Iterator[str]:

@@ -7,21 +7,21 @@ import matplotlib
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
+from workflows.analysis.intervals import Estimate
+from workflows.analysis.measures import Measure, is_loss
+from workflows.analysis.results import Result, Run
+from workflows.analysis.settings import label_of
 from workflows.configs import flags
-from workflows.report.intervals import Estimate
-from workflows.report.measures import is_loss
-from workflows.report.models.results import Result, Run
 from workflows.report.plots import as_svg, new_axes
-from workflows.report.settings import label_of
 
 _CURVE_POINTS = 200
 Points = list[tuple[Result, Estimate]]
 
 
 def metric_plots(results: list[Result]) -> list[str]:
-    """Each metric of the held-out tasks."""
+    """Each metric that has a table."""
     svgs = []
-    for measure in (each for each in results[0].estimates if not each.setting):
+    for measure in map(Measure, results[0].tabled):
         base = next((each.estimates[measure] for each in results if each.is_base), None)
         points = [(each, each.estimates[measure]) for each in results if not each.is_base]
         title = f"{measure.metric} ({'lower' if is_loss(measure.metric) else 'higher'} is better)"

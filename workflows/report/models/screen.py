@@ -4,17 +4,16 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from workflows.report import intervals
-from workflows.report.intervals import Estimate
-from workflows.report.measures import ACCURACY, HARM, NO_DIFFERENCE, reading
-from workflows.report.models.choice import halves_of
-from workflows.report.models.measures import GENERAL_LOSS
-from workflows.report.models.open_book import Comparison
-from workflows.report.models.outcome import Outcome
-from workflows.report.models.phrases import Words
-from workflows.report.models.quiz import sentences as quiz
-from workflows.report.models.results import Run
+from workflows.analysis import intervals
+from workflows.analysis.choice import halves_of
+from workflows.analysis.intervals import Estimate
+from workflows.analysis.measures import ACCURACY, GENERAL_LOSS, HARM, NO_DIFFERENCE, reading
+from workflows.analysis.open_book import Comparison
+from workflows.analysis.outcome import Outcome
+from workflows.analysis.results import Run
+from workflows.report.models import quiz_sentences as quiz
 from workflows.report.models.verdict import Verdict
+from workflows.report.models.wording import ModelWords
 
 _SMALLEST_CHANGE = 0.01  # of a general loss, that is worth telling
 
@@ -24,7 +23,7 @@ class Answer(NamedTuple):
     text: str
 
 
-def opening(outcome: Outcome, verdict: Verdict, say: Words, is_sweep: bool) -> list[str]:
+def opening(outcome: Outcome, verdict: Verdict, say: ModelWords, is_sweep: bool) -> list[str]:
     """The headline, and where no answer below tells how the winner was picked, the verdict's own sentences."""
     rest: list[str] = []
     if headline := _headline(outcome, say, is_sweep):
@@ -33,17 +32,17 @@ def opening(outcome: Outcome, verdict: Verdict, say: Words, is_sweep: bool) -> l
         first = verdict.sentences()[0]
     else:
         first, *rest = [*verdict.sentences(), *verdict.caveats()] or [say("nothing")]
-    return [say(" ").join([first, *_harms(outcome, say, is_sweep)]), *rest]
+    return [say.joined([first, *_harms(outcome, say, is_sweep)]), *rest]
 
 
-def closing(outcome: Outcome, verdict: Verdict, say: Words, is_sweep: bool) -> list[str]:
+def closing(outcome: Outcome, verdict: Verdict, say: ModelWords, is_sweep: bool) -> list[str]:
     """What else the verdict has to say."""
     if not (_headline(outcome, say, is_sweep) or _benchmark_is_told(outcome)):
         return []
     return verdict.failures() if is_sweep else [*verdict.sentences(), *verdict.caveats()]
 
 
-def _headline(outcome: Outcome, say: Words, is_sweep: bool) -> str | None:
+def _headline(outcome: Outcome, say: ModelWords, is_sweep: bool) -> str | None:
     """None where the quiz has no say: it was off, or another metric picked the winner."""
     choice, finding, subject = outcome.choice, outcome.deciding, outcome.subject
     if not outcome.quiz or not outcome.results or (choice and not outcome.quiz_picked):
@@ -54,7 +53,7 @@ def _headline(outcome: Outcome, say: Words, is_sweep: bool) -> str | None:
         kind = ("knows" if finding.knows_documents else finding.reading) if finding else "alone"
         return say.sentence(f"evaluated {kind}", model=say.model(subject or outcome.results[0]))
     if not (choice and subject):
-        cause = (outcome.quiz["lacking"] or {}).get("what") or outcome.quiz["no_trained"]
+        cause = (outcome.quiz.lacking or {}).get("what") or outcome.quiz.no_trained
         return say(f"no winner {cause}" if cause in ("corpus", "budget", "no_set") else "no winner")
     if not finding:
         return say.sentence("no base", model=say.model(subject))
@@ -63,15 +62,15 @@ def _headline(outcome: Outcome, say: Words, is_sweep: bool) -> str | None:
     return say(f"use {choice.metric}" if finding.knows_documents else "use unclaimed", model=say.model(subject))
 
 
-def _harms(outcome: Outcome, say: Words, is_sweep: bool) -> list[str]:
+def _harms(outcome: Outcome, say: ModelWords, is_sweep: bool) -> list[str]:
     """For the headline, if the model that it speaks for has forgotten."""
     spoken_for = outcome.choice.recommended if outcome.choice else None if is_sweep else outcome.subject
     gaps = outcome.forgetting(spoken_for) if spoken_for else {}
-    harmed = [say.language(name) for name, gap in gaps.items() if _change(gap) == HARM]
+    harmed = [say.language_name(name) for name, gap in gaps.items() if _change(gap) == HARM]
     return [say("but forgot", languages=say("and").join(harmed))] if harmed else []
 
 
-def answers(outcome: Outcome, book: Comparison | None, say: Words) -> list[Answer]:
+def answers(outcome: Outcome, book: Comparison | None, say: ModelWords) -> list[Answer]:
     if not outcome.results:
         return []
     topics = {
@@ -80,16 +79,17 @@ def answers(outcome: Outcome, book: Comparison | None, say: Words) -> list[Answe
         "book": _book(book, say),
         "need": quiz.lacking(outcome, say),
         **{part.metric: quiz.score(outcome, part, say) for part in outcome.parts},
+        "replies": quiz.replies(outcome, say),
         "claim": quiz.claim(outcome, say),
         "share": quiz.share(outcome, say),
         "forgot": _forgot(outcome, say),
         "sure": quiz.sureness(outcome, say),
         "cost": _cost(outcome, say),
     }
-    return [Answer(say(f"topic {name}"), text) for name, said in topics.items() if (text := say(" ").join(said))]
+    return [Answer(say(f"topic {name}"), text) for name, said in topics.items() if (text := say.joined(list(said)))]
 
 
-def _use(outcome: Outcome, say: Words) -> Iterator[str]:
+def _use(outcome: Outcome, say: ModelWords) -> Iterator[str]:
     if (choice := outcome.choice) and choice.picked:
         if choice.recommended.is_base:
             yield say("as it is", model=say.model(choice.picked))
@@ -104,7 +104,7 @@ def _benchmark_is_told(outcome: Outcome) -> bool:
     return bool(outcome.findings and gap and gap.low is not None)
 
 
-def _benchmark(outcome: Outcome, say: Words) -> Iterator[str]:
+def _benchmark(outcome: Outcome, say: ModelWords) -> Iterator[str]:
     if (choice := outcome.choice) and choice.picked and _benchmark_is_told(outcome):
         own = intervals.pooled(halves_of(choice.picked, ACCURACY)[1])
         for name, gap in choice.gaps.items():
@@ -112,7 +112,7 @@ def _benchmark(outcome: Outcome, say: Words) -> Iterator[str]:
         yield say("benchmark judged", count=len(own.groups))
 
 
-def _book(book: Comparison | None, say: Words) -> Iterator[str]:
+def _book(book: Comparison | None, say: ModelWords) -> Iterator[str]:
     if not book:
         return
     yield say(f"book {book.advice}")
@@ -124,28 +124,28 @@ def _book(book: Comparison | None, say: Words) -> Iterator[str]:
         yield say("book score", count=count, closed=closed, opened=opened)
 
 
-def _forgot(outcome: Outcome, say: Words) -> Iterator[str]:
+def _forgot(outcome: Outcome, say: ModelWords) -> Iterator[str]:
     if outcome.subject:
         gaps = outcome.forgetting(outcome.subject)
         for name, gap in sorted(gaps.items(), key=lambda each: -each[1].value):
             # The change in perplexity. A loss beyond all sense must not overflow.
             size = abs(math.expm1(min(gap.value, 20)))
-            yield say(f"general {_change(gap)}", language=say.language(name), size=size)
+            yield say(f"general {_change(gap)}", language=say.language_name(name), size=size)
         return
     by_model = {say.model(each): outcome.forgetting(each) for each in outcome.trained}
     for name in next(iter(by_model.values()), {}):
         harmed = [model for model, gaps in by_model.items() if _change(gaps[name]) == HARM]
         phrase = "general harmed" if harmed else "general unharmed"
-        yield say(phrase, language=say.language(name), models=say(",").join(harmed))
+        yield say(phrase, language=say.language_name(name), models=say(",").join(harmed))
 
 
 def _change(gap: Estimate) -> str:
     return reading(gap, GENERAL_LOSS) if abs(gap.value) >= _SMALLEST_CHANGE else NO_DIFFERENCE
 
 
-def _cost(outcome: Outcome, say: Words) -> Iterator[str]:
+def _cost(outcome: Outcome, say: ModelWords) -> Iterator[str]:
     def spent(phrase: str, runs: list[Run]) -> str:
-        seconds = sum((run.training or {}).get("seconds", 0) for run in runs)
+        seconds = sum(run.training.seconds for run in runs if run.training)
         minutes = say("minutes", minutes=seconds / 60) if seconds >= 6 else say("moment")
         return say(phrase, count=len(runs), tokens=sum(run.tokens for run in runs), minutes=minutes)
 

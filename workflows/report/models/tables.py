@@ -1,15 +1,16 @@
-"""The tables of held-out tasks and of benchmarks."""
+"""The tables of the evaluators' own metrics, and of benchmarks."""
 
 import csv
 import io
 from collections.abc import Iterator
 from typing import Any
 
-from workflows.report.measures import ACCURACY
-from workflows.report.models import measures, published
-from workflows.report.models.measures import Measure
-from workflows.report.models.results import Result, references
-from workflows.report.tables import Cell, Table, estimate_cell, gap_cell
+from workflows.analysis import benchmarks as measures
+from workflows.analysis.measures import ACCURACY, Measure
+from workflows.analysis.open_book import figures as figures_of
+from workflows.analysis.results import Result, references
+from workflows.report.models import published
+from workflows.report.tables import Cell, Table, as_markdown, estimate_cell, gap_cell
 
 _REFERENCES = {"base": "the base", "m0": "m=0", "plain": "plain mixing", "text": "plain text training"}
 _CSV_COLUMNS = [
@@ -19,26 +20,50 @@ _CSV_COLUMNS = [
 ]
 
 
-def held_out(results: list[Result]) -> list[Table]:
-    first = results[0].estimates
-    overall = [each for each in first if not each.setting]
-    lengths = [each for each in first if each.blank_length]
-    tables = [
-        Table(
-            "Held-out tasks", [Cell(each.metric, f"n={first[each].n:,}") for each in overall], _rows(results, overall)
-        ),
-        Table(
-            "Blank accuracy by characters in the word",
-            [Cell(str(each.blank_length), f"n={first[each].n:,}") for each in lengths],
-            _rows(results, lengths),
-            folded=True,
-        ),
-    ]
-    pairs = [(result, other) for result in results if (other := references(result, results).get("plain"))]
-    if gaps := {one.label: [gap_cell(one.against(other, each)) for each in overall] for one, other in pairs}:
-        title = "Difference from plain mixing at the same mean m (* its interval leaves out zero)"
-        tables.append(Table(title, tables[0].columns, gaps))
-    return [table for table in tables if table.columns]
+def declared(results: list[Result]) -> Iterator[Table]:
+    """The metrics that evaluators declared, under the titles that they gave."""
+    first, metrics = results[0].estimates, results[0].tabled
+    for title in dict.fromkeys(each.table or "" for each in metrics.values()):
+        own = [each for each in metrics.values() if each.table == title]
+        overall = [Measure(each.name) for each in own]
+        heads = [Cell(each.metric, f"n={first[each].n:,}") for each in overall]
+        yield Table(title, heads, _rows(results, overall))
+        for metric in (each for each in own if each.by):
+            parts = {each: each.part for each in first if each.metric == metric.name and each.part}
+            columns = [Cell(str(value), f"n={first[each].n:,}") for each, (_, value) in parts.items()]
+            yield Table(
+                f"{metric.name} by {next(iter(parts.values()))[0]}", columns, _rows(results, [*parts]), folded=True
+            )
+        for name in dict.fromkeys(name for each in own for name in each.against):
+            pairs = [(result, other) for result in results if (other := references(result, results).get(name))]
+            if gaps := {one.label: [gap_cell(one.against(other, each)) for each in overall] for one, other in pairs}:
+                spoken = "plain mixing at the same mean m" if name == "plain" else _REFERENCES[name]
+                yield Table(f"Difference from {spoken} (* its interval leaves out zero)", heads, gaps)
+
+
+def open_book(results: list[Result]) -> Iterator[Table]:
+    heads = {ACCURACY: "open book", "accuracy_vs_closed_book": "less closed book", "accuracy_vs_base": "less the base"}
+    for measure in results[0].runs[0].open_book if results else ():
+        figures = {result.label: figures_of(results, result, measure) for result in results}
+        names = [name for name in heads if any(name in each for each in figures.values())]
+        rows = {
+            label: [
+                (estimate_cell if name == ACCURACY else gap_cell)(each[name]) if name in each else Cell("")
+                for name in names
+            ]
+            for label, each in figures.items()
+        }
+        if names:
+            title = f"Open book: {measure.benchmark}, {measure.shots}-shot (* its interval leaves out zero)"
+            yield Table(title, [Cell(heads[name]) for name in names], rows)
+
+
+def files(results: list[Result], tables: list[Table], first: Result | None = None) -> dict[str, bytes | None]:
+    """The benchmarks' tables for use elsewhere."""
+    return {
+        "benchmarks.md": as_markdown(tables).encode() if tables else None,
+        "benchmarks.csv": as_csv(results, first).encode("utf-8-sig") if tables else None,  # Excel needs the BOM
+    }
 
 
 def benchmarks(results: list[Result], with_published: bool = False) -> Iterator[Table]:

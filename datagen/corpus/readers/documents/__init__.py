@@ -24,10 +24,9 @@ def is_document(name: str) -> bool:
     return _suffix(name) in PARSERS
 
 
-def advice(name: str) -> str | None:
-    """For a document of a format that is not read."""
-    better = _SAVED_AS.get(_suffix(name))
-    return better and f"{name} is not read; save it as {better}"
+def better_format(name: str) -> str | None:
+    """What to save a document as, if its own format is not read."""
+    return _SAVED_AS.get(_suffix(name))
 
 
 def read(source: Source) -> Iterator[Record]:

@@ -1,0 +1,29 @@
+"""A setting is identified by all its keys but the seed. Its label is only for display."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+from mdlm.training.config import MixtureConfig
+from workflows.configs import flags
+
+TEXT = "text"  # the method that is the control
+PLAIN_MIXTURE = asdict(MixtureConfig())
+# What a trial of plain text has no use for.
+OF_THE_METHOD = {"method", "m", "text_share", "prompt_loss", *PLAIN_MIXTURE}
+_UNSAID = PLAIN_MIXTURE | {"method": "blanks", "text_share": 0, "prompt_loss": False, "tokens": None}
+
+
+def without_seed(setting: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in setting.items() if name != "seed"}
+
+
+def is_base(setting: Mapping[str, Any]) -> bool:
+    return setting.get("arm") == "base"
+
+
+def label_of(setting: Mapping[str, Any]) -> str:
+    """What is switched off goes unsaid."""
+    said = {name: each for name, each in setting.items() if name not in _UNSAID or each != _UNSAID[name]}
+    arm = [said.pop("arm")] if "arm" in said else []
+    return ", ".join([*arm, *(f"{name}={'+'.join(flags.words(each))}" for name, each in said.items())])

@@ -1,1 +1,0 @@
-"""The report of replies to problems: of Coconut's arms, or of one model."""

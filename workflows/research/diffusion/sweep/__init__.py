@@ -1,0 +1,1 @@
+"""The sweep that compares unmask orders and decode settings."""

@@ -1,0 +1,55 @@
+"""`anaume show`: a seeded sample of rows, for reading."""
+
+import itertools
+
+from datagen.errors import UserError
+from workflows import registry
+from workflows.configs import ShowCommand
+from workflows.data.dataset import DATASETS, Dataset, shuffled_rows
+from workflows.data.describe import describe
+from workflows.store.folders import read_manifest
+from workflows.store.kinds import DECODED, HELD_OUT, REASONED, predictions_of
+from workflows.store.location import Location
+from workflows.store.records import DecodingManifest, Manifest, Scoring
+from workflows.terminal import show
+
+
+def run(config: ShowCommand) -> str:
+    text = "\n\n".join(_blocks(config))
+    show(text)
+    return text
+
+
+def _blocks(config: ShowCommand) -> list[str]:
+    folder = Location.of(config.folder)
+    manifest = read_manifest(folder, Manifest, *DATASETS, *registry.REPORTS)
+    if manifest.kind in DATASETS:
+        dataset = Dataset(folder, DATASETS)
+        parts = dataset.parts(config.split or next(filter(dataset.has, ("train", "validation", "test"))))
+    else:
+        parts = [part for name in (DECODED, REASONED) for part in (folder / "predictions" / name).parts()]
+        if config.benchmark or not parts:
+            parts = _predictions(folder, manifest, config.benchmark)
+    if manifest.kind == "rankings":
+        return list(registry.load(registry.SHOW_RANKINGS)(config, manifest, parts))
+    task = config.task if parts and "task" in parts[0].read_table().column_names else None
+    # Predictions have a row for each model, and those of one question come together.
+    rows = shuffled_rows(parts, config.seed, task) if parts else ()
+    tasks = itertools.groupby(rows, key=lambda row: (row["id"], row["prompt"]))
+    blocks = [describe(list(group)) for _, group in itertools.islice(tasks, config.limit)]
+    if not blocks:
+        raise UserError(f"{folder} has no {config.task or 'such'} rows")
+    return blocks
+
+
+def _predictions(folder: Location, manifest: Manifest, benchmark: str | None) -> list[Location]:
+    if not benchmark and (parts := (folder / "predictions" / HELD_OUT).parts()):
+        return parts
+    scoring = manifest.models if isinstance(manifest, DecodingManifest) else manifest
+    scored = scoring.benchmarks if isinstance(scoring, Scoring) else []
+    asked = [each for each in scored if benchmark in (None, each.name)]
+    if not asked:
+        held = ", ".join(sorted({each.name for each in scored})) or "none"
+        raise UserError(f"{folder} has no answers to {benchmark}; its benchmarks are: {held}")
+    folders = (folder / "predictions" / predictions_of(each.name, each.shots) for each in asked)
+    return [part for answers in folders for part in answers.parts()]

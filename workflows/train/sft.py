@@ -1,0 +1,56 @@
+"""`--objective sft`: a causal model learns each row's completion. Its `--method` decides what the rows are."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import torch
+
+from datagen import keyed
+from datagen.tasks import methods
+from datagen.tasks.names import TEXT
+from mdlm.causal.loss import CompletionLoss
+from mdlm.causal.rendering import Example
+from mdlm.notes import note
+from mdlm.training.loop import Objective
+from workflows.train import fitting
+from workflows.train.setup import Collator, Encoder, TrainingSetup
+from workflows.train.tokens import Row, TokenCache
+
+
+class SftSetup(TrainingSetup):
+    is_fitted = True
+
+    @property
+    def cache_key(self) -> str:
+        return keyed.digest(super().cache_key, self.config.method, bool(self.config.text_share))
+
+    def rows(self, passages: Sequence[Row], tasks: Sequence[Row]) -> list[Row]:
+        texts = methods.texts(passages, tasks) if self.config.text_share else ()
+        return [*methods.METHODS[self.config.method].rows(passages, tasks), *texts]
+
+    def encoder(self) -> Encoder:
+        renderer = self.base.renderer
+
+        def encode(row: Mapping[str, Any]) -> dict[str, Any]:
+            is_plain = row.get("task") == TEXT
+            return vars(renderer.plain(row["text"]) if is_plain else renderer.example(row["prompt"], row["completion"]))
+
+        return encode
+
+    def collator(self, rows: TokenCache) -> Collator:
+        latest = max(self.base.renderer.template_opening, 1) if self.config.prompt_loss else self.token_limit
+        return lambda _, indexes: [
+            Example(rows.value("input_ids", at), min(rows.prompt_length(at), latest)) for at in indexes
+        ]
+
+    def objective(self, device: torch.device) -> Objective:
+        fit, config = fitting.on_this_worker(self.config, self.base, device), self.config
+        model = replace(self, config=replace(config, gradient_checkpointing=fit.recomputes))._model(device)
+        # A model that is to be sharded is still on the CPU, and would take the CPU's packs.
+        is_set = config.pack_tokens or model.device.type != device.type
+        loss = CompletionLoss(model, fit.pack_tokens if is_set else None, room=fit.pack_tokens)
+        note(f"the {fit.device.name} takes {fit._replace(pack_tokens=loss.pack_tokens)}")
+        if not fit.fits:
+            note(fit.shortfall())
+        return loss

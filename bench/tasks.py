@@ -59,7 +59,7 @@ def on_one_core(corpus: Path, options: Any) -> None:
         return warmed(lambda some: [tagger.parse(each.text) for each in some])
 
     contenders = {
-        "anaume": lambda: warmed(lambda some: make_tasks(some, MAKING, Tally())),
+        "anaume": lambda: warmed(lambda some: make_tasks(some, MAKING, Tally()).tasks),
         "MeCab -Owakati": lambda: parse("-Owakati"),
         "MeCab with parts of speech": lambda: warmed(
             lambda some: [tagging.kinds_and_sizes([each.text], tagging.Dictionary()) for each in some]
@@ -91,7 +91,7 @@ def with_datasets(corpus: Path, attribute: str) -> harness.Work:
 
     def make(batch: dict[str, list[Any]]) -> Any:
         with mock.patch.object(tagging, "kinds_and_sizes", functools.partial(_by_nodes, attribute)):
-            return make_tasks(list(map(Passage, *(batch[name] for name in Passage._fields))), MAKING, Tally())
+            return make_tasks(list(map(Passage, *(batch[name] for name in Passage._fields))), MAKING, Tally()).tasks
 
     def work() -> Any:
         import datasets

@@ -37,7 +37,13 @@ def parse(arguments: Sequence[str]) -> tuple[str, Any]:
         # No abbreviations: a flag added later would make one ambiguous and break the scripts that use it.
         subparser = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         is_sweep = issubclass(config, SweepCommand)
-        shown = None if _HELP_ALL not in arguments else _kind_of_sweep(arguments) if is_sweep else config
+        shown = (
+            None
+            if _HELP_ALL not in arguments
+            else _kind_of_sweep(arguments)
+            if is_sweep and name in arguments
+            else config
+        )
         flags.add_flags(subparser, config, recipes.presets(name), usual.split(), shown)
         every = "those of the kind of sweep that --objective, --orders or --config picks" if is_sweep else "all options"
         subparser.add_argument(_HELP_ALL, action="help", help=f"show {every}, and exit")
@@ -57,7 +63,7 @@ def _kind_of_sweep(arguments: Sequence[str]) -> type[Sweep]:
     parser.add_argument("--config")
     parser.add_argument("--objective", choices=OBJECTIVES)
     parser.add_argument("--orders", nargs="?", const="all")
-    given = vars(parser.parse_known_args(arguments)[0]) if arguments[0] == "sweep" else {}
+    given = vars(parser.parse_known_args(arguments)[0])
     values = (recipes.read_config(given["config"]) if "config" in given else {}) | given
     return kind_of({name: values[name] for name in ("objective", "orders") if values.get(name)})
 

@@ -48,7 +48,10 @@ class MixtureConfig(Options):
             )
             inner = (task for task in own if KINDS[task].share_of == "continuations")
             shares += [Share(task, _exact(own[task]), _exact(own[task])) for task in inner]
-        return Mix(tasks | ({TEXT: _SHORTER_PASSAGES} if text_share else {}), tuple(shares))
+        tasks |= {TEXT: _SHORTER_PASSAGES} if text_share else {}
+        who = "this method" if only_task else f"m={m:g}"
+        lacking = "{} needs {} rows, and the training split has none that fit; {}"
+        return Mix({task: lacking.format(who, task, remedy) for task, remedy in tasks.items()}, tuple(shares))
 
 
 def _exact(share: float) -> Fraction:

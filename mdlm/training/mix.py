@@ -15,7 +15,7 @@ class Share(NamedTuple):
 
 
 class Mix(NamedTuple):
-    tasks: dict[str, str]  # each with what to tell a user whose dataset has no such row
+    tasks: dict[str, str]  # each with the refusal for a dataset that has no such row
     shares: tuple[Share, ...]  # of all tasks but one, which takes the rest
 
     @property

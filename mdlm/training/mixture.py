@@ -32,9 +32,7 @@ class Mixture:
         self._pools = {task: self.keys.rows_of(task if mix else None) for task in weights}
         self._orders: dict[str, tuple[int, np.ndarray]] = {}
         if mix and (lacking := [task for task, weight in weights.items() if weight and not len(self._pools[task])]):
-            raise UserError(
-                f"this run needs {lacking[0]} rows, and the training split has none that fit; {mix.tasks[lacking[0]]}"
-            )
+            raise UserError(mix.tasks[lacking[0]])
 
     def batch(self, step: int, size: int) -> list[int]:
         """Indexes into the rows."""

@@ -273,7 +273,7 @@ def test_the_same_words_are_another_passage_under_another_heading_but_not_anothe
 def test_context_is_in_every_prompt_and_question_but_never_an_answer():
     heading = Block("heading", "預金保険と自己資本比率の手引、90日版")
     paragraphs = [Block("paragraph", text, place=f"page={at}") for at, text in enumerate(TEXTS[:8], 1)]
-    rows = make_tasks(of_blocks(heading, *paragraphs), TaskConfig(draws=3, fim=True), Tally()).to_pylist()
+    rows = make_tasks(of_blocks(heading, *paragraphs), TaskConfig(draws=3, fim=True), Tally()).tasks.to_pylist()
     assert {(row["source"], row["text"]) for row in rows} == {
         (f"a.pdf#{each.place}", f"{heading.text}\n{each.text}") for each in paragraphs
     }
@@ -292,13 +292,13 @@ def test_context_is_in_every_prompt_and_question_but_never_an_answer():
 
 def test_an_answer_of_one_sentence_continues_its_question():
     [made] = of_file("質問,回答\n再発行はできますか？,窓口で受け付けます。", "a.csv", text_field=("質問", "回答"))
-    rows = make_tasks([made], TaskConfig(), Tally()).to_pylist()
+    rows = make_tasks([made], TaskConfig(), Tally()).tasks.to_pylist()
     assert (rows[-1]["prompt"][-11:], rows[-1]["completion"]) == (" 再発行はできますか？", "窓口で受け付けます。")
 
 
 def test_a_sentence_whose_only_word_is_in_its_heading_continues_that():
     made = of_blocks(Block("heading", "振込手数料"), Block("paragraph", "振込手数料はかからない。"))
-    [row] = make_tasks(made, TaskConfig(), Tally()).to_pylist()
+    [row] = make_tasks(made, TaskConfig(), Tally()).tasks.to_pylist()
     assert (row["task"], row["completion"]) == ("continuation", "振込手数料はかからない。")
 
 

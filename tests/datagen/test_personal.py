@@ -6,12 +6,13 @@ import pytest
 from datagen.api import tasks_from_text
 from datagen.corpus.document import Block, Record
 from datagen.errors import UserError
-from datagen.personal.census import census, summary
+from datagen.personal.census import census
 from datagen.personal.finding import find
 from datagen.personal.masking import Masker
 from datagen.personal.own import OwnList
 from datagen.personal.placeholders import PLACEHOLDERS, has_placeholder
 from datagen.quiz.terms import terms_of
+from workflows.tasks.advice import personal_summary as summary
 
 
 def marked(text, own=()):

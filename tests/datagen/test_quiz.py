@@ -92,7 +92,10 @@ def test_centring_finds_knowledge_under_a_taste_for_one_option():
 def test_an_asked_question_is_the_sentence_alone():
     text = "申請は窓口で行う。手数料（税込み。）は880円とする。\n以上。"
     [term] = (each for each in terms_of(text) if each.text == "880円")
-    assert Item(Passage("", "", "", text), term, (), "", "").question == "手数料（税込み。）は（　）とする。"
+    assert (
+        Item(Passage("", "", "", text, (0, 9, text.index("以上"))), term, (), "", "").question
+        == "手数料（税込み。）は（　）とする。"
+    )
 
 
 def stored_rows():
@@ -107,19 +110,19 @@ def stored_rows():
 
 
 def test_text_is_each_passage_once():
-    [row] = methods.texts(stored_rows())
+    [row] = methods.texts(stored_rows()[:1], stored_rows())
     assert (row["task"], row["prompt"], row["completion"]) == ("text", "", stored_rows()[0]["text"])
 
 
 def test_no_hints_keeps_the_blanks_and_nothing_of_their_answers():
-    rows = list(methods.without_hints(stored_rows()))
+    rows = list(methods.without_hints(stored_rows()[:1], stored_rows()))
     assert rows[-1] == stored_rows()[-1]
     assert rows[0]["prompt"].endswith("本文: __を遠方出張の前に出す。日当は8400円とする。")
     assert not set("青嵐票") & set(rows[0]["prompt"]) and rows[0]["completion"] == "空欄1=青嵐票"
 
 
 def test_recover_masks_most_words_anew_for_each_draw():
-    rows = list(methods.recoveries(stored_rows()))
+    rows = list(methods.recoveries(stored_rows()[:1], stored_rows()))
     words = ["青嵐票", "を", "遠方出張", "の", "前", "に", "出", "す", "日当", "は", "8400", "円", "とする"]
     assert len({row["prompt"] for row in rows}) == len(rows) == 3
     for row in rows:

@@ -21,7 +21,7 @@ CHOICES = ["informative", "paper"]
 def tasks(texts, task="blank", **options):
     tally = Tally()
     passages = [each for text in texts for each in make_passages(Record(text), "a.txt", CorpusConfig(), tally)]
-    rows = make_tasks(passages, TaskConfig(**options), tally).to_pylist()
+    rows = make_tasks(passages, TaskConfig(**options), tally).tasks.to_pylist()
     return [row for row in rows if row["task"] == task], tally.drops
 
 
@@ -108,7 +108,7 @@ def test_a_hint_keeps_a_variation_selector_on_its_base():
         ("それはヒントになるはずだ。", "nothing_to_blank"),
     ],
 )
-def test_a_passage_without_a_fair_blank_is_dropped_and_counted(text, reason):
+def test_a_passage_without_a_fair_blank_gives_no_row_and_is_counted(text, reason):
     rows, drops = tasks([text])
     assert (rows, drops[reason]) == ([], 1)
 

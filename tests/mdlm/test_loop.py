@@ -10,9 +10,8 @@ from mdlm.backbones.loading import recompute_layers
 from mdlm.backbones.lora import add_lora
 from mdlm.causal.loss import CompletionLoss
 from mdlm.training import loop
-from mdlm.training.config import TrainingConfig
+from mdlm.training.config import MixtureConfig, TrainingConfig
 from mdlm.training.keys import RowKey
-from mdlm.training.mix import Mix
 from mdlm.training.mixture import Mixture
 from mdlm.training.state import TrainState
 from tests import tiny
@@ -43,7 +42,9 @@ def test_a_batch_with_share_m_has_the_papers_loss(m, size):
     blank_loss, continuation_loss = sum(losses[:blanks]) / blanks, sum(losses[blanks:]) / (size - blanks)
 
     [step] = train(
-        model, lambda step: [EXAMPLES[at] for at in Mixture(rows, Mix(m), 0, size).batch(step, size)], steps=1
+        model,
+        lambda step: [EXAMPLES[at] for at in Mixture(rows, MixtureConfig().mix(m), 0, size).batch(step, size)],
+        steps=1,
     )
     assert step["loss"] == pytest.approx(m * blank_loss + (1 - m) * continuation_loss, abs=1e-5)
 

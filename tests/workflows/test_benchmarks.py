@@ -49,13 +49,13 @@ def test_shots_come_from_the_training_split_where_there_is_one(suite):
 
 
 @pytest.mark.parametrize("layout", ["{}.csv", "{}/anatomy.csv", "anatomy_{}.csv", "{}-00000.csv"])
-def test_only_the_test_split_of_a_folder_is_scored(layout, tmp_path, capsys):
+def test_only_the_test_split_of_a_folder_is_scored(layout, tmp_path):
     for split, row in zip(("Test", "TRAIN", "dev"), questions.ROWS, strict=True):
         (tmp_path / layout.format(split)).parent.mkdir(exist_ok=True)
         (tmp_path / layout.format(split)).write_bytes(questions.as_csv([row]))
     mine = loaded(f"mine={tmp_path}")["mine"]
     assert [[item.answer for item in each] for each in (mine.reading.items, mine.shot_pool())] == [[0], [1]]
-    assert f"and not {layout.format('dev')}" in capsys.readouterr().err
+    assert f"and not {layout.format('dev')}" in mine.warnings[0]
 
 
 def test_a_folder_without_data_is_no_member_of_a_domain(suite, tmp_path):

@@ -8,19 +8,20 @@ import types
 import pytest
 
 from tests.workflows.helpers import anaume
-from workflows import cli, recipes
+from workflows import api, cli, recipes
 from workflows.configs import flags
 from workflows.research.diffusion import trials as decode_trials
 from workflows.store import locks
 from workflows.trials import training as trials
 
+CROSSED = ("lr", "lora_rank", "lora_alpha", "examples")
 SWEEP = ["sweep", "--corpus", "a b,c", "--model", "m", "--out", "o"]
 TRAIN = ["train", "--data", "d", "--model", "m", "--out", "o"]
 
 
 def planned(*words, sweep=SWEEP):
-    config = cli.parse([*sweep, *words])[1]
-    return [trial.name for trial in (decode_trials if config.decodes else trials).plan(config)]
+    config = cli.parse([*sweep, *words])[1].sweep
+    return [trial.name for trial in (decode_trials if config.compares == "decodings" else trials).plan(config)]
 
 
 def test_help_imports_nothing_heavy():
@@ -35,15 +36,21 @@ def test_help_imports_nothing_heavy():
 
 @pytest.mark.parametrize("name", cli.COMMANDS)
 def test_help_has_about_a_dozen_options_and_help_all_has_every_one(name, capsys):
-    def listed(asked):
+    def listed(*asked):
         with pytest.raises(SystemExit):
-            cli.main([name, asked])
+            cli.main([name, *asked])
         shown = re.findall(r"^  (?:--)?([a-z][\w-]*)", capsys.readouterr().out, re.MULTILINE)
         return [each.replace("-", "_").replace("gsm8k", "kind") for each in shown if each not in ("config", "help-all")]
 
     usual, every = listed("--help"), listed("--help-all")
     assert 0 < len(usual) <= 14
     assert set(cli.COMMANDS[name].usual.split()) <= set(usual)
+    if name == "sweep":
+        assert {"search", "fim_share"} <= set(every) and not {"arm", "replay", "orders", "pad_to"} & set(every)
+        arms = listed("--config", "coconut-chains", "--help-all")
+        assert "replay" in arms and "max_blanks" not in arms
+    if name in ("sweep", "demo"):
+        every += listed("--objective", "coconut", "--help-all") + listed("--orders", "ar", "--help-all")
     assert set(every) == {each.name for each in dataclasses.fields(cli.COMMANDS[name].config)}
 
 
@@ -57,6 +64,11 @@ def test_windows_is_refused_at_once_and_pointed_to_wsl(corpus, tmp_path, monkeyp
     ("words", "message"),
     [
         ([*TRAIN, "--m", "1.5"], "--m must be between 0 and 1, not 1.5"),
+        ([*TRAIN, "--seed", "1" * 400], "--seed must be between 0 and 4.29497e+09, not 1.11111e+399"),
+        ([*TRAIN, "--examples", "9" * 400], "--examples must be a number from 1 up"),
+        ([*SWEEP, "--grid", *(f"{name}=1,2,3,4,5,6,7,8,9,10" for name in CROSSED)], "cross to 10,000 trials"),
+        ([*SWEEP, "--seeds", *map(str, range(400))], "cross to 1,200 trials"),
+        ([*SWEEP, "--trials", "{lr: 1, LR: 2}"], "has 'lr' twice"),
         ([*TRAIN, "--m", "nan"], "--m must be between 0 and 1"),
         ([*TRAIN, "--m", "half"], "--m 'half'"),
         ([*TRAIN, "--workers", "4", "--batch-size", "2"], "--workers (4) must not be above --batch-size (2)"),
@@ -120,9 +132,22 @@ def test_flags_go_on_top_of_a_config_file(encoding, tmp_path):
     assert (config.batch_size, config.lr, config.m) == (8, 0.001, (0.3,))
 
 
+@pytest.mark.parametrize("again", ["max_chars", "Max-Chars"])
+def test_a_config_with_an_option_twice_is_refused(again, tmp_path, refusal):
+    (tmp_path / "c.yaml").write_text(f"max_chars: 80\nlr: 0.1\n{again}: 90\n")
+    assert "has 'max_chars' twice" in refusal(*SWEEP, "--config", tmp_path / "c.yaml")
+
+
+def test_a_recipe_that_shares_a_file_prints_as_a_config_of_its_own(tmp_path):
+    (tmp_path / "mine.yaml").write_text(text := api.recipes("llada-math"))
+    values = recipes.read_config(str(tmp_path / "mine.yaml"))
+    assert text.startswith("# The order paper's 14 cells for MATH.")
+    assert (values["pad_to"], values["grid"], values["lora_rank"]) == (512, {"length": [0, 512]}, 32)
+
+
 def test_epochs_replace_the_examples_of_a_recipe():
     _, config = cli.parse([*SWEEP, "--config", "blanks-cpu", "--epochs", "3"])
-    assert config.steps_for(passages=100) == 3 * 100 / config.batch_size
+    assert config.sweep.steps_for(passages=100) == 3 * 100 / config.batch_size
 
 
 def test_an_unknown_key_is_refused_with_a_guess(tmp_path, refusal):

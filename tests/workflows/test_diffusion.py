@@ -13,12 +13,13 @@ from datagen.errors import UserError
 from mdlm.api import State
 from mdlm.backbones.text import Unencodable
 from tests import s3, tiny_masked
-from tests.workflows.helpers import STORED, anaume, figures, read_json, times
+from tests.workflows.helpers import anaume, figures, read_json, times
 from workflows import api
 from workflows.evaluate import quiz
 from workflows.research.diffusion import orders as order_names
 from workflows.research.diffusion import scores
 from workflows.research.diffusion.report import verdict
+from workflows.store.records import DecodeTrialRecord
 
 TINY = "{model_type: bert, hidden_size: 32, num_hidden_layers: 1, num_attention_heads: 2, intermediate_size: 32}"
 
@@ -156,7 +157,7 @@ def test_an_own_order_can_harm_no_other_and_must_give_scores(tmp_path):
 def score(order, right, length=0, rows=20):
     trial = {"uses_truth": order.startswith("gt-"), "decoding": {"length": length}}
     rows = [{"group": str(at), "correct": at in right, "blanks": [], "passes": 4} for at in range(rows)]
-    return scores.Score(trial, {"order": order}, "gsm8k", [], rows)
+    return scores.Score(DecodeTrialRecord(order, {}, **trial), {"order": order}, "gsm8k", [], rows)
 
 
 def test_the_winner_needs_neither_the_truth_nor_its_length():
@@ -306,29 +307,15 @@ def test_no_samples_keeps_a_sweeps_questions_out(quizzed, tmp_path, capsys):
     assert "文書を覚えたことは確認できません" in capsys.readouterr().out
 
 
-def test_a_sweep_from_before_the_quiz_is_quizzed_on_held_out_passages(masked_folder, dataset, tmp_path, capsys):
+def test_a_sweep_without_a_set_is_quizzed_on_held_out_passages(masked_folder, dataset, tmp_path, capsys):
     words = [*sweep_words(masked_folder, dataset), "--out", tmp_path]
     anaume(*words, "--passages", 0, "--quiz-passages", 0)
     assert not (tmp_path / "predictions/quiz").exists() and "quiz" not in capsys.readouterr().out.split("Report:")[0]
-    for run in tmp_path.glob("**/run.json"):
-        stored = read_json(run)
-        del stored["config"]["passages"]
-        run.write_text(json.dumps(stored))
     before = times(tmp_path, "adapters/*/*.*") | times(tmp_path, "predictions/*/*/*")
-    anaume(*words)
+    anaume(*words, "--passages", 0)
     assert before.items() < (times(tmp_path, "adapters/*/*.*") | times(tmp_path, "predictions/*/*/*")).items()
     assert {row["passages"] for row in predictions(tmp_path, "m-1", "quiz")} == {"held_out"}
     assert "quizzed on held-out passages only" in capsys.readouterr().out
-
-
-def test_a_released_sweep_extends_without_training(tmp_path, monkeypatch):
-    monkeypatch.chdir(shutil.copytree(STORED / "v1", tmp_path / "v1"))
-    folder = tmp_path / "v1/decode-sweep"
-    before = times(folder, "adapters/*/*.*")
-    words = ["sweep", "--objective", "diffusion", "--from-scratch", "bert.json", "--data", "sudoku", "--examples", 4]
-    anaume(*words, "--batch-size", 2, "--orders", "ar", "--out", folder)
-    assert times(folder, "adapters/*/*.*") == before
-    assert {each.name for each in folder.glob("predictions/*/*")} == {"order-ar", "order-margin", "order-gt-margin"}
 
 
 def test_a_sweep_finishes_where_the_quiz_can_tell_nothing(masked_folder, dataset, tmp_path, capsys, monkeypatch):

@@ -99,3 +99,16 @@ def test_a_masked_models_adapter_merges_too(masked_folder, tmp_path, target):
     anaume("export", tmp_path / "adapter", "--out", tmp_path / "merged")
     merged, ids = transformers.AutoModelForMaskedLM.from_pretrained(tmp_path / "merged"), torch.tensor([[2, 9, 4, 3]])
     torch.testing.assert_close(merged(ids).logits, adapted(input_ids=ids).logits, atol=1e-3, rtol=0)
+
+
+@pytest.mark.parametrize("token", ["<|im_end|>", "<｜end▁of▁sentence｜>", "</s>", "<end_of_turn>", "</think>"])
+def test_chat_rows_with_a_control_token_are_dropped_and_counted(token, tmp_path):
+    lines = [
+        {"text": f"預金者は{each}通帳を窓口に提出する。銀行は本人確認書類を求める。"} for each in (token, "<注>[1]")
+    ]
+    (tmp_path / "a.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    anaume("tasks", tmp_path / "a.jsonl", "--validation-share", 0, "--out", tmp_path / "tasks")
+    anaume("export", tmp_path / "tasks", "--format", "chat", "--examples", 4, "--out", tmp_path / "chat")
+    written = (tmp_path / "chat/train/part-00000.jsonl").read_text("utf-8")
+    assert (token in written, written.count("<注>[1]")) == (False, 2)
+    assert read_json(tmp_path / "chat/manifest.json")["drops"] == {"control_token": 2}

@@ -1,7 +1,6 @@
 """Memory: the estimate, what a run picks, and 4-bit weights through the commands."""
 
 import re
-import shutil
 
 import pytest
 import transformers
@@ -10,7 +9,7 @@ from mdlm.causal import packing
 from mdlm.training import devices
 from tests import templates
 from tests.families import FAMILIES
-from tests.workflows.helpers import STORED, anaume, read_json, train_flags
+from tests.workflows.helpers import anaume, read_json, train_flags
 from workflows.configs import TrainCommand
 from workflows.models import ref
 from workflows.train import fitting
@@ -93,13 +92,3 @@ def test_scoring_says_when_a_model_cannot_pack(dataset, tmp_path, capsys):
     ]
     anaume("evaluate", *words, "--out", tmp_path / "out")
     assert capsys.readouterr().err.count("note: a lfm2 model cannot keep packed examples apart") == 1
-
-
-def test_an_earlier_run_goes_on_in_neither_4_bits_nor_float16(tmp_path, monkeypatch, refusal):
-    monkeypatch.chdir(shutil.copytree(STORED / "v1", tmp_path / "stored"))
-    words = ["train", "--model", "model", "--data", "sweep/tasks", "--out", "unfinished"]
-    words += ["--m", 1, "--examples", 4, "--batch-size", 2, "--lr", 0.02]
-    assert "--quantize was none, now 4bit" in refusal(*words, "--quantize", "4bit")
-    assert "--fp16 was False, now True" in refusal(*words, "--fp16")
-    anaume(*words)
-    assert read_json(tmp_path / "stored/unfinished/run.json")["config"]["fp16"] is False

@@ -1,5 +1,6 @@
 import math
 import shutil
+from dataclasses import replace
 
 import pyarrow.parquet as pq
 import pytest
@@ -9,6 +10,7 @@ from workflows.analysis import intervals
 from workflows.research.diffusion import frontier, scores
 from workflows.research.diffusion.report import tables, verdict
 from workflows.research.diffusion.report.frontier_plot import frontier_plot
+from workflows.store.records import DecodeTrialRecord
 
 ROWS = range(200)
 PICKING, JUDGING = (
@@ -18,7 +20,7 @@ PICKING, JUDGING = (
 
 
 def score(order, passes, wrong=(), rows=ROWS, **setting):
-    trial = {"uses_truth": order.startswith("gt-"), "decoding": {"length": 8} | setting}
+    trial = DecodeTrialRecord(order, setting, uses_truth=order.startswith("gt-"), decoding={"length": 8} | setting)
     rows = [{"group": str(at), "correct": at not in wrong, "blanks": [], "passes": passes} for at in rows]
     return scores.Score(trial, {"order": order} | setting, "gsm8k", [], rows)
 
@@ -76,7 +78,7 @@ def test_any_order_of_a_planner_on_blanks_comes_with_the_caveat():
     found = [score("margin", 4, range(100)), score("planner-beam", 12)]
     for row in (row for each in found for row in each.rows):
         row["blanks"] = [{"correct": row["correct"], "length": 4}]
-    found[1].trial["planner"] = "planners/m-1"
+    found[1].trial = replace(found[1].trial, planner="planners/m-1")
     assert "A planner can know words" in said(found) and "planner" not in said(found[:1])
 
 

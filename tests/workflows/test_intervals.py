@@ -5,10 +5,9 @@ import pytest
 from scipy import special, stats
 
 from workflows.analysis import intervals
-from workflows.analysis.benchmarks import Measure
 from workflows.analysis.choice import choose
 from workflows.analysis.intervals import Sample
-from workflows.analysis.measures import ACCURACY, GAIN
+from workflows.analysis.measures import ACCURACY, GAIN, Measure
 from workflows.analysis.results import Result, Run
 
 REPEATS = 2000

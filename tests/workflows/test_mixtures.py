@@ -62,4 +62,4 @@ def test_a_share_without_rows_or_without_meaning_is_refused(corpus, dataset, mod
 
 def test_a_schedule_that_all_trials_share_is_in_their_names():
     _, config = cli.parse(["sweep", "--model", "m", "--data", "d", "--out", "o", "--m", "0", "--m-end", "1"])
-    assert [trial.name for trial in trials.plan(config)] == ["m-0_m_end-1"]
+    assert [trial.name for trial in trials.plan(config.sweep)] == ["m-0_m_end-1"]

@@ -82,7 +82,7 @@ def test_without_the_flag_the_report_counts_what_it_saw(private, tmp_path, capsy
 
 def test_a_sweep_hands_the_flags_to_its_tasks_and_stores_no_path():
     given = {"corpus": ["texts"], "model": "base", "out": "runs", "mask_personal": True, "personal_list": "list.txt"}
-    config = flags.build(SweepCommand, given)
+    config = flags.build(SweepCommand, given).sweep
     line, making = flags.command_line("sweep", config, {}), tasks_config(config)
     assert "--corpus CORPUS" in line and "list.txt" not in line
     assert (making.mask_personal, making.personal_list) == (True, "list.txt")

@@ -1,4 +1,3 @@
-import json
 import shlex
 import shutil
 
@@ -59,17 +58,6 @@ def test_the_untuned_base_stands_beside_the_trained_model(planned, masked_folder
     assert not list(planned.glob("predictions/decoded/*planner*base"))
 
 
-def test_a_sweep_from_before_the_base_was_decoded_stays_as_it_is(planned, tmp_path):
-    folder = shutil.copytree(planned, tmp_path / "old", ignore=shutil.ignore_patterns("*arm-base"))
-    (folder / "run.json").write_text(
-        json.dumps({k: v for k, v in read_json(folder / "run.json").items() if k != "with_base"})
-    )
-    before = times(folder, "*/**/*.*")
-    for _ in range(2):
-        anaume(*shlex.split(read_json(planned / "manifest.json")["command"])[1:], "--out", folder)
-        assert times(folder, "*/**/*.*") == before
-
-
 def test_the_base_joins_once_there_is_an_order_that_it_can_run(masked_folder, dataset, tmp_path):
     words = ["sweep", "--objective", "diffusion", "--model", masked_folder, "--data", dataset, "--out", tmp_path]
     words += ["--examples", 4, "--batch-size", 4, "--planner-rows", 2, "--limit", 1, *NO_QUIZ, "--orders", "planner"]
@@ -114,7 +102,7 @@ def test_the_commands_one_by_one_give_the_same_planner_and_answers(planned, data
     assert "holds the orders of another planner" in refusal(*words, "--orders", "planner-0.5")
 
 
-def test_only_a_new_planner_remembers_its_rankings_text(planned, dataset, tmp_path, refusal):
+def test_a_planner_remembers_its_rankings_text_unless_told_not_to(planned, dataset, tmp_path, refusal):
     rankings, words = pq.read_table(planned / "rankings/m-1/train"), ["train", "--objective", "planner", "--epochs", 1]
     rows = pq.read_table(dataset / "train").to_pylist()
     answer = next(row for row in rows if row["id"] == rankings["example_id"][0].as_py())["blanks"][0]["answer"]
@@ -122,15 +110,10 @@ def test_only_a_new_planner_remembers_its_rankings_text(planned, dataset, tmp_pa
     assert phrases.log_prob("", answer) > phrases.log_prob("", answer[::-1])
 
     anaume(*words, "--data", planned / "rankings/m-1", "--no-phrases", "--out", tmp_path)
-    weights, run = (tmp_path / "planner.safetensors").read_bytes(), read_json(tmp_path / "run.json")
-    assert Planner.load(weights).phrases is None
-    del run["config"]["phrases"]  # as in a run that an earlier release left unfinished
-    (tmp_path / "run.json").write_text(json.dumps(run))
-    for name in ("manifest.json", "planner.safetensors"):
-        (tmp_path / name).unlink()
-    anaume(*words, "--data", planned / "rankings/m-1", "--out", tmp_path)
-    assert (tmp_path / "planner.safetensors").read_bytes() == weights
-    assert "--objective planner" in refusal("train", "--model", "x", "--data", dataset, "--phrases", "--out", tmp_path)
+    assert Planner.load((tmp_path / "planner.safetensors").read_bytes()).phrases is None
+    assert "--objective planner" in refusal(
+        "train", "--model", "x", "--data", dataset, "--no-phrases", "--out", tmp_path
+    )
 
 
 def test_every_draw_of_a_counted_passage_takes_it_out_of_the_counts(masked_folder, tmp_path, monkeypatch):
@@ -145,7 +128,9 @@ def test_every_draw_of_a_counted_passage_takes_it_out_of_the_counts(masked_folde
         return forward(self, examples)
 
     monkeypatch.setattr(PlannerLoss, "forward", watched)
-    monkeypatch.setattr("workflows.train.objectives.planner._MOST_CHARACTERS", 1)  # so only the first is counted
+    monkeypatch.setattr(
+        "workflows.research.diffusion.objectives.planner._MOST_CHARACTERS", 1
+    )  # so only the first is counted
     anaume("train", "--objective", "planner", "--data", tmp_path / "states", "--epochs", 1, "--out", tmp_path / "out")
     tasks = {row["id"]: row for row in pq.read_table(tmp_path / "tasks/train").to_pylist()}
     states = {row["id"]: tasks[row["example_id"]] for row in pq.read_table(tmp_path / "states/train").to_pylist()}
@@ -154,17 +139,6 @@ def test_every_draw_of_a_counted_passage_takes_it_out_of_the_counts(masked_folde
     assert {states[key]["draw"] for key in own} == {0, 1} and own < taken_out.keys()
     assert {key for key, text in taken_out.items() if text} == own
     assert all(first["blanks"][0]["answer"] in taken_out[key] for key in own)
-
-
-def test_a_model_that_joins_a_sweep_from_before_the_phrases_gets_a_planner_without(planned, tmp_path):
-    folder = shutil.copytree(planned, tmp_path / "old")
-    run = read_json(folder / "planners/m-1/run.json")
-    del run["config"]["phrases"]
-    (folder / "planners/m-1/run.json").write_text(json.dumps(run))
-    words = shlex.split(read_json(planned / "manifest.json")["command"].partition(" --orders")[0])[1:]
-    anaume(*words, "--trials", "{order: planner, lr: 0.01}", "--out", folder)
-    [new] = folder.glob("planners/*lr*/planner.safetensors")
-    assert Planner.load(new.read_bytes()).phrases is None
 
 
 def test_a_planner_and_its_rankings_fit_one_model_only(planned, masked_folder, dataset, tmp_path, refusal):

@@ -42,7 +42,7 @@ def test_published_splits_are_kept_and_drops_are_counted(tmp_path):
     anaume("problems", "gsm8k", tmp_path / "in", tmp_path / "more/test.json", "--out", out)
 
     assert column(out, "answer") == {"train": ["2", "3"], "test": ["4", "5"]}
-    manifest = Dataset(str(out), ["problems"]).manifest
+    manifest = vars(Dataset(str(out), ["problems"]).manifest)
     assert manifest["problem"] == "gsm8k"
     assert manifest["counts"] == {"train": 2, "validation": 0, "test": 2}
     assert manifest["drops"] == {"duplicate": 2, "no_answer": 1}

@@ -1,7 +1,6 @@
 """The quiz, the methods and the set of passages, through the commands."""
 
 import itertools
-import json
 import shutil
 from collections import Counter
 
@@ -16,7 +15,7 @@ from transformers import AutoModelForCausalLM, AutoModelForMaskedLM, AutoTokeniz
 from mdlm.diffusion.likelihood import maskings
 from tests import tiny
 from tests.workflows.helpers import anaume, read_json, rows, times
-from workflows import api, recipes
+from workflows import recipes
 from workflows.data import passages
 from workflows.data.dataset import Dataset
 from workflows.evaluate.quiz_items import make_quiz
@@ -271,13 +270,6 @@ def test_overwriting_chooses_a_new_set(swept, model_folder, tmp_path):
         assert len(passages_of(tmp_path)) == examples
 
 
-def test_a_demo_that_was_begun_on_the_sample_stays_on_it(tmp_path):
-    (tmp_path / "run.json").write_text(json.dumps({"config": {"masked_model": "", "examples": 16}}))
-    earlier, fresh = (api.configure("demo", {"out": tmp_path, "overwrite": each}) for each in (False, True))
-    assert (earlier.corpus, earlier.examples, earlier.method) == ((str(tiny.SAMPLE),), 16, ())
-    assert (fresh.corpus, fresh.masked_model) == ((HANDBOOK,), "")
-
-
 def test_less_than_an_epoch_gets_a_set_that_it_covers(swept, model_folder, tmp_path):
     anaume(
         "sweep",
@@ -329,9 +321,9 @@ def test_blocks_without_a_quartet_are_made_up_for(swept):
     dataset = Dataset(str(swept / "tasks"))
     ranked, few = passages.is_of_training, passages.among(passages.ranked(dataset)[:24])
     unreadable = {each.item.passage for each in make_quiz(dataset, ranked, 24, lambda _: True).blocks[0]}
-    facts = make_quiz(dataset, ranked, 24, lambda item: item.passage not in unreadable).facts
-    assert facts["passages"]["trained"] >= 24 and not facts["lacking"]
-    lacking = make_quiz(dataset, few, 24, lambda item: item.passage not in unreadable).facts["lacking"]
+    facts = make_quiz(dataset, ranked, 24, lambda item: item.passage not in unreadable).record
+    assert facts.passages["trained"] >= 24 and not facts.lacking
+    lacking = make_quiz(dataset, few, 24, lambda item: item.passage not in unreadable).record.lacking
     assert lacking["passages"] > 44 if lacking["what"] == "corpus" else 24 < lacking["passages"] <= 28
 
 

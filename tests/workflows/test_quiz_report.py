@@ -4,6 +4,7 @@ import html
 import io
 import json
 import re
+from dataclasses import replace
 
 import numpy as np
 import openpyxl
@@ -15,19 +16,32 @@ from scipy import special
 from datagen.benchmarks import catalog
 from datagen.benchmarks.items import File
 from workflows.analysis import open_book
-from workflows.analysis.benchmarks import Measure
-from workflows.analysis.choice import choose
+from workflows.analysis.choice import choose, picking_metrics
+from workflows.analysis.measures import Measure
 from workflows.analysis.outcome import Outcome
 from workflows.analysis.results import Result, Run, by_setting, references
-from workflows.report import metrics, publish
-from workflows.report import words as phrases
+from workflows.evaluate.general import GeneralEvaluator
+from workflows.evaluate.held_out import HeldOutEvaluator
+from workflows.report import publish
 from workflows.report.models import content, tables
+from workflows.report.words import catalogue
+from workflows.store import folders
 from workflows.store.kinds import predictions_of
 from workflows.store.location import Location
+from workflows.store.records import (
+    BenchmarkRecord,
+    Coverage,
+    ModelRecord,
+    ModelsManifest,
+    QuizRecord,
+    TrainingManifest,
+    TrialRecord,
+)
 
 BASE, TEXT, BLANKS = {"arm": "base"}, {"method": "text"}, {"m": 0.5, "method": "blanks"}
 DEMO, LARGER = (3, 3, 5), (12, 12, 6)  # blocks that pick, that judge, and that are held out
 SAME = (0.35, 0.35, 0.35, 0.35)  # recall on trained and held-out passages, and then asked questions
+MODEL = {"model": ModelRecord("a model", ""), "tokenizer": {}}
 TERMS = ["=1+1", "<i>規約</i>", "三十日", "稟議書"]
 
 
@@ -62,14 +76,14 @@ def quizzes(rng, accuracies, blocks=DEMO):
 def quiz_facts(blocks=DEMO, **changes):
     trained = 4 * (blocks[0] + blocks[1])
     sizes = {"corpus_passages": 300, "trained_passages": trained, "no_trained": None, "lacking": None}
-    return {"passages": {"trained": trained, "held_out": 4 * blocks[2]}} | sizes | changes
+    return QuizRecord(**{"passages": {"trained": trained, "held_out": 4 * blocks[2]}} | sizes | changes)
 
 
 def judged(rng, accuracies, blocks=DEMO):
     """best.json of a sweep whose first model is the base."""
     settings = [BASE, *({"m": at} for at in range(1, len(accuracies)))]
     pairs = zip(settings, quizzes(rng, accuracies, blocks), strict=True)
-    results = [Result(setting, [Run(str(setting), setting, None, quiz=rows)]) for setting, rows in pairs]
+    results = [Result(setting, [Run(str(setting), setting, None, {"quiz": rows})]) for setting, rows in pairs]
     choice = choose(results, "quiz")
     return choice.record("a model") | Outcome(results, choice, quiz_facts(blocks), {}).record()
 
@@ -130,22 +144,21 @@ def stored(folder, models, blocks=LARGER, quiz=(), **changes):
         counts |= store(folder, "replies", name, [reply])
         if name not in ("base", "adapter"):
             (adapter := folder / "adapters" / name).mkdir(parents=True)
-            passages = {"set": 96, "met": 96, "passes": 4.0}
-            manifest = {"seconds": 90, "usage": {}, "drops": {}, "passages": passages}
-            (adapter / "manifest.json").write_text(json.dumps(manifest))
+            empty = {"objective": "sft", "counts": {}, "usage": {}, "drops": {}}
+            manifest = TrainingManifest(kind="adapter", **MODEL, **empty, seconds=90, passages=Coverage(96, 4.0, 96))
+            folders.write(Location.of(str(adapter / "manifest.json")), manifest)
             (adapter / "steps.json").write_text(json.dumps([{"loss": 1, "tokens": 5000}] * 2))
     if ceiling := [row for row in ceiling if row["half"]] or ceiling:
         counts |= store(folder, "ceiling", "base", ceiling)
-    trials = [{"name": name, "setting": setting, "error": None} for name, (setting, _) in models.items()]
-    facts = {"model": {"name": "a model"}, "drops": {}, "warnings": [], "command": "", "split": "validation"}
-    facts |= {"language": "en", "samples": True, "benchmarks": [], "open_book": [], "metric": "quiz"}
-    return facts | {"trials": trials, "counts": counts, "quiz": quiz_facts(blocks, **dict(quiz))} | changes
+    trials = [TrialRecord(name, setting) for name, (setting, _) in models.items()]
+    facts = {"split": "validation", "metric": "quiz", "metrics": [*GeneralEvaluator.metrics], "trials": trials}
+    return ModelsManifest(**MODEL | facts | {"counts": counts, "quiz": quiz_facts(blocks, **dict(quiz))} | changes)
 
 
 class Report:
     def __init__(self, folder, facts):
         made = content.read(Location.of(str(folder)), facts)
-        publish.write(Location.of(str(folder)), made)
+        publish.write(Location.of(str(folder)), made, facts.samples)
         self.headline, self.verdict, self.best = made.verdict[0], "\n".join(made.verdict), made.best
         self.page = (folder / "report.html").read_text("utf-8")
         self.summary = json.loads((folder / "summary.json").read_text("utf-8"))
@@ -255,14 +268,14 @@ def test_the_summary_keeps_formats_and_groups_apart(tmp_path):
     assert report.entry("quiz_recall_ceiling", BASE)["value"] > 0.8
     assert all(each["headline"] == (each["setting"] in (BASE, BLANKS, TEXT)) for each in report.summary)
 
-    tuned = metrics.of_trial("sweep", Location.of(str(tmp_path)), facts, facts["trials"][1])
+    tuned = picking_metrics(Location.of(str(tmp_path)), facts, "m-0.5")
     assert tuned.keys() == {"quiz_recall", "quiz_asked", "general_loss"}
     assert tuned["quiz_recall"] == share(format="recall", half="picking")
 
 
 def test_an_evaluated_adapter_meets_the_base_on_all_trained_passages(tmp_path):
     facts = stored(tmp_path, {"base": (BASE, SAME), "adapter": ({"arm": "adapter"}, LEARNED["method-text"][1])})
-    report = Report(tmp_path, facts | {"trials": facts["trials"][1:], "metric": None, "base_too": True})
+    report = Report(tmp_path, replace(facts, trials=facts.trials[1:], metric=None, base_too=list(facts.counts)))
     assert report.headline.startswith("The adapter has learned the wording of your documents. It got worse")
     assert "rest on 288 four-choice" in report.verdict
     assert report.best is None
@@ -276,11 +289,11 @@ def test_the_first_screen_is_wholly_in_japanese(tmp_path):
     )
     named = "adapters/method-text|--seeds|--benchmark|quiz.xlsx|m=0.5|m は"
     assert not re.findall("[A-Za-z]+", re.sub(named, "", screen))
-    for english, japanese in phrases._PHRASES.values():
+    for english, japanese in (pair for topic in catalogue().values() for pair in topic.values()):
         assert set(re.findall(r"\{.*?\}", english)) == set(re.findall(r"\{.*?\}", japanese))
 
 
-def test_the_sheet_is_a_benchmark_whose_text_stays_text(tmp_path):
+def test_the_sheet_is_a_benchmark_whose_text_stays_text(tmp_path, capsys):
     facts = stored(tmp_path, LEARNED, DEMO)
     Report(tmp_path, facts)
     written = (tmp_path / "quiz.xlsx").read_bytes()
@@ -292,14 +305,17 @@ def test_the_sheet_is_a_benchmark_whose_text_stays_text(tmp_path):
 
     book.active["A2"] = "直した問題"
     book.save(tmp_path / "quiz.xlsx")
-    Report(tmp_path, facts)
-    assert openpyxl.load_workbook(tmp_path / "quiz.xlsx").active["A2"].value == "直した問題"
+    for samples in (True, False):
+        Report(tmp_path, replace(facts, samples=samples))
+        assert openpyxl.load_workbook(tmp_path / "quiz.xlsx").active["A2"].value == "直した問題"
+        assert ("quiz.xlsx was edited, so it is kept; it holds text" in capsys.readouterr().err) != samples
 
 
 def test_no_samples_takes_out_the_sheet_and_all_text_of_the_corpus(tmp_path):
     facts, private = stored(tmp_path, LEARNED, DEMO), {"秘密", "稟議書", "返答", "機密"}
     assert set(re.findall("|".join(private), Report(tmp_path, facts).page)) == private
-    assert not re.search("|".join([*private, "xlsx"]), Report(tmp_path, facts | {"samples": False}).page)
+    assert not re.search("|".join([*private, "xlsx"]), Report(tmp_path, replace(facts, samples=False)).page)
+    assert "Plain text training gets 0 of 1 right" in (tmp_path / "report.html").read_text("utf-8")
     assert not (tmp_path / "quiz.xlsx").exists()
 
 
@@ -339,11 +355,11 @@ def test_tuning_and_retrieval_are_compared_on_the_same_questions(tuned, retrieve
 
 
 def test_a_benchmark_picks_by_closed_book_and_the_quiz_is_still_told(tmp_path):
-    asked = [{"name": "fp2", "shots": 0, "passages": 3}]
+    asked = [BenchmarkRecord(name="fp2", shots=0, path="", items=200, family="causal", digest="")]
     facts = stored(tmp_path, LEARNED, metric="accuracy", benchmarks=asked, open_book=asked)
     for name, closed, opened in (("base", 0.3, 0.7), ("m-0.5", 0.6, 0.9), ("method-text", 0.4, 1)):
-        facts["counts"] |= store(tmp_path, predictions_of("fp2", 0), name, graded(closed))
-        facts["counts"] |= store(tmp_path, predictions_of("fp2", 0, True), name, graded(opened, 190))
+        facts.counts.update(store(tmp_path, predictions_of("fp2", 0), name, graded(closed)))
+        facts.counts.update(store(tmp_path, predictions_of("fp2", 0, True), name, graded(opened, 190)))
     report = Report(tmp_path, facts)
     assert report.headline == "Recommended by accuracy: m=0.5. It got worse at general English."
     assert re.search(r"Your benchmark: \d+% right, against \d+% for the base: \d+ points better", report.verdict)
@@ -367,10 +383,11 @@ def test_the_papers_mean_stands_only_beside_a_mean_over_its_whole_domain():
 
 def test_a_lower_blank_loss_does_not_pass_for_knowledge(tmp_path):
     facts = stored(tmp_path, LEARNED | {"m-0.5": (BLANKS, SAME)}, metric="blank_loss")
+    facts.metrics.extend(HeldOutEvaluator.metrics)
     for name, loss in (("base", 3), ("m-0.5", 1), ("method-text", 2)):
         row = {"task": "blank", "prompt": "", "completion": "", "prediction": "", "blanks": [], "exact_match": False}
         rows = [row | {"id": str(at), "passage_id": str(at), "loss": loss, "format_valid": True} for at in range(8)]
-        facts["counts"]["blank"] = store(tmp_path, "tasks", name, rows)["tasks"]
+        facts.counts.update(store(tmp_path, "tasks", name, rows))
     report = Report(tmp_path, facts)
     assert (report.best["trial"], report.best["knows_documents"]) == ("m-0.5", False)
     assert "mostly show that their format was learned" in report.verdict

@@ -1,4 +1,4 @@
-"""What a release made public stays: names, options with their defaults, and each command's `run`."""
+"""What a release made public stays: names, and each command's function and options with their defaults."""
 
 import dataclasses
 import importlib
@@ -7,7 +7,7 @@ import json
 import pytest
 
 from tests.workflows.helpers import STORED, read_json
-from workflows import cli
+from workflows import api, cli
 
 RELEASED = read_json(STORED / "released.json")
 
@@ -23,4 +23,4 @@ def test_a_command_keeps_its_options_and_their_defaults(name):
     fields = dataclasses.fields(cli.COMMANDS[name].config)
     defaults = {each.name: None if each.default is dataclasses.MISSING else each.default for each in fields}
     assert RELEASED["options"][name].items() <= json.loads(json.dumps(defaults)).items()
-    assert callable(importlib.import_module(f"workflows.{name}").run)
+    assert callable(getattr(api, name))

@@ -7,17 +7,23 @@ import pytest
 
 from workflows import terminal
 from workflows.analysis import benchmarks as measures
-from workflows.analysis.benchmarks import Measure
 from workflows.analysis.choice import choose
-from workflows.analysis.measures import ACCURACY
-from workflows.analysis.results import Run, by_setting, summary
+from workflows.analysis.intervals import Estimate
+from workflows.analysis.measures import ACCURACY, Measure
+from workflows.analysis.models import Analysis
+from workflows.analysis.outcome import Outcome
+from workflows.analysis.results import Run, by_setting
+from workflows.analysis.summary import of_metrics
+from workflows.evaluate.held_out import HeldOutEvaluator
 from workflows.report import publish
 from workflows.report.models import content, tables
 from workflows.report.models.verdict import Verdict
-from workflows.report.tables import as_markdown
+from workflows.report.tables import as_markdown, gap_cell
 from workflows.store.location import Location
+from workflows.store.records import ModelRecord, ModelsManifest, TrainingManifest
 
 MARKUP = "<i>注意</i>=2+2 の<script>規約</script>を改める。"
+METRICS, MODEL = HeldOutEvaluator.metrics, {"model": ModelRecord(MARKUP, ""), "tokenizer": {}}
 TRUTHS = [0, 1, 2, 2] * 15
 
 
@@ -49,8 +55,13 @@ def run(m, losses=(), text="問", answers=(), **setting):
     held_out = [prediction(str(at), loss, False, text=text) for at, loss in enumerate(losses)]
     answers = {Measure(ACCURACY, *paper): rows for paper, rows in dict(answers).items()}
     if m is None:
-        return Run("base", {"arm": "base"}, None, held_out, answers)
-    return Run(f"m-{m}", {"m": m} | setting, None, held_out, answers, {"usage": {}, "drops": {}}, [2.0, 1.0])
+        return Run("base", {"arm": "base"}, None, {"tasks": held_out}, METRICS, answers)
+    trained = TrainingManifest(**MODEL, objective="sft", counts={}, drops={}, usage={})
+    return Run(f"m-{m}", {"m": m} | setting, None, {"tasks": held_out}, METRICS, answers, trained, [2.0, 1.0])
+
+
+def summary(results):
+    return [entry for result in results for entry in of_metrics(result, results)]
 
 
 def verdict(runs, metric, language="en"):
@@ -59,10 +70,11 @@ def verdict(runs, metric, language="en"):
 
 
 def test_accuracy_counts_blanks_and_exact_match_counts_answers():
-    samples = measures.task_samples([[prediction("a", 1, True, True, False), prediction("b", 3, True)]])
-    overall = {each.metric: sample.mean for each, sample in samples.items() if not each.blank_length}
+    rows = [prediction("a", 1, True, True, False), prediction("b", 3, True)]
+    samples = by_setting([Run("base", {}, None, {"tasks": rows}, METRICS)])[0].samples
+    overall = {each.metric: sample.mean for each, sample in samples.items() if not each.part}
     assert overall == {"blank_loss": 2, "blank_accuracy": 0.75, "exact_match": 0.5, "format_validity": 1}
-    assert {each.blank_length: s.mean for each, s in samples.items() if each.blank_length} == {3: 1, 4: 1, 5: 0}
+    assert {each.part[1]: s.mean for each, s in samples.items() if each.part} == {3: 1, 4: 1, 5: 0}
 
 
 def test_chance_majority_and_macro_f1_by_hand():
@@ -139,18 +151,27 @@ def test_seeds_are_averaged_and_domains_are_unweighted_means():
     assert "| majority | 0.500 | 0.500 | 0.500 | 0.500 | 0.500 |" in as_markdown([*tables.benchmarks(results)])
 
 
-def test_text_stays_text_in_the_page_and_its_plots(tmp_path):
+def test_text_stays_text_in_the_page_and_its_plots(tmp_path, monkeypatch):
     runs = [run(None, [1, 2], MARKUP), *(run(1, [1, 2], MARKUP, lora_targets=[t]) for t in ("<i>層$x$", "頭"))]
     results = by_setting(runs)
-    facts = {"model": {"name": MARKUP}, "drops": {}, "split": "validation", "language": "en", "samples": True}
-    made = content.of_runs(runs, facts | {"warnings": [MARKUP], "command": MARKUP, "metric": None})
+    manifest = ModelsManifest(**MODEL, split="validation", warnings=[MARKUP], command=MARKUP)
+    monkeypatch.setattr(
+        Analysis, "read", lambda *_: Analysis(manifest, runs, results, Outcome(results, None, None, {}))
+    )
+    made = content.read(None, manifest)
     publish.write(Location.of(str(tmp_path)), dataclasses.replace(made, verdict=[MARKUP], warnings=[MARKUP]))
     html = (tmp_path / "report.html").read_text("utf-8")
     assert "<i>" not in html
     assert "<script>" not in html
     assert "&lt;i&gt;注意&lt;/i&gt;=2+2" in html
     assert "&lt;i&gt;層$x$</text>" in html
-    assert r"\<i\>" in as_markdown(tables.held_out(results))
+    assert r"\<i\>" in as_markdown([*tables.declared(results)])
+
+
+def test_a_marked_difference_never_reads_as_zero():
+    assert gap_cell(Estimate(-0.0002, -0.00037, -0.00003, 9))[:2] == ("*-0.00020", "-0.00037 to -0.00003")
+    assert gap_cell(Estimate(-0.0002, -0.0007, 0.0003, 9)).text == "-0.000"
+    assert gap_cell(Estimate(0.25, 0.1, 0.4, 9))[:2] == ("*+0.250", "+0.100 to +0.400")
 
 
 def test_text_stays_text_in_the_terminal(capsys):

@@ -6,6 +6,7 @@ from datagen import keyed
 from datagen.errors import UserError
 from tests.workflows.helpers import STORED, anaume, read_json, times
 from workflows import cli
+from workflows.store.folders import manifest_of
 from workflows.store.location import Location
 from workflows.sweep.search import Search, score_of
 from workflows.trials import training as trials
@@ -14,7 +15,7 @@ from workflows.trials import training as trials
 def configured(*words):
     return cli.parse(
         ["sweep", "--model", "m", "--data", "d", "--out", "o", "--metric", "blank_loss", *map(str, words)]
-    )[1]
+    )[1].sweep
 
 
 def searched(search, curve, at_once=1):
@@ -70,7 +71,7 @@ def test_a_score_is_better_when_higher_and_leaves_out_the_half_that_judges():
     swept = STORED / "v1/sweep"
     rows = [row for row in pq.read_table(swept / "predictions/tasks/m-1").to_pylist() if row["task"] == "blank"]
     picking = sorted(rows, key=lambda row: keyed.digest("half", row["passage_id"]))[::2]
-    words = Location.of(str(swept)), read_json(swept / "manifest.json"), "blank_loss"
+    words = Location.of(str(swept)), manifest_of(Location.of(str(swept))), "blank_loss"
     seeds = trials.plan(configured("--m", 1))
     assert score_of(*words, {}, seeds) == pytest.approx(-np.mean([row["loss"] for row in picking]))
     assert score_of(*words, {"m-1": "diverged"}, seeds) is None
@@ -123,7 +124,8 @@ def test_a_sweep_searches_and_a_larger_budget_goes_on_from_its_trials(model_fold
     # The fourth is what the stored scores of the first three propose, and not what their opposites would.
     search = Search.of(configured("--search", "m=0..1", "--search-trials", 4))
     first = {m: trials.plan(configured("--m", m)) for m in (0.17, 0.5, 0.83)}
-    scores = {m: score_of(Location.of(str(tmp_path)), manifest, "blank_loss", {}, each) for m, each in first.items()}
+    folder = Location.of(str(tmp_path))
+    scores = {m: score_of(folder, manifest_of(folder), "blank_loss", {}, each) for m, each in first.items()}
     [[proposed], [opposite]] = (
         search.next_points([({"m": m}, sign * s) for m, s in scores.items()], 1) for sign in (1, -1)
     )

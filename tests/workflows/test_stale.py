@@ -187,36 +187,22 @@ def test_a_sweep_watches_its_own_dataset_and_adapters(corpus, model, tmp_path, r
     assert figures(lost) == pytest.approx(figures(first))
 
 
-def test_a_released_folder_notices_a_withdrawn_row_and_once_reopened_any_change(tmp_path, monkeypatch, refusal):
-    monkeypatch.chdir(stored := shutil.copytree(STORED / "v1", tmp_path / "stored"))
-    words = ["sweep", "--corpus", "corpus.jsonl", "--model", "model", "--benchmark", "quiz=quiz.csv", "--out", "sweep"]
-    words += ["--examples", 4, "--batch-size", 2, "--lr", 0.02, "--limit", 3, "--validation-share", 0.3]
-    anaume(*words)
+def test_a_released_folder_notices_any_change(tmp_path, monkeypatch, refusal):
+    monkeypatch.chdir(stored := shutil.copytree(STORED / "v1-379dad6", tmp_path / "stored"))
+    commands = read_json(stored / "commands.json")
+    words, unfinished = ([*commands[name].split(), "--out", name] for name in ("sweep", "unfinished-adapter"))
     (stored / "model/merges.txt").touch()
     assert "the model's merges.txt is new" in refusal(*words)
     (stored / "model/merges.txt").unlink()
-    (stored / "sweep/adapters/m-0/adapter_model.safetensors").unlink()
+    (weights := stored / "sweep/adapters/method-text/adapter_model.safetensors").unlink()
     anaume(*words)
-    assert (stored / "sweep/adapters/m-0/adapter_model.safetensors").is_file()
-    change_a_weight(stored / "sweep/adapters/m-1/adapter_model.safetensors")
-    assert "m-1/adapter_model.safetensors has changed" in refusal(*words)
+    change_a_weight(weights)
+    assert "method-text/adapter_model.safetensors has changed" in refusal(*words)
 
-    monkeypatch.chdir(stored := shutil.copytree(STORED / "v1", tmp_path / "never-reopened"))
-    withdraw_a_row(stored / "sweep/tasks")
-    assert "sweep/tasks has gone from 24 to 23 rows" in refusal(*words)
-    resumed = ["--m", 1, "--examples", 4, "--batch-size", 2, "--lr", 0.02, "--out", "unfinished"]
-    assert "the dataset differs" in refusal("train", "--model", "model", "--data", "sweep/tasks", *resumed)
-
-
-def test_a_released_adapter_runs_on_the_base_that_is_named_for_it(tmp_path, capsys):
-    model = shutil.copytree(STORED / "v1/model", tmp_path / "model")
-    (model / "eval_results.json").write_text("{}")  # which its fingerprint counted
-    adapter = shutil.copytree(STORED / "v1/sweep/adapters/m-1", tmp_path / "adapter")
-    (adapter / "manifest.json").write_text(
-        (adapter / "manifest.json").read_text().replace("/example/model", str(model))
-    )
-    anaume("generate", "--adapter", adapter, "--model", model, "--prompt", "a", "--max-new-tokens", 1)
-    assert "warning: --model is not what" in capsys.readouterr().err
+    assert "--quantize was none, now 4bit" in refusal(*unfinished, "--quantize", "4bit")
+    assert "--fp16 was None, now True" in refusal(*unfinished, "--fp16")
+    withdraw_a_row(stored / "tasks")
+    assert "the dataset's train/part-00000-00000.parquet differs" in refusal(*unfinished)
 
 
 def test_a_large_file_is_hashed_once_unless_it_was_only_just_written(tmp_path, monkeypatch):

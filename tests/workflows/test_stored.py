@@ -1,64 +1,144 @@
-"""Folders that a release wrote must open, whole, in every later one."""
+"""Folders that a release wrote must open, whole, in every later one. `commands.json` has the command that made each."""
 
+import os
+import shlex
 import shutil
 from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
 
-from tests.workflows.helpers import STORED, anaume, headlines, read_json, times
-from workflows.store.output import FORMAT_VERSION
+from tests.workflows.helpers import STORED, anaume, figures, headlines, read_json, times
+from workflows import api
+from workflows.store.location import Location
+from workflows.store.records import FORMAT_VERSION, MANIFESTS
 
-OPTIONS = ["--m", 0, 1, "--examples", 4, "--batch-size", 2, "--lr", 0.02, "--limit", 3, "--validation-share", 0.3]
-
-
-@pytest.fixture(params=range(1, FORMAT_VERSION + 1))
-def stored(request, tmp_path, monkeypatch):
-    monkeypatch.chdir(shutil.copytree(STORED / f"v{request.param}", tmp_path / "stored"))
-    return Path.cwd()
+# v1 is from before inputs were hashed whole. The others have every kind of folder, with its optional files.
+FIRST, WHOLE = "v1", ("v1-379dad6", "v2")
 
 
-@pytest.mark.parametrize("kind", ["sweep", "evaluation", "decode-sweep", "decoding", "reasoning-sweep"])
-def test_its_report_is_rebuilt_with_the_same_figures(stored, kind):
-    def figures():
-        return {(str(e["setting"]), e["metric"]): e["value"] for e in read_json(stored / kind / "summary.json")}
-
-    before = figures()
-    (stored / kind / "summary.json").unlink()
-    anaume("report", kind)
-    assert {key: figures()[key] for key in before} == pytest.approx(before)
+def folders(file, releases=(FIRST, *WHOLE)):
+    return [(release, each.parent.name) for release in releases for each in sorted(STORED.glob(f"{release}/*/{file}"))]
 
 
-def test_the_command_that_made_a_sweep_redoes_nothing_and_can_extend_it(stored):
-    before = times(stored / "sweep", "*/**/*.*")
-    inputs = ["--corpus", "corpus.jsonl", "--model", "model", "--benchmark", "quiz=quiz.csv"]
-    anaume("sweep", *inputs, *OPTIONS, "--out", "sweep")
-    after = times(stored / "sweep", "*/**/*.*")
-    assert before.items() <= after.items()
-    assert {path.parts[-3] for path in after.keys() - before.keys()} <= {"quiz", "ceiling", "replies", "general"}
-    assert read_json(stored / "sweep/manifest.json")["quiz"]["no_trained"] == "no_set"
+@pytest.fixture
+def opened(tmp_path, monkeypatch):
+    """Goes into a copy of a release's samples. With `read_only`, any change within it fails the test."""
+    before = {}
 
-    anaume("sweep", *inputs, *OPTIONS, "--method", "text", "--out", "sweep")
-    assert after.items() < times(stored / "sweep", "*/**/*.*").items()
-    assert not (stored / "sweep/passages.parquet").exists()
+    def enter(release, read_only=False):
+        monkeypatch.chdir(folder := shutil.copytree(STORED / release, tmp_path / "stored"))
+        if read_only:
+            before.update(times(folder, "**/*"))
+        return folder
+
+    yield enter
+    assert not before or times(tmp_path / "stored", "**/*") == before
 
 
-def test_its_adapter_scores_on_its_dataset_what_it_did(stored):
+def again(name):
+    return [*shlex.split(read_json(Path("commands.json"))[name]), "--out", name]
+
+
+def test_there_is_a_sample_of_each_kind_in_each_format():
+    found = [read_json(each) for each in STORED.rglob("manifest.json")]
+    versions = range(1, FORMAT_VERSION + 1)
+    assert {(each["format_version"], each["kind"]) for each in found} == {(v, k) for v in versions for k in MANIFESTS}
+
+
+@pytest.mark.parametrize("release", [FIRST, *WHOLE])
+def test_every_finished_folder_opens(release):
+    for manifest in (STORED / release).rglob("manifest.json"):
+        assert api.Result(manifest.parent).manifest["kind"] == read_json(manifest)["kind"]
+
+
+@pytest.mark.parametrize(("release", "name"), [each for each in folders("predictions") if "unfinished" not in each[1]])
+def test_its_report_is_made_again_with_the_same_figures_and_winner(opened, release, name):
+    folder = opened(release, read_only=True) / name
+    anaume("report", name, "--out", report := folder.parents[1] / "report")
+    assert {key: figures(report)[key] for key in figures(folder)} == pytest.approx(figures(folder))
+    if (folder / "best.json").exists():
+        assert read_json(report / "best.json")["trial"] == read_json(folder / "best.json")["trial"]
+    assert "── " in api.show(name)
+
+
+def test_a_report_on_read_only_storage_is_printed(opened, monkeypatch, capsys):
+    opened(WHOLE[0], read_only=True)
+    monkeypatch.setattr(os, "access", lambda *_: False)  # which is never so for root
+    anaume("report", "sweep")
+    printed = capsys.readouterr()
+    assert "Recommended by accuracy" in printed.out
+    assert "--out DIR writes the report elsewhere" in printed.err
+
+
+@pytest.mark.parametrize("release", WHOLE)
+@pytest.mark.parametrize("name", ["tasks", "sweep", "adapter", "decode-sweep", "planner", "reasoning-sweep"])
+def test_the_command_that_made_it_redoes_nothing(opened, release, name):
+    folder = opened(release) / name
+    before, scores = times(folder, "**/*.[ps][a]*"), (folder / "summary.json").exists() and figures(folder)
+    anaume(*again(name), *["--model", "masked"] * (name == "planner"))
+    assert before == times(folder, "**/*.[ps][a]*") != {}
+    assert not scores or figures(folder) == pytest.approx(scores)
+
+
+@pytest.mark.parametrize("release", WHOLE)
+def test_a_sweep_can_be_extended_on_its_own_passages(opened, release):
+    folder = opened(release) / "sweep"
+    before = figures(folder)
+    anaume(*again("sweep"), "--method", "recover")
+    assert {key: figures(folder)[key] for key in before} == pytest.approx(before)
+    met = pq.read_table(folder / "adapters/method-recover_text_share-0.5/passages.parquet")
+    assert met == pq.read_table(folder / "passages.parquet")
+
+
+@pytest.mark.parametrize("release", WHOLE)
+def test_unfinished_runs_go_on_to_what_a_whole_run_gave(opened, release, capsys):
+    folder = opened(release)
+    anaume(*again("unfinished-tasks"))
+    assert pq.read_table(folder / "unfinished-tasks/train") == pq.read_table(folder / "tasks/train")
+    assert len(pq.read_table(folder / "unfinished-tasks/passages")) == 8
+    anaume(*again("unfinished-adapter"))
+    anaume(*again("unfinished-sweep"))
+    assert capsys.readouterr().err.count("resuming after step 1") == 2
+    expected = [pytest.approx(step, rel=1e-4) for step in read_json(folder / "adapter/steps.json")]
+    assert read_json(folder / "unfinished-adapter/steps.json") == expected
+    assert [each["error"] for each in read_json(folder / "unfinished-sweep/manifest.json")["trials"]] == [None] * 3
+
+
+@pytest.mark.parametrize("name", ["unfinished", "sweep"])
+def test_a_run_that_cannot_be_checked_is_refused_with_the_reason_and_loses_nothing(opened, name, refusal):
+    folder = opened(FIRST) / name
+    before = times(folder, "**/*.*")
+    command = ["train", "--m", 1] if name == "unfinished" else ["sweep"]
+    assert "cannot be checked" in refusal(*command, "--model", "model", "--data", "sweep/tasks", "--out", name)
+    assert times(folder, "**/*.*") == before
+
+
+@pytest.mark.parametrize("release", WHOLE)
+def test_its_folders_serve_as_data_adapter_and_planner(opened, release):
+    folder = opened(release, read_only=True)
+    for name, more in {"evaluation": ["--model", "model"], "decoding": []}.items():
+        anaume(*again(name)[:-1], out := folder.parent / name, *more)
+        assert figures(out) == pytest.approx(figures(folder / name), rel=1e-4)
+    anaume("export", "tasks", "--out", mixed := folder.parent / "mixed")
+    assert pq.read_table(mixed / "train") == pq.read_table(folder / "export-dataset/train")
+    anaume("export", "adapter", "--model", "model", "--dtype", "bfloat16", "--out", merged := folder.parent / "merged")
+    weights = (Location.of(str(each / "model.safetensors")) for each in (merged, folder / "export-model"))
+    assert len({each.digest() for each in weights}) == 1
+
+
+def test_a_first_adapter_scores_on_its_dataset_what_it_did(opened, capsys):
+    folder = opened(FIRST, read_only=True)
     inputs = ["--model", "model", "--adapter", "sweep/adapters/m-1", "--data", "sweep/tasks"]
-    anaume("evaluate", *inputs, "--limit", 3, "--device", "cpu", "--out", "again")
-    expected = headlines(stored / "sweep", "blank_loss")[1]
-    assert headlines(stored / "again", "blank_loss") == {None: pytest.approx(expected, rel=1e-4)}
+    anaume("evaluate", *inputs, "--limit", 3, "--device", "cpu", "--out", out := folder.parent / "again")
+    assert headlines(out, "blank_loss") == {None: pytest.approx(headlines(folder / "sweep", "blank_loss")[1], rel=1e-4)}
+    assert "cannot be checked" in capsys.readouterr().err
+    anaume("export", "sweep/adapters/m-1", "--model", "model", "--out", folder.parent / "merged")
+    assert (folder.parent / "merged/model.safetensors").is_file()
 
 
-def test_its_checkpoint_resumes_to_the_step_that_its_sweep_took(stored, capsys):
-    options = ["--m", 1, "--examples", 4, "--batch-size", 2, "--lr", 0.02, "--device", "cpu"]
-    anaume("train", "--model", "model", "--data", "sweep/tasks", *options, "--out", "unfinished")
-    assert "resuming after step 1" in capsys.readouterr().err
-    expected = read_json(stored / "sweep/adapters/m-1/steps.json")
-    assert read_json(stored / "unfinished/steps.json") == [pytest.approx(step, rel=1e-4) for step in expected]
-
-
-def test_its_masked_model_ranks_its_problems_as_it_did(stored, capsys):
+def test_its_masked_model_ranks_its_problems_as_it_did(opened, capsys):
+    stored = opened(FIRST)
     inputs = ["--model", "decode-sweep/adapters/m-1", "--data", "sudoku"]
     anaume("rank", *inputs, "--limit", 2, "--device", "cpu", "--out", "again")
     before, now = (pq.read_table(stored / name / "train").to_pylist() for name in ("rankings", "again"))
@@ -69,14 +149,16 @@ def test_its_masked_model_ranks_its_problems_as_it_did(stored, capsys):
     assert "gt-margin" in capsys.readouterr().out
 
 
-def test_its_planner_fills_its_problems_in_the_order_that_it_did(stored):
+def test_its_planner_fills_its_problems_in_the_order_that_it_did(opened):
+    stored = opened(FIRST)
     inputs = ["--model", "decode-sweep/adapters/m-1", "--data", "sudoku", "--planner", "planner"]
     anaume("decode", *inputs, "--orders", "planner", "--limit", 2, "--device", "cpu", "--out", "again")
     before, now = (pq.read_table(stored / each / "predictions/decoded/order-planner") for each in ("planned", "again"))
     assert now.drop_columns("ndcg") == before.drop_columns("ndcg")
 
 
-def test_its_coconut_model_thinks_as_it_did(stored, capsys):
+def test_its_coconut_model_thinks_as_it_did(opened, capsys):
+    stored = opened(FIRST)
     row = pq.read_table(stored / "reasoning-sweep/predictions/reasoned/arm-coconut").to_pylist()[-1]
     anaume("generate", "--model", "reasoning-sweep/adapters/arm-coconut", "--prompt", row["prompt"], "--device", "cpu")
     printed, best = capsys.readouterr(), row["readings"][1][0]
@@ -85,7 +167,8 @@ def test_its_coconut_model_thinks_as_it_did(stored, capsys):
     assert row["prediction"].startswith("### ")
 
 
-def test_a_newer_format_is_refused(stored, refusal):
+def test_a_newer_format_is_refused(opened, refusal):
+    stored = opened(FIRST)
     manifest = stored / "sweep/manifest.json"
     manifest.write_text(manifest.read_text("utf-8").replace('"format_version": ', '"format_version": 99'), "utf-8")
     assert "a newer anaume wrote" in refusal("show", "sweep")

@@ -3,12 +3,16 @@ import re
 import shlex
 import shutil
 
+import docx
 import pyarrow.parquet as pq
 import pytest
 
 from tests import tiny
 from tests.workflows.helpers import anaume, dry_run, headlines, read_json, rows, sweep_flags, times
 from workflows import cli
+from workflows.configs import ModelOptions
+from workflows.evaluate.general import GeneralEvaluator
+from workflows.models import ref
 from workflows.trials import training as trials
 
 
@@ -108,7 +112,12 @@ def test_more_trials_extend_a_sweep_and_a_failed_one_is_shown(copied, corpus, mo
     assert not (copied / "adapters/m-0.5_lr-1e+30/manifest.json").exists()
 
     command = shlex.split(re.search("<pre[^>]*>(.*)</pre>", page(copied))[1])
-    assert [trial.name for trial in trials.plan(cli.parse(command[1:])[1])] == ["m-0", "m-0.5", "m-0.5_lr-1e+30", "m-1"]
+    assert [trial.name for trial in trials.plan(cli.parse(command[1:])[1].sweep)] == [
+        "m-0",
+        "m-0.5",
+        "m-0.5_lr-1e+30",
+        "m-1",
+    ]
 
     anaume("sweep", *sweep_flags(corpus, model_folder), "--m", 0, "--out", copied)  # the trained stay, the failed goes
     assert [each["name"] for each in read_json(copied / "manifest.json")["trials"]] == ["base", "m-0", "m-0.5", "m-1"]
@@ -175,3 +184,48 @@ def test_the_demo_is_a_sweep_of_the_bundled_handbook(model_folder, masked_folder
     assert "<h1>Use " not in page(tmp_path / "orders")
     anaume("report", tmp_path, "--no-samples")
     assert not any(re.search("[ぁ-ん]", page(each)) for each in (tmp_path, tmp_path / "tasks", tmp_path / "orders"))
+
+
+@pytest.mark.parametrize(
+    ("words", "why"),
+    [
+        (["--config", "finance", "--device", "cpu"], "--metric accuracy needs a --benchmark"),
+        (["--benchmark", "exam=no/such.csv"], "there is no benchmark file"),
+        (["--metric", "fim_loss"], "make the tasks with --fim"),
+        (["--metric", "quiz_recall"], "needs the quiz, and it is off"),
+        (["--general-text", "nowhere"], "--general-text nowhere is no file"),
+    ],
+)
+def test_a_dry_run_refuses_what_the_run_would(words, why, corpus, model_folder, tmp_path, refusal):
+    words = ["sweep", *sweep_flags(corpus, model_folder), *words, "--out", tmp_path / "out"]
+    assert why in refusal(*words, "--dry-run")
+    assert why in refusal(*words)
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_japanese_report_warns_of_its_dataset_in_japanese(model_folder, tmp_path):
+    (corpus := tmp_path / "corpus").mkdir()
+    fees = [f"残高証明書の発行手数料は{fee}円とする。" for fee in (880, 1100)]
+    (corpus / "a.txt").write_text(
+        "\n".join([*tiny.TEXTS[:8], *fees, "担当は山田太郎様で、電話は090-1234-5678である。"]), "utf-8"
+    )
+    (corpus / "古い.doc").touch()
+    words = [*sweep_flags(corpus, model_folder), "--m", 1, "--examples", 4, "--limit", 1, "--language", "ja"]
+    anaume("sweep", *words, "--out", tmp_path / "out")
+    warnings = re.findall('<p class="warning".*?>(.*?)</p>', (tmp_path / "out/report.html").read_text("utf-8"))
+    assert all(
+        any(each in warning for warning in warnings) for each in (".docx 形式で", "数値だけが異なる", "個人情報")
+    )
+    assert not any(re.search("[a-z]+ [a-z]+ [a-z]+", warning) for warning in warnings)
+
+
+def test_general_text_is_read_from_a_folders_documents_and_other_files_are_named(model_folder, tmp_path, capsys):
+    (folder := tmp_path / "general").mkdir()
+    document = docx.Document()
+    for text in tiny.TEXTS[:3]:
+        document.add_paragraph(text)
+    document.save(folder / "a.docx")
+    (folder / "b.txt").write_text(tiny.TEXTS[3], "utf-8")
+    (folder / "c.png").touch()
+    assert sum(map(len, GeneralEvaluator.of(ref.find(ModelOptions(model=str(model_folder))), [str(folder)]).parts)) == 4
+    assert "skips 1 file(s) of other types: c.png" in capsys.readouterr().err

@@ -53,8 +53,9 @@ def test_a_mixed_folder_gives_each_passage_once_with_the_documented_columns(mixe
     assert pq.read_table(out / "train").schema == TASK_SCHEMA
     assert (manifest["drops"]["duplicate_passage"], manifest["skipped_files"]) == (20, ["scan.png"])
     assert manifest["counts"]["train_blank"] == sum(r["task"] == "blank" and r["split"] == "train" for r in made)
-    assert {path.name for path in out.iterdir()} == {
-        *("manifest.json", "run.json", "train", "validation", "README.md", "report.html")
+    assert {path.name for path in out.glob("[!.]*")} == {
+        "passages",
+        *("manifest.json", "run.json", "train", "validation", "README.md", "report.html"),
     }
     characters = manifest["characters"]
     assert characters["kept"] == size("".join(tiny.TEXTS)) == characters["read"] - sum(characters["dropped"].values())
@@ -226,8 +227,7 @@ def test_a_dataset_of_earlier_rules_opens_but_is_never_continued(tmp_path, refus
     anaume("tasks", folder, "--out", out)
     run = read_json(out / "run.json")
     del run["text_rules"]
-    (out / "run.json").write_text(json.dumps(run))
-    (folder / "passed over then.html").write_text(f"<p>{tiny.TEXTS[9]}</p>", "utf-8")
+    (out / "run.json").write_text(json.dumps(run | {"format_version": 1}))
     before = times(out, "**/*.*")
     anaume("tasks", folder, "--out", out)
     assert times(out, "**/*.*") == before
@@ -284,15 +284,15 @@ def test_words_are_counted_over_all_files_and_both_splits_as_in_memory(sample, m
     assert made == {row["id"]: row["prompt"] for row in tasks(tiny.TEXTS)[0]}
 
 
-def test_a_folder_from_before_the_choice_of_blanks_keeps_the_papers(corpus, tmp_path, refusal):
+def test_a_folder_from_before_the_choice_of_blanks_has_the_papers(corpus, tmp_path, refusal):
     anaume("tasks", corpus, "--out", tmp_path, "--blank-choice", "paper")
     run = read_json(tmp_path / "run.json")
     del run["config"]["blank_choice"]
-    (tmp_path / "run.json").write_text(json.dumps(run))
+    (tmp_path / "run.json").write_text(json.dumps(run | {"format_version": 1}))
     before = times(tmp_path, "*/*.parquet")
-    anaume("tasks", corpus, "--out", tmp_path)
+    anaume("tasks", corpus, "--out", tmp_path, "--blank-choice", "paper")
     assert times(tmp_path, "*/*.parquet") == before
-    words = ["tasks", corpus, "--out", tmp_path, "--blank-choice", "informative"]
+    words = ["tasks", corpus, "--out", tmp_path]
     assert "--blank-choice was paper, now informative" in refusal(*words)
 
 

@@ -5,7 +5,7 @@ import pytest
 import transformers
 
 from mdlm.causal.rendering import Renderer
-from mdlm.training.mix import Mix
+from mdlm.training.config import MixtureConfig
 from tests.mdlm import plain
 from tests.workflows.helpers import anaume, headlines, rows, train_flags
 from workflows import terminal
@@ -85,4 +85,6 @@ def test_only_rows_that_the_mixture_would_use_count_as_dropped(m, dropped, tmp_p
     pq.write_table(
         pa.Table.from_pylist(rows, tokens.KEYS.with_metadata({"unsampled": "{}"})), tmp_path / "part-0.parquet"
     )
-    assert tokens.TokenCache(Location.of(str(tmp_path)), 2).drops(Mix(m)) == {"too_many_tokens": dropped}
+    assert tokens.TokenCache(Location.of(str(tmp_path)), 2).drops(MixtureConfig().mix(m)) == {
+        "too_many_tokens": dropped
+    }

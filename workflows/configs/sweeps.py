@@ -117,9 +117,7 @@ class CoconutSweep(CurriculumConfig, ThoughtOptions, Sweep):
     foreign = "has no meaning in a sweep of Coconut's arms"
 
 
-SWEEPS: dict[str, type[Sweep]] = {
-    each.compares: each for each in (TrainingSweep, DecodingSweep, CoconutSweep)
-}
+SWEEPS: dict[str, type[Sweep]] = {each.compares: each for each in (TrainingSweep, DecodingSweep, CoconutSweep)}
 
 
 def kind_of(values: Mapping[str, Any]) -> type[Sweep]:

@@ -35,7 +35,7 @@ def run(stored: Stored) -> Stored:
 def manifest(stored: Stored) -> Stored:
     if stored["format_version"] > 1:
         return stored
-    stored = stored | {"format_version": 2}
+    stored = {"tokenizer": {}} | stored | {"format_version": 2}
     match stored["kind"]:
         case "tasks":
             stored["settings"] = {"blank_choice": "paper"} | stored["settings"]

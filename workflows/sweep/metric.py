@@ -10,11 +10,14 @@ from workflows.evaluate import evaluator
 from workflows.store.records import Metric, Scoring
 
 
+def check_name(config: TrainingSweep) -> None:
+    if config.metric not in (None, *(known := [*quiz.METRICS, ACCURACY, *_declared()])):
+        raise UserError(f"--metric takes {', '.join(map(repr, known))}, not {config.metric!r}")
+
+
 def check(config: TrainingSweep, has_benchmarks: bool) -> None:
     """Refuses what is wrong whatever the dataset turns out to hold."""
     declared = _declared()
-    if config.metric not in (None, *(known := [*quiz.METRICS, ACCURACY, *declared])):
-        raise UserError(f"--metric takes {', '.join(known)}, not {config.metric!r}")
     if config.metric == ACCURACY and not has_benchmarks:
         raise UserError("--metric accuracy needs a --benchmark; the held-out tasks have blank_accuracy")
     if (

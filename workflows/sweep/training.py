@@ -120,6 +120,7 @@ class TrainingPlan:
 def _checked(config: TrainingSweep) -> "Search | None":
     """Refuses bad trials before anything slow, and gives the search, if there is one."""
     trials.plan(config)
+    metric.check_name(config)
     if config.data:
         Dataset(config.data)  # refuses problems, which have no mixture to sweep
     if not config.search:

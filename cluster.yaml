@@ -1,4 +1,4 @@
-# A Ray cluster on AWS: `ray up cluster.yaml`, from a clone. See docs/cluster.md.
+# A Ray cluster on AWS: `ray up cluster.yaml`, from a clone. See docs/guides/cluster.md.
 # Ray's autoscaler has run on these node types, with a stand-in for AWS. They were never started on AWS.
 cluster_name: anaume
 auth_mode: token  # `ray up` makes one in ~/.ray/auth_token, and sends it to every node

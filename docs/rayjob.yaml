@@ -1,4 +1,4 @@
-# A sweep on Kubernetes, with KubeRay 1.5.1 or later: `kubectl apply -f rayjob.yaml`. See cluster.md.
+# A sweep on Kubernetes, with KubeRay 1.5.1 or later: `kubectl apply -f rayjob.yaml`. See guides/cluster.md.
 apiVersion: ray.io/v1
 kind: RayJob
 metadata:
@@ -21,7 +21,7 @@ spec:
         spec:
           containers:
             - name: head
-              image: &image my-registry/anaume:0.1.0  # cluster.md shows how to build it
+              image: &image my-registry/anaume:0.1.0  # guides/cluster.md shows how to build it
               envFrom: &secrets
                 - secretRef: {name: anaume}  # AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY, AWS_REGION, HF_TOKEN
               resources:

@@ -7,7 +7,7 @@ import pytest
 from workflows import cli
 
 ROOT = Path(__file__).parents[1]
-PAGES = (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))
+PAGES = (ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md")))
 
 
 def blocks(page, language):
@@ -23,7 +23,7 @@ def commands(page):
 
 def test_the_examples_of_the_python_api_run(model_folder, masked_folder, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    code = "\n".join(blocks(ROOT / "docs/api.md", "python"))
+    code = "\n".join(blocks(ROOT / "docs/reference/api.md", "python"))
     for name, folder in {
         "HuggingFaceTB/SmolLM2-135M-Instruct": model_folder,
         "google-bert/bert-base-multilingual-cased": masked_folder,

@@ -1,4 +1,4 @@
-"""Each family against plain transformers and PEFT. The table in docs/models.md is this one's."""
+"""Each family against plain transformers and PEFT. The table in docs/reference/models.md is this one's."""
 
 import re
 from pathlib import Path
@@ -75,6 +75,6 @@ def test_a_family_trains_scores_answers_and_merges_as_plain_transformers_does(na
 
 
 def test_the_docs_table_is_this_one():
-    page = (Path(__file__).parents[2] / "docs/models.md").read_text("utf-8")
+    page = (Path(__file__).parents[2] / "docs/reference/models.md").read_text("utf-8")
     rows = re.findall(r"^\| (.+) \| `(\w+)` \| (yes|no) \|", page, re.MULTILINE)
     assert rows == [(name, each.model_type, "yes" if each.packs else "no") for name, each in FAMILIES.items()]

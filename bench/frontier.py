@@ -6,6 +6,7 @@ import numpy as np
 
 from workflows.research.diffusion import frontier
 from workflows.research.diffusion.scores import Score
+from workflows.store.records import DecodeTrialRecord
 
 _ACCURACY, _REDRAWN = 0.8, 0.2  # a setting shares its other rows' luck with the rest
 
@@ -16,7 +17,7 @@ def sweep(accuracies: list[float], rows: int, draws: np.random.Generator) -> lis
     for number, accuracy in enumerate(accuracies):
         right = np.where(draws.random(rows) < _REDRAWN, draws.random(rows), shared) < accuracy
         answers = [{"group": str(at), "correct": right[at], "blanks": [], "passes": 2**number} for at in range(rows)]
-        trial = {"uses_truth": False, "decoding": {"length": 1}}
+        trial = DecodeTrialRecord("", {}, uses_truth=False, decoding={"length": 1})
         scores.append(Score(trial, {"order": "margin", "steps": number}, "made up", [], answers))
     return scores
 

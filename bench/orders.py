@@ -22,7 +22,7 @@ from mdlm.diffusion.config import DecodeConfig, RankConfig
 from mdlm.diffusion.orders import ORDERS, State
 from mdlm.diffusion.walk import Walk
 from workflows.data.dataset import Dataset, shuffled_rows
-from workflows.models.rows import unmaskable
+from workflows.research.diffusion.model import unmaskable
 
 SEVEN = [order for name, order in ORDERS.items() if name != "entropy"]
 CONFIG = DecodeConfig()

@@ -29,6 +29,7 @@ import pyarrow.parquet as pq
 from bench import tiny
 from datagen import keyed
 from workflows import api
+from workflows.store import integrity
 from workflows.store.location import Location
 from workflows.tasks import search, stages
 
@@ -68,18 +69,18 @@ def _dataset(rows: int, folder: Path) -> Path:
     (text := folder.with_suffix(".txt")).write_text(f"{_SENTENCE}。代理人は委任状を提出する。", "utf-8")
     api.tasks(text, out=folder, local=True, validation_share=0, blank_choice="paper")
     manifest = json.loads((folder / "manifest.json").read_bytes())
-    pair = pq.read_table(first := folder / manifest["parts"][0])
-    first.unlink()
-    part = pair.take(np.tile([0, 1], _ROWS_A_PART // 2))
-    manifest["parts"] = [f"train/part-{number:05d}.parquet" for number in range(rows // _ROWS_A_PART)]
-    for name in manifest["parts"]:
-        passages = pa.array([keyed.digest(name, at // 2) for at in range(_ROWS_A_PART)])
-        own = {"passage_id": passages, "id": pc.binary_join_element_wise(passages, part["task"], "0", "-")}
-        Location.of(str(folder / name)).write_table(
-            pa.table(dict(zip(part.column_names, part.columns, strict=True)) | own)
-        )
+    for key, copies in (("parts", 2), ("passage_parts", 1)):
+        part = pq.read_table(first := folder / manifest[key][0]).take(np.tile(range(copies), _ROWS_A_PART // 2))
+        first.unlink()
+        manifest[key] = [f"{first.parent.name}/part-{number:05d}.parquet" for number in range(rows // _ROWS_A_PART)]
+        for number, name in enumerate(manifest[key]):
+            own = {"passage_id": pa.array([keyed.digest(number, at // copies) for at in range(len(part))])}
+            if key == "parts":
+                own["id"] = pc.binary_join_element_wise(own["passage_id"], part["task"], "0", "-")
+            columns = dict(zip(part.column_names, part.columns, strict=True)) | own
+            Location.of(str(folder / name)).write_table(pa.table(columns))
     manifest["counts"] |= dict.fromkeys(("passages", "train_blank", "train_continuation"), rows // 2)
-    del manifest["digests"]
+    manifest["digests"] = integrity.digests(Location.of(str(folder)), "tasks")
     (folder / "manifest.json").write_text(json.dumps(manifest))
     return folder
 

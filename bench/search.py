@@ -21,7 +21,7 @@ def distances(seed: int, noise: float) -> list[float]:
 
     words = ["sweep", "--model", "-", "--data", "-", "--out", "-", "--search", "m=0..1", "--seed", str(seed)]
     words += ["--metric", "blank_loss"]
-    search, tried = Search.of(cli.parse(words)[1]), []
+    search, tried = Search.of(cli.parse(words)[1].sweep), []
     while points := search.next_points(tried, 1):
         tried += [(point, score(point["m"])) for point in points]
     found = max(tried, key=lambda each: each[1])[0]["m"]

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from datagen import keyed
 from datagen.errors import UserError
-from datagen.problems.schema import SPLITS, SUDOKU
+from datagen.problems.schema import SUDOKU
 from datagen.tasks.schema import PASSAGES_SCHEMA
 from workflows.store import migration
 from workflows.store.fingerprints import Fingerprint
@@ -78,13 +78,13 @@ class Dataset:
         return self.manifest.passage_parts if isinstance(self.manifest, TasksManifest) else []
 
     def pieces(self) -> list["Piece"]:
-        """Its files, with those of one name together."""
-        splits = {split: {part.name: part for part in self.parts(split)} for split in SPLITS if self.has(split)}
-        stored = {(file := self.folder / name).name: file for name in self._passage_parts} if self.has_passages else {}
-        return [
-            Piece(name, {split: parts[name] for split, parts in splits.items() if name in parts}, stored.get(name))
-            for name in sorted(set(stored).union(*splits.values()))
-        ]
+        """The files that it has, with those of one name together."""
+        files: dict[str, dict[str, Location]] = {}
+        for name in self.fingerprint.files:
+            folder, _, part = name.partition("/")
+            files.setdefault(part, {})[folder] = self.folder / name
+        stored, has_passages = {part: each.pop("passages", None) for part, each in files.items()}, self.has_passages
+        return [Piece(part, files[part], stored[part] if has_passages else None) for part in sorted(files)]
 
     @property
     def fills_in_place(self) -> bool:

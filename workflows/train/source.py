@@ -50,7 +50,8 @@ class Source(NamedTuple):
         assert self.corpus
         config, inputs = self.corpus
         build(replace(config, out=(out := below(output.path, config.out))), inputs)
-        return Dataset(out)
+        _ = (dataset := Dataset(out)).fingerprint  # hashed once, before any worker needs it
+        return dataset
 
 
 def tasks_config(config: TrainCommand | Sweep) -> TasksCommand:

@@ -64,7 +64,7 @@ class Options:
                 if get_origin(kind) is Literal and item not in get_args(kind):  # for callers from Python
                     raise UserError(f"{flag(each.name)} takes {', '.join(get_args(kind))}, not {item!r}")
                 if isinstance(item, int | float) and not (low <= item <= high and abs(item) <= sys.float_info.max):
-                    allowed = f"between {low:g} and {high:g}" if high < math.inf else f"a number from {low:g} up"
+                    allowed = f"between {low:g} and {high:,}" if high < math.inf else f"a number from {low:g} up"
                     shown = Decimal(item) if isinstance(item, int) else item  # which no float may hold
                     raise UserError(f"{flag(each.name)} must be {allowed}, not {shown:.6g}")
 

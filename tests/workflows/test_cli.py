@@ -64,7 +64,7 @@ def test_windows_is_refused_at_once_and_pointed_to_wsl(corpus, tmp_path, monkeyp
     ("words", "message"),
     [
         ([*TRAIN, "--m", "1.5"], "--m must be between 0 and 1, not 1.5"),
-        ([*TRAIN, "--seed", "1" * 400], "--seed must be between 0 and 4.29497e+09, not 1.11111e+399"),
+        ([*TRAIN, "--seed", "1" * 400], "--seed must be between 0 and 4,294,967,295, not 1.11111e+399"),
         ([*TRAIN, "--examples", "9" * 400], "--examples must be a number from 1 up"),
         ([*SWEEP, "--grid", *(f"{name}=1,2,3,4,5,6,7,8,9,10" for name in CROSSED)], "cross to 10,000 trials"),
         ([*SWEEP, "--seeds", *map(str, range(400))], "cross to 1,200 trials"),

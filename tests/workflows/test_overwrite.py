@@ -10,6 +10,7 @@ import pytest
 
 from tests.workflows.helpers import STORED, anaume, read_json, sweep_flags, train_flags
 from workflows import api
+from workflows.report import publish
 from workflows.store.location import STAGING, Location
 from workflows.train.checkpoints import Checkpoints
 
@@ -131,3 +132,41 @@ def test_a_card_of_format_1_is_kept_since_nobody_can_tell_whether_it_was_edited(
     card = Path("tasks/README.md").read_bytes()
     anaume("tasks", "small.jsonl", "--overwrite", "--out", "tasks")
     assert contents(Path("tasks/edited")) == {"README.md": card}
+
+
+def test_a_command_never_replaces_its_own_model(alone, dataset, tmp_path, refusal):
+    anaume("export", alone, "--out", merged := tmp_path / "merged")
+    anaume(*train_flags(dataset, merged), "--out", tmp_path / "adapter")
+    before = contents(merged)
+    for words in (train_flags(dataset, merged), ["export", tmp_path / "adapter"]):
+        assert "holds the input" in refusal(*words, "--overwrite", "--out", merged)
+    assert contents(merged) == before
+
+
+def test_files_that_only_look_like_anaumes_stay(swept, corpus, model_folder, tmp_path):
+    out, outside = shutil.copytree(swept, tmp_path / "out"), shutil.copytree(swept / "adapters/m-1", tmp_path / "m-9")
+    shutil.copytree(out / "adapters/m-1", out / "adapters/backup")
+    (out / "adapters/link").symlink_to(outside)
+    (out / "predictions/link").symlink_to(shutil.copytree(out / "predictions/tasks", tmp_path / "scores"))
+    (out / "tasks/train/part-9.parquet").write_text("mine")
+    (out / "benchmarks.csv").write_text("mine")
+    anaume(*sweep(corpus, model_folder), "--overwrite", "--out", out)
+    assert contents(outside) == contents(out / "adapters/backup") == contents(swept / "adapters/m-1")
+    assert contents(tmp_path / "scores") == contents(swept / "predictions/tasks")
+    assert (out / "tasks/train/part-9.parquet").read_text() == (out / "edited/benchmarks.csv").read_text() == "mine"
+
+
+@pytest.mark.parametrize("meanwhile", [False, True])
+def test_the_interrupted_command_finishes_its_replacement_unless_the_old_sweep_ran_meanwhile(
+    meanwhile, swept, corpus, model_folder, tmp_path, monkeypatch
+):
+    out, words = shutil.copytree(swept, tmp_path / "out"), ["sweep", *sweep_flags(corpus, model_folder)]
+    words += ["--examples", 4, "--limit", 2, "--m", 0.5, "--out", out]
+    with monkeypatch.context() as patch:
+        stop_at(patch, publish, "write", 1)
+        anaume(*words, "--overwrite", code=130)
+    if meanwhile:
+        anaume(*sweep(corpus, model_folder), "--out", out)
+    anaume(*words)
+    assert {each.name for each in (out / "adapters").iterdir()} == ({"m-0.5", "m-1"} if meanwhile else {"m-0.5"})
+    assert (out / STAGING).exists() == meanwhile

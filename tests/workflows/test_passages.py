@@ -3,7 +3,7 @@
 import json
 import shutil
 
-import pyarrow.compute as pc
+import pandas
 import pyarrow.parquet as pq
 import pytest
 
@@ -56,17 +56,19 @@ def test_retrieval_finds_it(made, model_folder, tmp_path):
     assert TASKLESS in pq.read_table(tmp_path / "out/predictions/q-0shot-open")["prompt"][0].as_py()
 
 
-@pytest.mark.parametrize("edited", ["train", "passages"])
-def test_a_withdrawn_record_is_not_trained_on_as_plain_text(edited, made, model_folder, tmp_path):
+@pytest.mark.parametrize("edited", [["train"], ["passages"], ["train", "passages"]])
+def test_a_withdrawn_record_is_not_trained_on_as_plain_text(edited, made, model_folder, tmp_path, capsys):
     dataset, withdrawn = shutil.copytree(made, tmp_path / "dataset"), tiny.RECORDS[2]
-    [part] = (dataset / edited).iterdir()
-    pq.write_table(pq.read_table(part).filter(pc.field("doc_id") != withdrawn["id"]), part)
+    for [part] in ((dataset / each).iterdir() for each in edited):
+        pandas.read_parquet(part).query(f"doc_id != '{withdrawn['id']}'").to_parquet(part)
     anaume(
         "train", "--data", dataset, "--model", model_folder, "--text-share", 0.5, "--epochs", 8, "--out", tmp_path / "a"
     )
     met = set(pq.read_table(tmp_path / "a/passages.parquet")["passage_id"].to_pylist())
     documents = {each["doc_id"] for each in pq.read_table(made / "passages").to_pylist() if each["passage_id"] in met}
     assert documents - {"plain"} == {each["id"] for each in tiny.RECORDS[:7]} - {withdrawn["id"]}
+    # Where only rows were removed, a passage that never had one might be the same patient's.
+    assert ("plain" in documents) == ("passages" in edited) != ("its passages/ was not" in capsys.readouterr().err)
 
 
 def test_format_1_gives_the_passages_that_format_2_stores():

@@ -109,8 +109,8 @@ def test_unfinished_runs_go_on_to_what_a_whole_run_gave(opened, release, capsys)
 def test_a_run_that_cannot_be_checked_is_refused_with_the_reason_and_loses_nothing(opened, name, refusal):
     folder = opened(FIRST) / name
     before = times(folder, "**/*.*")
-    command = ["train", "--m", 1] if name == "unfinished" else ["sweep"]
-    assert "cannot be checked" in refusal(*command, "--model", "model", "--data", "sweep/tasks", "--out", name)
+    command = ["train", "--data", "sweep/tasks"] if name == "unfinished" else ["sweep", "--corpus", "corpus.jsonl"]
+    assert "cannot be checked" in refusal(*command, "--model", "model", "--out", name)
     assert times(folder, "**/*.*") == before
 
 

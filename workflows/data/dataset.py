@@ -18,8 +18,9 @@ from workflows.store.fingerprints import Fingerprint
 from workflows.store.folders import read_manifest
 from workflows.store.location import Location
 from workflows.store.records import DatasetManifest, ProblemsManifest, TasksManifest
+from workflows.terminal import say
 
-BLANKS = "blanks"
+BLANKS, _PASSAGES = "blanks", "passages"
 TRAINABLE = ("tasks", "problems")
 DATASETS = (*TRAINABLE, "rankings")
 LARGE_ROWS = 50_000
@@ -32,15 +33,27 @@ class Piece(NamedTuple):
     name: str
     rows: dict[str, Location]  # by split
     stored_passages: Location | None
+    edited: frozenset[str]  # the dataset's folders in which the user has changed a file
 
     def passages(self, split: str | None = None, columns: Sequence[str] = PASSAGES_SCHEMA.names) -> pa.Table:
         if self.stored_passages:
-            table = self.stored_passages.read_table(list({*columns, "split"}))
-            return (table.filter(pc.field("split") == split) if split else table).select(columns)
+            table = self.stored_passages.read_table(list({*columns, "passage_id", "split", "tasks"}))
+            table = table.filter(pc.field("split") == split) if split else table
+            table = self._not_withdrawn(table) if self.edited - {_PASSAGES} else table
+            return table.select(columns).cast(pa.schema(map(PASSAGES_SCHEMA.field, columns)))
         read, tables = list({*columns, "passage_id", "task"}), [PASSAGES_SCHEMA.empty_table()]
         own = {each: part for each, part in self.rows.items() if split in (None, each)}
         tables += [migration.passages(part.read_table(read, if_present=True), each) for each, part in own.items()]
         return pa.concat_tables(tables).select(columns)
+
+    def _not_withdrawn(self, passages: pa.Table) -> pa.Table:
+        """A passage goes with its rows. One that had none stays only if the user has seen to passages/ too."""
+        ids = [
+            each for part in self.rows.values() for each in part.read_table(["passage_id"])["passage_id"].to_pylist()
+        ]
+        has_rows = pc.field("passage_id").isin(pa.array(ids, pa.string()))
+        had_none = pc.list_value_length(pc.field("tasks")) == 0
+        return passages.filter(has_rows | had_none if _PASSAGES in self.edited else has_rows)
 
 
 class Dataset:
@@ -53,14 +66,17 @@ class Dataset:
     def fingerprint(self) -> Fingerprint:
         present = self.folder.files()
         names = (*self.manifest.parts, *self._passage_parts)
-        return Fingerprint.of(self.folder, (name for name in names if name in present))
+        found = Fingerprint.of(self.folder, (name for name in names if name in present))
+        if self._passage_parts and (edited := self._edited(found)) and _PASSAGES not in edited:
+            say(
+                f"warning: rows of {self.folder} were edited and its passages/ was not, so passages without a row are "
+                "left out; remove the same records there"
+            )
+        return found
 
-    @property
-    def has_passages(self) -> bool:
-        """Whether to use passages/. Once task rows are removed, it may hold text that was to go with them."""
-        written, now = self.manifest.digests, self.fingerprint.files
-        is_as_written = all(now.get(name) == written.get(name) for name in self.manifest.parts)
-        return bool(self._passage_parts) and is_as_written and all(name in now for name in self._passage_parts)
+    def _edited(self, now: Fingerprint) -> frozenset[str]:
+        written = self.manifest.digests
+        return frozenset(name.partition("/")[0] for name in written if now.files.get(name) != written[name])
 
     @property
     def is_large(self) -> bool:
@@ -83,8 +99,13 @@ class Dataset:
         for name in self.fingerprint.files:
             folder, _, part = name.partition("/")
             files.setdefault(part, {})[folder] = self.folder / name
-        stored, has_passages = {part: each.pop("passages", None) for part, each in files.items()}, self.has_passages
-        return [Piece(part, files[part], stored[part] if has_passages else None) for part in sorted(files)]
+        stored, edited = (
+            {part: each.pop(_PASSAGES, None) for part, each in files.items()},
+            self._edited(self.fingerprint),
+        )
+        # A part of passages/ that is gone takes its rows along. Only if all are gone do the rows stand in for them.
+        has_any = any(stored.values())
+        return [Piece(part, files[part], stored[part], edited) for part in sorted(files) if stored[part] or not has_any]
 
     @property
     def fills_in_place(self) -> bool:

@@ -31,7 +31,6 @@ def run(config: EvaluateCommand) -> None:
         model = ref.find(config, None if may_be_masked else "causal", config.chat_template)
         inputs = model.inputs() | ({"the dataset": dataset.fingerprint} if dataset else {})
         output = Output("reasoning" if has_problems else "evaluation", config, inputs)
-        output.refuse_inputs_inside(filter(None, [dataset.folder if dataset else None, model.trained]))
         score = registry.load(registry.EVALUATE_PROBLEMS) if has_problems else _score
         manifest = score(config, model, dataset, output)
         repeated = naming_all(config, manifest) if isinstance(manifest, ModelsManifest) else config

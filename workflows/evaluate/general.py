@@ -9,7 +9,7 @@ import pyarrow as pa
 from datagen import keyed
 from datagen.corpus.cleaning import clean
 from datagen.corpus.config import CorpusConfig
-from datagen.errors import UserError
+from datagen.errors import BadFile, UserError
 from datagen.tally import Tally
 from mdlm.causal.choices import log_likelihoods
 from workflows import recipes
@@ -84,6 +84,8 @@ def _texts(path: str) -> Iterator[str]:
         with file.open() as stream:
             try:
                 records = list(read_records(stream, str(file), CorpusConfig(), tally := Tally()))
+            except BadFile as error:
+                raise UserError(f"--general-text: {str(error).partition(';')[0]}; leave it out") from None
             except UserError as error:
                 raise UserError(
                     f"--general-text is read as UTF-8, from the field `text`: {str(error).partition(';')[0]}"

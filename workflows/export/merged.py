@@ -47,7 +47,6 @@ def export(config: ExportCommand, path: str) -> None:
     if config.format == "gguf" and (model.family == "masked" or (adapter / MARKS_FILE).is_file()):
         raise UserError("--format gguf is for plain causal models; llama.cpp runs no masked or Coconut one")
     output = Output("export", config, model.inputs())
-    output.refuse_inputs_inside([adapter])
     if not output.finished:
         _write(config, workers, model, adapter, output)
     manifest = folders.read_manifest(output.folder, ExportManifest)

@@ -40,7 +40,6 @@ _CONTROL_TOKEN = (
 def export(config: ExportCommand) -> None:
     dataset = Dataset(config.folder)
     output = Output("export", config, {"the dataset": dataset.fingerprint})
-    output.refuse_inputs_inside([dataset.folder])
     is_away = dataset.is_large and bool(cluster_address()) and not config.local
     if is_away:
         runtime.executor_of(config).require_readable(dataset.parts("train"))

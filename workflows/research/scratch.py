@@ -41,7 +41,7 @@ def fingerprint(config: FineTuneOptions) -> Fingerprint:
     if _lent_tokenizer(config) is None:
         return Fingerprint(keyed.digest(architecture, ""))
     lender = sources.fingerprint(config.model, with_weights=False)
-    return Fingerprint(keyed.digest(architecture, lender.value), lender.files)
+    return Fingerprint(keyed.digest(architecture, lender.value), lender.files, lender.folder)
 
 
 def _lent_tokenizer(config: FineTuneOptions) -> Tokenizer | None:

@@ -5,6 +5,7 @@ A manifest has the digests of data and weights. Those of reports and cards, whic
 
 import itertools
 import posixpath
+import re
 from collections.abc import Collection, Iterable, Mapping
 
 from workflows.store import fingerprints, folders, replacing
@@ -13,7 +14,7 @@ from workflows.store.location import Location
 
 EDITED = "edited"
 UNTOUCHED = b"as anaume wrote it"  # the comment of the quiz's workbook, which no editor keeps
-_MEANT_FOR_EDITING = ("README.md", "Modelfile")  # kept wherever no ledger shows that they are untouched
+_REPORT = re.compile(r"(summary|best)\.json|.*\.(html|csv|md|tex)")
 
 
 def write_documents(folder: Location, documents: Mapping[str, bytes | None]) -> None:
@@ -45,7 +46,7 @@ def among(folder: Location, names: Collection[str]) -> list[str]:
         if manifest := folders.manifest_of(folder / inner):
             written |= {posixpath.join(inner, name): each for name, each in manifest.digests.items()}
     now = fingerprints.digests(folder, sorted(written.keys() & set(names)))
-    unknown = (name for name in names if name not in written and posixpath.basename(name) in _MEANT_FOR_EDITING)
+    unknown = (name for name in names if name not in written and _is_somebody_elses(folder / name))
     return [*(name for name in now if now[name] != written[name]), *unknown]
 
 
@@ -56,6 +57,13 @@ def kept_names(folder: Location, edited: Iterable[str]) -> dict[str, str]:
         names = (f"{EDITED}/{number}/{name}" if number > 1 else f"{EDITED}/{name}" for number in itertools.count(1))
         kept[name] = next(each for each in names if not (folder / each).is_file())
     return kept
+
+
+def _is_somebody_elses(unlisted: Location) -> bool:
+    """Without a ledger nobody can tell, so only what is meant for editing is kept."""
+    if unlisted.name in ("README.md", "Modelfile"):
+        return True
+    return bool(_REPORT.fullmatch(unlisted.name)) and (unlisted.parent / LEDGER).is_file()
 
 
 def _ledger(folder: Location) -> dict[str, str]:

@@ -30,11 +30,12 @@ _SETTLED_NS = 2 * 10**9  # within one tick of its clock, a file can change again
 class Fingerprint:
     value: str
     files: Mapping[str, str] = field(default_factory=dict)  # their digests, by which a change is named
+    folder: Location | None = field(default=None, compare=False)  # where they lie
 
     @classmethod
     def of(cls, folder: Location, names: Iterable[str]) -> "Fingerprint":
         files = digests(folder, names)
-        return cls(keyed.digest(*sorted(files.items())), files)
+        return cls(keyed.digest(*sorted(files.items())), files, folder)
 
     def change(self, what: str, stored_files: Mapping[str, str] | None) -> str:
         """In words, for an input that does not match."""

@@ -10,11 +10,14 @@ from workflows.store.records import Manifest
 _DESCRIPTIONS = ("README.md", "report.html", "steps.json", "passages.parquet", "Modelfile")
 
 
+def is_digested(kind: str, name: str) -> bool:
+    """Whether it is a data or weight file of a folder that other runs read."""
+    return kind in PRODUCTS and bool(re.fullmatch(RESULTS[kind], name)) and name not in _DESCRIPTIONS
+
+
 def digests(folder: Location, kind: str) -> dict[str, str]:
-    """Of the data and weight files, for the manifest."""
-    names = folder.files() if kind in PRODUCTS else {}
-    own = (name for name in names if re.fullmatch(RESULTS[kind], name) and name not in _DESCRIPTIONS)
-    return fingerprints.digests(folder, own)
+    """For the manifest."""
+    return fingerprints.digests(folder, (name for name in folder.files() if is_digested(kind, name)))
 
 
 def is_whole(folder: Location, manifest: Manifest) -> bool:

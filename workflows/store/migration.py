@@ -36,6 +36,7 @@ def manifest(stored: Stored) -> Stored:
     if stored["format_version"] > 1:
         return stored
     stored = {"tokenizer": {}} | stored | {"format_version": 2}
+    stored["japanese_warnings"] = stored.get("warnings", [])  # they were never translated
     match stored["kind"]:
         case "tasks":
             stored["settings"] = {"blank_choice": "paper"} | stored["settings"]

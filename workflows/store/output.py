@@ -4,7 +4,7 @@ import contextlib
 import json
 import posixpath
 import re
-from collections.abc import Collection, Iterable, Mapping, Sized
+from collections.abc import Iterable, Mapping, Sized
 from dataclasses import asdict, fields, replace
 from importlib import metadata
 from typing import Any
@@ -13,13 +13,14 @@ from datagen import keyed
 from datagen.errors import UserError
 from datagen.options import flag
 from datagen.personal.config import private_options
-from workflows.configs import OutputOptions
-from workflows.store import edits, folders, integrity, replacing
+from workflows.configs import OutputOptions, WorkerOptions, names_of
+from workflows.store import edits, folders, integrity, ownership, replacing
 from workflows.store.fingerprints import Fingerprint
 from workflows.store.folders import ManifestT
-from workflows.store.kinds import CHECKPOINT, MANIFEST, NESTED, NOT_RESULTS, RESULTS, RUN, SHEET, WORK
+from workflows.store.kinds import MANIFEST, NESTED, RUN, SHEET, WORK
 from workflows.store.location import STAGING, Location, below
 from workflows.store.records import RunRecord
+from workflows.terminal import say
 
 TEXT_RULES = 2  # raised whenever the same files come to give other passages
 
@@ -40,14 +41,15 @@ class Output:
         self._target = self.folder = target = Location.of(config.out)
         _refuse_a_vanishing_folder(target)
         refuse_a_file(target)
+        self.refuse_inputs_inside(each.folder for each in self.inputs.values() if each.folder)
 
         stored, names = folders.run_of(target), list(target.files())
         if not stored:
             if foreign := [name for name in names if not name.startswith(".")]:
                 raise UserError(f"--out {target} holds files of your own ({foreign[0]}); name a new folder")
-        elif not _holds_work(stored, names):
+        elif not ownership.holds_work(stored, names):
             if config.overwrite or self._changes(stored):
-                self._stale = _ours(stored, names)
+                self._stale = ownership.ours(target, stored, names)
             else:
                 self._resume(stored, names)
         elif config.overwrite:
@@ -132,18 +134,26 @@ class Output:
         self.path, self.folder = below(self.config.out, STAGING), self._target / STAGING
 
     def _resume_either(self, stored: RunRecord, names: list[str]) -> None:
-        """The folder's own run, or else a replacement for it that was interrupted."""
-        try:
+        """The folder's own run, or a replacement for it that was interrupted."""
+        place = self._target / STAGING
+        staged = folders.run_of(place)
+        if not staged or self._changes(staged) or not (self._repeats(staged) or self._changes(stored)):
             self._resume(stored, names)
-        except UserError:
-            if not (staged := folders.run_of(self._target / STAGING)) or self._changes(staged):
-                raise
-            self._stage()
-            self._resume(staged, list(self.folder.files()))
-            if self.finished:
-                self._commit()
-                replacing.complete(self._target)
-                self.path, self.folder = self.config.out, self._target
+            if staged:
+                say(f"warning: {self._target} has {STAGING} from an interrupted --overwrite; delete it to give that up")
+            return
+        self._stage()
+        self._resume(staged, list(place.files()))
+        if self.finished:
+            self._commit()
+            replacing.complete(self._target)
+            self.path, self.folder = self.config.out, self._target
+
+    def _repeats(self, staged: RunRecord) -> bool:
+        """Whether this is the command that began the replacement, and no other has run in the folder since."""
+        now, runtime = _as_stored(asdict(self.config)), names_of(WorkerOptions) + names_of(OutputOptions)
+        old, new = ((each / RUN).info().mtime_ns for each in (self._target, self._target / STAGING))
+        return old <= new and all(now.get(name) == each for name, each in staged.config.items() if name not in runtime)
 
     def _resume(self, stored: RunRecord, names: Iterable[str]) -> None:
         if None in stored.inputs.values():
@@ -178,8 +188,8 @@ class Output:
 
     def _commit(self) -> None:
         stored, names = folders.run_of(self._target), self._target.files()
-        old = _ours(stored, names) if stored else []
-        new = {name for name in self.folder.files() if not name.startswith(f"{WORK}/")}
+        old = ownership.ours(self._target, stored, names) if stored else []
+        new = {name for name in self.folder.files() if not name.startswith((f"{WORK}/", f"{edits.EDITED}/"))}
         if edits.has_edited_sheet(self._target):
             new.discard(SHEET)
         elif SHEET in names:
@@ -192,24 +202,13 @@ class Output:
 def drop_fruitless_replacement(folder: Location) -> None:
     """After a refused --overwrite, so that the folder is as it was."""
     staged = folder / STAGING
-    if staged.is_folder() and not ((run := folders.run_of(staged)) and _holds_work(run, staged.files())):
+    if staged.is_folder() and not ((run := folders.run_of(staged)) and ownership.holds_work(run, staged.files())):
         staged.delete()
 
 
 def refuse_a_file(folder: Location) -> None:
     if folder.is_file():
         raise UserError(f"--out {folder} is a file; name a folder")
-
-
-def _holds_work(stored: RunRecord, names: Collection[str]) -> bool:
-    is_work = re.compile(rf"{RESULTS[stored.kind]}|(.*/)?{CHECKPOINT}|{re.escape(MANIFEST)}").fullmatch
-    return any(is_work(name) for name in names if not name.startswith(STAGING))
-
-
-def _ours(stored: RunRecord, names: Iterable[str]) -> list[str]:
-    """The files that anaume wrote for this run, which are all that it may delete."""
-    is_ours = re.compile(f"{RESULTS[stored.kind]}|{NOT_RESULTS}").fullmatch
-    return [name for name in names if is_ours(name) and not name.startswith(STAGING)]
 
 
 def _refuse_a_vanishing_folder(folder: Location) -> None:

@@ -51,4 +51,6 @@ def set_aside(folder: Location, kept: dict[str, str]) -> None:
     for name, other in kept.items():
         if not (folder / other).is_file():
             (folder / name).move_to(folder / other)
-            say(f"warning: {folder / name} may have been edited, so it is kept as {folder / other}")
+            say(
+                f"warning: {folder / name} may have been edited, so it is kept as {folder / other}, with any text in it"
+            )

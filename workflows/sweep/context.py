@@ -14,7 +14,7 @@ from workflows.models.ref import ModelRef
 from workflows.models.start import Start
 from workflows.runtime.executor import Executor, T
 from workflows.runtime.placement import Placement
-from workflows.store.location import Location, below
+from workflows.store.location import below
 from workflows.store.output import Output
 from workflows.train import objectives
 from workflows.train.job import TrainingJob
@@ -27,8 +27,6 @@ class SweepContext:
         """`inputs` identify the folder, beside the data and the model."""
         self.config, self.source, self.start = config, Source.find(config), Start.find(config, family)
         self.output = Output(kind, config, {**inputs, **self.source.inputs(), **self.start.inputs()})
-        paths = (*config.corpus, *(getattr(config, name, None) for name in ("data", "adapter", "planner")))
-        self.output.refuse_inputs_inside(Location.of(path) for path in paths if path)
         self._is_open = self.output.previous is not None
 
     @cached_property

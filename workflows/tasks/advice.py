@@ -9,6 +9,7 @@ from datagen.corpus.losses import Losses, is_mostly_lost, share_kept
 from datagen.corpus.passages import SPLITS
 from datagen.corpus.readers import documents
 from datagen.corpus.variants import Variants
+from datagen.personal.placeholders import PLACEHOLDERS
 from datagen.tally import Tally
 from datagen.tasks.names import CONTINUATION
 from workflows.report.words import Words
@@ -66,7 +67,8 @@ def remedies(tally: Tally, say: Words = _ENGLISH) -> str:
 
 def personal_summary(personal: Mapping[str, Any], say: Words = _ENGLISH) -> str:
     counts = personal["counts"]
-    kinds = ", ".join(f"{count:,} {kind}" for kind, count in counts.items())
+    names = {kind: PLACEHOLDERS[kind] if say.language == "ja" else kind for kind in counts}
+    kinds = ", ".join(f"{count:,} {names[kind]}" for kind, count in counts.items())
     found = say("personal", count=sum(counts.values()), kinds=kinds) if counts else say("no personal")
     if personal["masked"] or "estimate" not in personal:
         return say("masked" if personal["masked"] else "saw", found=found)

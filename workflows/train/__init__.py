@@ -41,7 +41,7 @@ def _train(config: TrainCommand) -> None:
         source.given.parts("train")
     start = Start.find(config)
     output = Output(config.output_kind, config, source.inputs() | start.inputs())
-    output.refuse_inputs_inside(Location.of(path) for path in (*config.corpus, config.data) if path)
+    output.refuse_inputs_inside(map(Location.of, config.corpus))
     if output.finished:
         return
     # What can be refused before Ray starts, is.

@@ -29,7 +29,6 @@ def read(folder: Location, manifest: ModelsManifest) -> Content:
     quiz, general = list(quiz_tables.quiz(outcome, manifest.samples)), list(quiz_tables.general(outcome))
     has_plots, shows_text = is_sweep and bool(outcome.trained), manifest.samples and bool(results)
     workbook = quiz_sheet.as_workbook(results[0].runs[0].rows(QUIZ)) if shows_text else None
-    is_translated = manifest.language == "ja" and len(manifest.japanese_warnings) == len(manifest.warnings)
     return Content(
         verdict=[*opening, *(f"{topic}: {text}" for topic, text in answers), *closing],
         warnings=warnings,
@@ -44,7 +43,7 @@ def read(folder: Location, manifest: ModelsManifest) -> Content:
             "opening": opening,
             "answers": answers,
             "closing": closing,
-            "dataset_warnings": manifest.japanese_warnings if is_translated else manifest.warnings,
+            "dataset_warnings": manifest.japanese_warnings if manifest.language == "ja" else manifest.warnings,
             **quiz_picture.for_page(outcome, say),
             "repliers": outcome.shown,
             "replies": list(zip(*(each.runs[0].rows(REPLIES) for each in outcome.shown), strict=True))

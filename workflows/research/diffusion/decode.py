@@ -15,7 +15,6 @@ from workflows.research.diffusion.evaluator import DecodingEvaluator
 from workflows.research.diffusion.folder_trials import DecodeTrials
 from workflows.research.diffusion.model import masked
 from workflows.store import locks
-from workflows.store.location import Location
 from workflows.store.output import Output
 from workflows.store.records import DecodingManifest
 
@@ -25,7 +24,6 @@ def run(config: DecodeCommand) -> None:
     with locks.held(config.out):
         dataset, model = Dataset(config.data, TRAINABLE), masked(ref.find(config, "masked", config.chat_template))
         output = Output("decoding", config, {"the dataset": dataset.fingerprint} | model.inputs())
-        output.refuse_inputs_inside(Location.of(path) for path in (config.data, config.adapter, config.planner) if path)
         trials = DecodeTrials.of(config, output)
         output.config = config = replace(config, planner=trials.planner_path)
         split = config.split or dataset.held_out_split()

@@ -40,6 +40,7 @@ class DecodeTrials:
                 )
         if previous and any(trial.order.needs_planner for trial in asked):
             planner = planner or previous.config.get("planner")
+        output.refuse_inputs_inside([Location.of(planner)] if planner else [])
         return cls(output, decoding.in_order(asked), decoding.has_base(config), planner)
 
     @property

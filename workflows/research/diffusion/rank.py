@@ -50,7 +50,6 @@ def run(config: RankCommand) -> None:
         check_paces(dataset, config.split, [config])
         model = masked(ref.find(config, "masked", config.chat_template))
         output = Output("rankings", config, {"the dataset": dataset.fingerprint} | model.inputs())
-        output.refuse_inputs_inside(filter(None, [dataset.folder, model.trained]))
         if not output.finished:
             _make(config, dataset, model, output)
     manifest = read_manifest(folder := Location.of(config.out), RankingsManifest)

@@ -1,19 +1,16 @@
 """`anaume` and `python -m workflows`: words in, exit status out."""
 
 import argparse
-import contextlib
 import difflib
 import os
-import signal
 import sys
-import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import fields
 from typing import Any, NoReturn
 
 from datagen.errors import UserError
 from datagen.options import flag
-from workflows import recipes
+from workflows import recipes, signals
 from workflows.configs import flags
 from workflows.configs.commands import COMMANDS
 from workflows.configs.objectives import OBJECTIVES
@@ -76,28 +73,12 @@ def _refuse_unknown(command: str, words: list[str]) -> NoReturn:
     raise UserError(f"unrecognized arguments: {' '.join(words)}{guess or ';'} see anaume {command} {_HELP_ALL}")
 
 
-@contextlib.contextmanager
-def _terminated_as_interrupted(received: list[int]) -> Iterator[None]:
-    """So that a scheduler's SIGTERM releases the lock and ends Ray, as Ctrl-C does."""
-
-    def interrupt(number: int, _: object) -> None:
-        received.append(number)
-        raise KeyboardInterrupt
-
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    before = signal.signal(signal.SIGTERM, interrupt)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, signal.SIG_DFL if before is None else before)
-
-
 def main(arguments: Sequence[str] | None = None) -> int:
-    received: list[int] = [signal.SIGINT]
+    """Run the process's own command line, or else `arguments`, which leaves signals to the caller."""
+    if arguments is None:
+        signals.install()
     try:
-        with _terminated_as_interrupted(received):
+        with signals.interruptible():
             name, config = parse(sys.argv[1:] if arguments is None else arguments)
             from workflows import api
 
@@ -108,6 +89,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         say("anaume: " + " ".join(str(error).splitlines()))
         return 2
     except KeyboardInterrupt:
-        say("anaume: interrupted; the same command again, without --overwrite, does only what is missing")
-        return 128 + received[-1]
+        say(signals.INTERRUPTED)
+        return 130
     return 0

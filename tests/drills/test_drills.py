@@ -1,6 +1,5 @@
 """Each command, under `ray job submit` and on S3, against an undisturbed run of the same command."""
 
-import contextlib
 import functools
 import re
 import subprocess
@@ -12,6 +11,7 @@ import torch
 from safetensors.torch import load
 
 from tests import s3
+from tests.drills.commands import disk
 from tests.drills.nodes import Job
 from tests.workflows.helpers import anaume
 from workflows.store.location import Location
@@ -153,15 +153,6 @@ def test_a_truncated_checkpoint_falls_back_to_the_one_before_and_sharding_goes_o
     assert f"{newest} is damaged" in again.log
     assert f"resuming after step {int(good.split('-')[1])}\n" in again.log
     assert_same(uri, "train")
-
-
-@contextlib.contextmanager
-def disk(folder, options):
-    subprocess.run(["mount", "-t", "tmpfs", "-o", options, "none", folder], check=True)
-    try:
-        yield
-    finally:
-        subprocess.run(["umount", "--lazy", folder], check=True)
 
 
 def test_a_full_disk_is_named_and_the_run_goes_on_once_there_is_room(undisturbed, tmp_path):

@@ -2,17 +2,19 @@
 
 import atexit
 import contextlib
+import functools
 import logging
 import os
 import secrets
 import signal
 import sys
-import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+import psutil
 import ray
 
 from datagen.errors import UserError, first_line
+from workflows import signals
 from workflows.runtime.executor import cluster_address
 from workflows.runtime.ray import internals
 
@@ -39,7 +41,7 @@ _PRIVATE = {
 
 def connect() -> None:
     if not ray.is_initialized():
-        with _quiet_core(), keeping_handler(signal.SIGTERM):
+        with _quiet_core(), internals.leaving_sigterm_alone():
             if address := cluster_address():
                 _join(address)
             else:
@@ -59,17 +61,6 @@ def is_one_machine() -> bool:
 def is_private() -> bool:
     """In any process of the Ray that anaume started."""
     return _IS_PRIVATE in os.environ
-
-
-@contextlib.contextmanager
-def keeping_handler(number: signal.Signals) -> Iterator[None]:
-    """Ray replaces the program's own and never puts it back. For SIGTERM, Ray's prints a native stack."""
-    handler = signal.getsignal(number)
-    try:
-        yield
-    finally:
-        if callable(handler) and threading.current_thread() is threading.main_thread():
-            signal.signal(number, handler)
 
 
 @contextlib.contextmanager
@@ -103,6 +94,38 @@ def _start_private() -> None:
     os.environ.update(_PRIVATE)
     # Keeps other users of this machine out, and Ray from writing a token into the home folder.
     os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex(32))
+    before = _descendants([psutil.Process()])
+    signals.last_steps.append(functools.partial(_kill_descendants, but=before))
     with internals.starting_quietly():
         ray.init(address="local", include_dashboard=False, log_to_driver=False, logging_level=logging.ERROR)
-    atexit.register(ray.shutdown)  # before Ray's own hook, which first waits for logs
+    atexit.register(_shut_down, _descendants([psutil.Process()]) - before)  # before Ray's hook, which waits for logs
+
+
+def _shut_down(started: set[psutil.Process]) -> None:
+    """On a busy machine Ray gives up on an orderly end, and its agents then live on for a minute."""
+    processes = _descendants(started)
+    ray.shutdown()
+    _send(signal.SIGKILL, processes)
+
+
+def _kill_descendants(but: set[psutil.Process]) -> None:
+    """All are stopped first, so that none can start another."""
+    stopped: set[psutil.Process] = set()
+    while running := _descendants([psutil.Process()]) - but - stopped:
+        _send(signal.SIGSTOP, running)
+        stopped |= running
+    _send(signal.SIGKILL, stopped)
+
+
+def _descendants(parents: Iterable[psutil.Process]) -> set[psutil.Process]:
+    found = set()
+    for parent in parents:
+        with contextlib.suppress(psutil.Error):
+            found.update(parent.children(recursive=True))
+    return found
+
+
+def _send(number: int, processes: Iterable[psutil.Process]) -> None:
+    for process in processes:
+        with contextlib.suppress(psutil.Error):
+            process.send_signal(number)

@@ -14,7 +14,9 @@ from unittest import mock
 import ray
 from ray._private import ray_constants, state
 from ray.core.generated.common_pb2 import NodeDeathInfo
+from ray.core.generated.gcs_pb2 import PlacementGroupTableData
 from ray.experimental import internal_kv
+from ray.util.placement_group import PlacementGroup
 
 HEAD = "node:__internal_head__"  # the resource that marks it
 ON_THE_HEAD = {HEAD: 0.001}  # for what must outlive any worker node
@@ -34,6 +36,16 @@ def starting_quietly() -> Iterator[None]:
         mock.patch.multiple("ray._private.node.Node", **dict.fromkeys(unstarted, mock.DEFAULT)),
         # The node's agent is then started without its servers, which only a dashboard would call.
         mock.patch("ray._private.utils.get_dashboard_dependency_error", return_value=ImportError()),
+    ):
+        yield
+
+
+@contextlib.contextmanager
+def leaving_sigterm_alone() -> Iterator[None]:
+    """`ray.init` installs two handlers: one exits in silence, and the other prints a native stack or crashes."""
+    with (
+        mock.patch("ray._private.utils.set_sigterm_handler"),
+        mock.patch.object(ray_constants, "RAY_DISABLE_FAILURE_SIGNAL_HANDLER", True),
     ):
         yield
 
@@ -79,6 +91,17 @@ def free_resources() -> dict[str, Mapping[str, float]]:
     """By the node's id. A node that is being drained takes no more work."""
     leaving = state.state.get_draining_nodes()
     return {node: each for node, each in state.available_resources_per_node().items() if node not in leaving}
+
+
+def free_abandoned_groups() -> None:
+    """Remove the placement groups of dead training controllers and trials, which Ray keeps until the job ends."""
+    job = ray.JobID.from_hex(ray.get_runtime_context().get_job_id())
+    dead = state.actors(job_id=job, actor_state_name="DEAD")
+    ours = {key for key, actor in dead.items() if actor["ActorClassName"] in ("TrainController", "ImplicitFunc")}
+    for stored in state.state._connect_and_get_accessor().get_placement_group_table():
+        group = PlacementGroupTableData.FromString(stored)
+        if group.creator_actor_id.hex() in ours and group.state != PlacementGroupTableData.REMOVED:
+            ray.util.remove_placement_group(PlacementGroup(ray.PlacementGroupID(group.placement_group_id)))
 
 
 def preempted_nodes() -> set[str]:

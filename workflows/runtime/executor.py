@@ -99,7 +99,7 @@ def attempt(job: Job, say: Say) -> tuple[Metrics, str | None]:
 
     try:
         return job.run(say_as_trial), None
-    except UserError as error:
+    except (UserError, OSError) as error:
         say_as_trial(f"failed: {error}")
         return {}, str(error)
     except Exception as error:  # one trial's failure, of whatever kind, must not sink the others

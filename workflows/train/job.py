@@ -58,6 +58,8 @@ class TrainingJob:
     def run(self, say: Say, on_train_end: OnTrainEnd | None = None) -> None:
         """What `on_train_end` leaves undone, as on sharded or lost workers, is the caller's to do."""
         spec = self.spec
+        if (spec.output.folder / MANIFEST).is_file():  # a trial is run again if its process dies, even after training
+            return
         spec.output.begin()
         say(f"training {spec.steps:,} steps on {spec.placement}")
         fruitless, checkpoint = 0, spec.checkpoints.newest_whole(say)

@@ -68,6 +68,7 @@ def wait_for(workers: int, cpus: int, gpus: float, say: Say) -> bool:
         for minutes in itertools.count():
             if asked.wait(_NEXT_WORD_SECONDS if minutes else _FIRST_WORD_SECONDS):
                 break
+            internals.free_abandoned_groups()  # in case Ray learnt of a death late
             since = f" ({minutes} min)" if minutes else ""
             wanted = f"{workers} × " + (f"{gpus:g} GPU" if gpus else f"{cpus} CPU")
             say(f"waiting for {wanted}{since}: {_why(workers, cpus, gpus)}")

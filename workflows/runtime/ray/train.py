@@ -6,6 +6,7 @@ Ray's own retries would repeat a user's mistake, and would start each time from 
 import contextlib
 import os
 import signal
+import threading
 import uuid
 from collections.abc import Iterator
 
@@ -14,7 +15,7 @@ from ray.train.backend import BackendConfig
 
 from workflows import terminal
 from workflows.runtime.executor import Evicted, Fit, Metrics, WorkerLost
-from workflows.runtime.ray import cluster, internals, relay
+from workflows.runtime.ray import internals, relay
 from workflows.terminal import Say
 
 _SECONDS_BETWEEN_POLLS = "0.5"  # a worker's report and its end each wait for one
@@ -51,6 +52,11 @@ def fit(run: Fit, say: Say) -> list[BaseException]:
             if internals.was_preempted(error) or (placement.workers > 1 and internals.preempted_nodes() - preempted):
                 return [Evicted()]
             return [internals.cause_of(each) or WorkerLost() for each in error.worker_failures.values()]
+        except ray.train.ControllerError as error:  # such as a full disk
+            return [error.controller_failure]
+        except ray.exceptions.RayActorError:  # the controller died, and its workers with it
+            internals.free_abandoned_groups()
+            return [WorkerLost()]
     return []
 
 
@@ -80,9 +86,15 @@ def _to_the_trial() -> list[ray.train.UserCallback]:
 
 @contextlib.contextmanager
 def _plain_interrupts() -> Iterator[None]:
-    """On Ctrl-C, Ray Train ends its workers and exits as if all were well."""
-    with cluster.keeping_handler(signal.SIGINT):
-        try:
-            yield
-        except SystemExit:
-            raise KeyboardInterrupt from None
+    """On Ctrl-C, Ray Train's handler ends the workers and exits as if all were well.
+
+    Ray never takes that handler off, and it keeps the run's controller alive.
+    """
+    handler = signal.getsignal(signal.SIGINT)
+    try:
+        yield
+    except SystemExit:
+        raise KeyboardInterrupt from None
+    finally:
+        if handler is not None and threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGINT, handler)

@@ -21,7 +21,9 @@ from workflows.store.location import Location
 from workflows.terminal import Say
 
 _NAME = "trial"
+_PROBE = ".validate_storage_marker"  # an empty file of Tune's
 _SECONDS_BETWEEN_LOOKS = 2
+_RETRIES = 2  # of a trial whose process died
 _QUIET_TUNE = {"TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1", "TUNE_DISABLE_SIGINT_HANDLER": "1", "RAY_AIR_NEW_OUTPUT": "0"}
 
 
@@ -32,7 +34,7 @@ def run_trials(jobs: Sequence[Job], folder: Location, at_once: Callable[[], int]
     key = uuid.uuid4().hex
     # Through the object store, so that no row of a job is pickled into the experiment's folder.
     trainable = tune.with_parameters(_trial, say=say, key=key, jobs={job.name: job for job in jobs})
-    results = tune.Tuner(
+    tuner = tune.Tuner(
         # A trial only waits for its workers. Holding a CPU as well would starve them on a small machine.
         tune.with_resources(trainable, tune.PlacementGroupFactory([{"CPU": 0, **internals.ON_THE_HEAD}])),
         tune_config=tune.TuneConfig(
@@ -46,10 +48,18 @@ def run_trials(jobs: Sequence[Job], folder: Location, at_once: Callable[[], int]
             name=folder.name,
             storage_path=folder.parent.path,
             storage_filesystem=folder.filesystem,
-            callbacks=[JsonLoggerCallback(), Board()],
+            failure_config=tune.FailureConfig(max_failures=_RETRIES),
+            callbacks=[JsonLoggerCallback(), Board(), _Recovery(say)],
             verbose=0,
         ),
-    ).fit()
+    )
+    try:
+        results = tuner.fit()
+    except Exception:
+        # Tune hides a failed write, and then fails to read the file back. A write of our own names the cause.
+        (folder / _PROBE).write_bytes(bytes(1 << 20))
+        (folder / _PROBE).write_bytes(b"")
+        raise
     succeeded = {each.config[_NAME] for each in results if each.config and each.metrics and not each.error}
     return {job.name: _error(f"{key}/{job.name}") for job in jobs if job.name not in succeeded}
 
@@ -81,6 +91,24 @@ class _Listed(Searcher):
 
     def save(self, checkpoint_path: str) -> None:
         """A sweep resumes from its own files."""
+
+
+class _Recovery(tune.Callback):
+    """Frees the resources of a trial whose process died, and lets Tune retry only such trials."""
+
+    def __init__(self, say: Say) -> None:
+        self._say = say
+
+    def on_trial_result(self, trial: Any, result: dict[str, Any], **_: Any) -> None:
+        if result.get("failed"):
+            trial.max_failures = 0  # its error would only come again
+
+    def on_trial_recover(self, trial: Any, **_: Any) -> None:
+        self._say(f"{_name_of(trial)}: its process died; trying again")
+        internals.free_abandoned_groups()
+
+    def on_trial_error(self, **_: Any) -> None:
+        internals.free_abandoned_groups()
 
 
 def _name_of(trial: Any) -> str:

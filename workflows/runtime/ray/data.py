@@ -13,7 +13,7 @@ import ray.data
 from datagen.errors import UserError, is_out_of_memory
 from workflows.runtime.executor import SAVE_MEMORY
 from workflows.runtime.placement import Placement
-from workflows.runtime.ray import cluster, internals
+from workflows.runtime.ray import internals
 from workflows.terminal import Progress, Say
 
 _ATTEMPTS, _PARTS_A_BLOCK = 3, 16
@@ -28,9 +28,6 @@ def run_parts(
     workers: Placement | int | None,
     most_cpus: int,
 ) -> None:
-    if cluster.is_private():
-        internals.spare_data_its_actors()
-        internals.wake_data_at_once()
     context = ray.data.DataContext.get_current()
     context.enable_progress_bars = context.print_on_execution_start = False
     items = [{"part": pickle.dumps(part), "key": uuid.uuid4().hex} for part in parts]
@@ -59,7 +56,7 @@ def run_parts(
 
 
 def _bundles(items: list[Any], workers: int) -> Iterator[list[Any]]:
-    """Stock Ray Data idles a worker for a tenth of a second between blocks. They shrink, so that all end together."""
+    """Ray Data idles a worker for a tenth of a second between blocks. They shrink, so that all end together."""
     first = 0
     while left := len(items) - first:
         size = min(max(left // (2 * workers), 1), _PARTS_A_BLOCK)

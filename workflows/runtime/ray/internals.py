@@ -1,12 +1,9 @@
 """Every use of what Ray does not promise to keep. Look here first after upgrading Ray.
 
-Those of Ray Data and Ray Train are imported when called, since few processes need both.
+Those of Ray Train are imported when called, since few processes need it.
 """
 
 import contextlib
-import functools
-import types
-import uuid
 from collections.abc import Iterator, Mapping
 from typing import Any
 from unittest import mock
@@ -21,20 +18,15 @@ from ray.util.placement_group import PlacementGroup
 HEAD = "node:__internal_head__"  # the resource that marks it
 ON_THE_HEAD = {HEAD: 0.001}  # for what must outlive any worker node
 _NAMESPACE = "anaume"
-_BRIEFLY = 0.01  # seconds
 
 
 @contextlib.contextmanager
 def starting_quietly() -> Iterator[None]:
     ray_constants.ENABLE_RAY_CLUSTER = False  # Ray read the variable when it was imported
-    # Even without a dashboard, this server asks cloud metadata addresses who hosts it. No setting stops that,
-    # and nothing here needs the server.
-    unstarted = ["start_api_server"]
-    # One node has nothing to scale, and no log goes to the driver. Each of these costs a second of CPU.
-    unstarted += ["start_monitor", "start_log_monitor"]
     with (
-        mock.patch.multiple("ray._private.node.Node", **dict.fromkeys(unstarted, mock.DEFAULT)),
-        # The node's agent is then started without its servers, which only a dashboard would call.
+        # Even without a dashboard, this server asks cloud metadata addresses who hosts it. No setting stops that.
+        mock.patch("ray._private.node.Node.start_api_server"),
+        # The node's agent is then started without its servers, one of which takes jobs.
         mock.patch("ray._private.utils.get_dashboard_dependency_error", return_value=ImportError()),
     ):
         yield
@@ -48,43 +40,6 @@ def leaving_sigterm_alone() -> Iterator[None]:
         mock.patch.object(ray_constants, "RAY_DISABLE_FAILURE_SIGNAL_HANDLER", True),
     ):
         yield
-
-
-@functools.cache
-def spare_data_its_actors() -> None:
-    """Ray Data starts one for the dashboard and one for the autoscaler. Each costs two seconds of CPU."""
-    from ray.data._internal import stats
-    from ray.data._internal.execution import streaming_executor
-    from ray.data._internal.execution.interfaces import ExecutionResources
-
-    class OneNode:
-        def __init__(self, *_: Any, **__: Any) -> None:
-            self._resources = ExecutionResources.from_resource_dict(ray.cluster_resources())
-
-        def get_total_resources(self) -> Any:
-            return self._resources
-
-        def try_trigger_scaling(self) -> None:
-            """There is nothing to scale."""
-
-        on_executor_shutdown = try_trigger_scaling
-
-    streaming_executor.create_cluster_autoscaler = OneNode
-    for name in ("update_execution_metrics", "update_iteration_metrics", "register_dataset_to_stats_actor"):
-        setattr(stats._StatsManager, name, lambda *_, **__: None)
-    stats._StatsManager.gen_dataset_id_from_stats_actor = lambda: uuid.uuid4().hex
-
-
-@functools.cache
-def wake_data_at_once() -> None:
-    """Ray Data waits a tenth of a second for all its tasks, while the worker whose task has ended stands idle."""
-    from ray.data._internal.execution import streaming_executor_state
-
-    def wait(references: list[Any], **named: Any) -> Any:
-        ray.wait(references, **named | {"num_returns": 1})
-        return ray.wait(references, **named | {"timeout": _BRIEFLY})
-
-    streaming_executor_state.ray = types.SimpleNamespace(**vars(ray) | {"wait": wait})
 
 
 def free_resources() -> dict[str, Mapping[str, float]]:
@@ -139,30 +94,21 @@ def forget(key: str) -> None:
     internal_kv._internal_kv_del(key, namespace=_NAMESPACE)
 
 
-def lean_trainer() -> Any:
-    """Ray Train's trainer without two helpers, each a process that imports all of Ray Train for each run.
+def trainer_class() -> Any:
+    """Ray Train's trainer without the helper process that frees the resources of a dead controller.
 
-    One hands out Ray datasets, which no worker here reads. The other frees the resources of a dead controller, which
-    Ray does at the job's end anyway, and without a dashboard it holds up the end of each run for twelve seconds.
+    Without a dashboard, the helper frees nothing and delays the end of each run by twelve seconds.
+    `free_abandoned_groups` does its work.
     """
-    from ray.train.v2._internal.callbacks.datasets import DatasetsCallback
     from ray.train.v2._internal.callbacks.placement_group_callback import PlacementGroupCleanerCallback
-    from ray.train.v2._internal.execution.callback import WorkerGroupCallback
     from ray.train.v2.api.data_parallel_trainer import DataParallelTrainer
 
-    class NoDatasets(WorkerGroupCallback):
-        def before_init_train_context(self, workers: list[Any]) -> dict[str, list[None]]:
-            return {"dataset_shard_provider": [None] * len(workers)}
-
-    class LeanTrainer(DataParallelTrainer):
+    class Trainer(DataParallelTrainer):
         def _create_default_callbacks(self) -> list[Any]:
-            unused = DatasetsCallback, PlacementGroupCleanerCallback
-            return [
-                NoDatasets(),
-                *(each for each in super()._create_default_callbacks() if not isinstance(each, unused)),
-            ]
+            callbacks = super()._create_default_callbacks()
+            return [each for each in callbacks if not isinstance(each, PlacementGroupCleanerCallback)]
 
-    return LeanTrainer
+    return Trainer
 
 
 def torch_backend() -> Any:

@@ -27,7 +27,7 @@ def fit(run: Fit, say: Say) -> list[BaseException]:
     # A trial's own `say` already reaches the driver.
     relayed = relay.relay() if say is terminal.say else contextlib.nullcontext(say)
     with relayed as say_from_afar, _backend(placement.workers) as backend, _plain_interrupts():
-        trainer = internals.lean_trainer()(
+        trainer = internals.trainer_class()(
             lambda _: run.work(say_from_afar, _report),
             train_loop_config=dict(run.params),
             backend_config=backend,

@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+# In this order: the cluster that test_drills.py starts lives until pytest ends.
+DRILLS := $(patsubst %,tests/drills/test_%.py,signals one_machine growing drills)
 
 .PHONY: install demo test drills bench lint
 
@@ -21,12 +23,12 @@ lint: $(INSTALLED)
 	$(BIN)/lint-imports
 
 test: lint
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
+	OMP_NUM_THREADS=1 $(BIN)/pytest -m "not slow" -n 2 --dist loadfile --no-loadscope-reorder
 
 # Linux only: the drills get a network and mounts of their own.
 drills: $(INSTALLED)
-	unshare --map-root-user --net --mount sh -c 'ip link set lo up && $(BIN)/pytest tests/drills/test_growing.py tests/drills/test_drills.py'
-	SLOW=1 $(BIN)/pytest tests/workflows/test_two_workers.py tests/workflows/test_serving.py
+	$(BIN)/pytest -m slow
+	unshare --map-root-user --net --mount sh -c 'ip link set lo up && $(BIN)/pytest $(DRILLS)'
 
 # make bench CORPUS=FOLDER_OF_TXT [LLADA=CLONE_OF_LLADA/generate.py]
 bench: $(INSTALLED)

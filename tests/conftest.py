@@ -19,6 +19,10 @@ def masked_folder(tmp_path_factory):
     return tiny_masked.save(tmp_path_factory.mktemp("masked"))
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "slow: left out of `make test`, and run by `make drills`")
+
+
 def pytest_collection_modifyitems(items):
-    """Ray's tests take one process nearly all the time, so they must start first."""
+    """Ray's tests are the longest file, so they start first."""
     items.sort(key=lambda item: item.path.name != "test_on_ray.py")

@@ -1,5 +1,4 @@
 import json
-import os
 import re
 import struct
 from pathlib import Path
@@ -12,7 +11,7 @@ from tensorboardX.proto.event_pb2 import Event
 from workflows import cli
 
 STORED = Path(__file__).parents[1] / "stored"
-slow = pytest.mark.skipif("SLOW" not in os.environ, reason="slow; `make drills` runs it, and so does SLOW=1")
+slow = pytest.mark.slow
 
 
 def anaume(*words, code=0, ray=False):

@@ -1,4 +1,4 @@
-"""Each path through Ray, once and for real. They share one private Ray, and so one file."""
+"""Each path through Ray, once and for real. All but the sweeps share one private Ray, and so one file."""
 
 import contextlib
 import functools
@@ -21,7 +21,8 @@ from tensorboardX.proto.plugin_hparams_pb2 import HParamsPluginData
 
 from datagen.errors import UserError
 from tests import questions, s3, tiny
-from tests.workflows.helpers import anaume, events, figures, read_json, rows, train_flags
+from tests.drills.commands import Command
+from tests.workflows.helpers import anaume, events, figures, read_json, rows, slow, train_flags
 from workflows import api
 from workflows.configs import WorkerOptions
 from workflows.runtime.executor import Job
@@ -38,7 +39,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*tie_word_embeddings")
 STATUTES = Path(__file__).parents[3] / "shared/data/corpora/finance_statutes"
 
 
-@pytest.fixture(scope="module", autouse=True)
+@pytest.fixture(scope="module")
 def private_ray(surroundings):
     """It counts a GPU whether torch can use one or not, as Ray does on Apple silicon."""
     with pytest.MonkeyPatch.context() as patch:
@@ -54,7 +55,7 @@ def watched_sockets():
     addresses, commands, stop = set(), set(), threading.Event()
 
     def watch():
-        while not stop.wait(0.2):
+        while not stop.wait(1):
             for process in psutil.Process().children(recursive=True):
                 with contextlib.suppress(psutil.Error):
                     commands.add(" ".join(process.cmdline()))
@@ -76,17 +77,24 @@ def sweep_flags(dataset, model_folder):
     return ["sweep", *train_flags(dataset, model_folder)[1:], *own]
 
 
-@pytest.fixture(scope="module")
-def together(dataset, model_folder, tmp_path_factory):
-    """A sweep of the base and one trial, on two workers."""
+@pytest.fixture(
+    scope="module",
+    params=[
+        pytest.param([], id="defaults"),
+        pytest.param(["--workers", 2, "--pack-tokens", 500, "--device", "cpu"], id="two-workers", marks=slow),
+    ],
+)
+def together(request, surroundings, dataset, model_folder, tmp_path_factory):
+    """A sweep of the base and one trial, run as a user runs it: by a process of its own, which starts its own Ray."""
     folder = tmp_path_factory.mktemp("together")
-    words = [*sweep_flags(dataset, model_folder), "--workers", 2, "--pack-tokens", 500, "--device", "cpu"]
-    with watched_sockets() as (addresses, commands):
-        anaume(*words, "--out", folder, ray=True)
+    words = [*sweep_flags(dataset, model_folder), *request.param, "--out", folder]
+    environment = {name: each for name, each in os.environ.items() if not name.startswith(("OMP_", "RAY_", "ANAUME_"))}
+    with watched_sockets() as (addresses, commands), Command(*words, env=environment) as run:
+        assert run.end() == 0
     return folder, addresses, commands
 
 
-def test_two_workers_take_the_same_steps_as_one(alone, together):
+def test_workers_on_ray_take_the_same_steps_as_this_process(alone, together):
     adapters = alone, together[0] / "adapters/m-0.5"
     one, two = (read_json(folder / "steps.json") for folder in adapters)
     assert len(one) == 3
@@ -97,7 +105,8 @@ def test_two_workers_take_the_same_steps_as_one(alone, together):
 
 
 def test_a_sweep_on_ray_has_the_figures_of_a_local_one(together, dataset, model_folder, tmp_path):
-    anaume(*sweep_flags(dataset, model_folder), "--device", "cpu", "--out", tmp_path)
+    device = read_json(together[0] / "run.json")["config"]["device"]
+    anaume(*sweep_flags(dataset, model_folder), "--device", device, "--out", tmp_path)
     assert figures(together[0]) == pytest.approx(figures(tmp_path), abs=1e-4)
     assert len(figures(tmp_path)) > 10
 
@@ -136,29 +145,33 @@ def test_the_private_ray_stays_on_loopback(together):
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="here torch can use the GPU")
-def test_a_gpu_that_torch_cannot_use_is_not_asked_for():
+def test_a_gpu_that_torch_cannot_use_is_not_asked_for(private_ray):
     assert ray.cluster_resources()["GPU"] == 1
     assert not RayExecutor().place(WorkerOptions(model="m")).gpu
     with pytest.raises(UserError, match="use --device cpu"):
         RayExecutor().place(WorkerOptions(model="m", device="gpu"))
 
 
-def test_more_workers_than_the_cluster_can_have_are_refused(corpus, dataset, model_folder, tmp_path, refusal):
+def test_more_workers_than_the_cluster_can_have_are_refused(
+    private_ray, corpus, dataset, model_folder, tmp_path, refusal
+):
     for words in (["tasks", corpus], [*train_flags(dataset, model_folder), "--batch-size", 5000]):
         assert "more than this cluster can ever give" in refusal(*words, "--workers", 5000, "--out", tmp_path, ray=True)
         assert not (tmp_path / "manifest.json").exists()
 
 
-def test_two_workers_make_the_rows_that_this_process_does(corpus, tmp_path):
+@pytest.mark.parametrize("more", [[], *[pytest.param([STATUTES], marks=slow, id="statutes")] * STATUTES.is_dir()])
+def test_two_workers_make_the_rows_that_this_process_does(private_ray, more, corpus, tmp_path):
     (tmp_path / "q.csv").write_bytes(questions.as_csv([[f"正しいか。{tiny.TEXTS[3][5:45]}", "○", "×", "A"]]))
-    words = ["tasks", corpus, *[STATUTES] * STATUTES.is_dir(), "--decontaminate", f"mine={tmp_path / 'q.csv'}"]
+    words = ["tasks", corpus, *more, "--decontaminate", f"mine={tmp_path / 'q.csv'}"]
     anaume(*words, "--out", tmp_path / "here")
     anaume(*words, "--workers", 2, "--out", tmp_path / "ray", ray=True)
     assert rows(tmp_path / "ray") == rows(tmp_path / "here")
     assert read_json(tmp_path / "ray/manifest.json")["drops"]["benchmark_overlap"] == 1
 
 
-def test_sharded_workers_take_them_too_from_and_to_s3(alone, bucket, dataset, model_folder, tmp_path):
+@slow
+def test_sharded_workers_take_them_too_from_and_to_s3(private_ray, alone, bucket, dataset, model_folder, tmp_path):
     words = train_flags(s3.upload(dataset, "dataset"), s3.upload(model_folder, "model"))
     anaume(
         *words,
@@ -207,8 +220,9 @@ def with_faults(monkeypatch, log, faults):
     monkeypatch.setitem(objectives.SETUPS, "sft", Faulty)
 
 
+@slow
 def test_faults_cost_only_the_steps_since_the_last_good_checkpoint(
-    alone, dataset, model_folder, tmp_path, monkeypatch, refusal, capsys
+    private_ray, alone, dataset, model_folder, tmp_path, monkeypatch, refusal, capsys
 ):
     out, log = tmp_path / "out", tmp_path / "log"
     command = [*train_flags(dataset, model_folder), "--checkpoint-minutes", 0, "--out", out]
@@ -229,7 +243,7 @@ def test_faults_cost_only_the_steps_since_the_last_good_checkpoint(
     torch.testing.assert_close(two, one, atol=1e-5, rtol=0)
 
 
-def test_a_command_joins_the_cluster_at_ray_address(corpus, dataset, tmp_path):
+def test_a_command_joins_the_cluster_at_ray_address(private_ray, corpus, dataset, tmp_path):
     jobs = len(ray._private.state.jobs())
     words = ["tasks", corpus, "--out", tmp_path, "--validation-share", "0.2"]
     environment = os.environ | {"RAY_ADDRESS": ray.get_runtime_context().gcs_address}
@@ -239,7 +253,7 @@ def test_a_command_joins_the_cluster_at_ray_address(corpus, dataset, tmp_path):
     assert rows(tmp_path) == rows(dataset)
 
 
-def test_a_terminated_command_says_so_in_one_line_and_frees_its_folder(tmp_path):
+def test_a_terminated_command_says_so_in_one_line_and_frees_its_folder(private_ray, tmp_path):
     words = ["problems", "sudoku", "--size", "9", "--count", "1000000", "--out", tmp_path]
     environment = os.environ | {"RAY_ADDRESS": ray.get_runtime_context().gcs_address}
     with subprocess.Popen([sys.executable, "-m", "workflows", *words], env=environment, stderr=subprocess.PIPE) as run:
@@ -248,26 +262,33 @@ def test_a_terminated_command_says_so_in_one_line_and_frees_its_folder(tmp_path)
         run.send_signal(signal.SIGTERM)
         try:
             said = run.communicate(timeout=30)[1]
-        except subprocess.TimeoutExpired:  # the first signal is now and then lost
-            run.send_signal(signal.SIGTERM)
-            try:
-                said = run.communicate(timeout=60)[1]
-            finally:
-                run.kill()
+        finally:
+            run.kill()
     [line] = said.decode().splitlines()
     assert (run.returncode, line[:19]) == (143, "anaume: interrupted")
     assert not list(tmp_path.glob(".anaume-*"))
 
 
-def test_a_trial_that_fails_or_dies_sinks_no_other(tmp_path):
+@slow
+def test_a_trial_that_fails_or_dies_sinks_no_other(private_ray, tmp_path):
+    log = tmp_path / "log"
+
     def refused(say):
+        with log.open("a") as file:
+            file.write("refused ")
         raise UserError("no rows")
 
-    runs = {"refused": refused, "dead": lambda say: os._exit(1), "fine": lambda say: {"score": 2.0}}
+    def dead(say):
+        with log.open("a") as file:
+            file.write("dead ")
+        os._exit(1)
+
+    runs = {"refused": refused, "dead": dead, "fine": lambda say: {"score": 2.0}}
     jobs, folder = [Job(name, {"m": 1}, run) for name, run in runs.items()], Location.of(str(tmp_path))
     (folder / "tune/notes.txt").write_bytes(b"mine")
     errors = RayExecutor().tune(jobs, folder / "tune", lambda: 3)
     assert errors == {"refused": "no rows", "dead": "its process died, most often for lack of memory"}
+    assert sorted(log.read_text().split()) == ["dead", "dead", "dead", "refused"]  # only a death is retried
 
     RayExecutor().record([jobs[2], jobs[0]], folder / "tune")
     grid = ResultGrid(ExperimentAnalysis(tmp_path / "tune"))
@@ -297,14 +318,15 @@ def dying(folder, deaths):
     return functools.partial(work, folder)
 
 
-@pytest.mark.parametrize("workers", [ONE_WORKER, 1])
-def test_a_lost_worker_repeats_only_its_own_part(tmp_path, workers):
+@pytest.mark.parametrize("workers", [pytest.param(ONE_WORKER, marks=slow), 1])
+def test_a_lost_worker_repeats_only_its_own_part(private_ray, tmp_path, workers):
     parts = ["first", "heavy", *"abcdef"]
     RayExecutor().map("part", dying(tmp_path, 1), parts, print, workers)
     assert {each.name: len(each.read_text()) for each in tmp_path.iterdir()} == dict.fromkeys(parts, 1) | {"heavy": 2}
 
 
-def test_a_part_that_kills_every_worker_ends_the_run(tmp_path):
+@slow
+def test_a_part_that_kills_every_worker_ends_the_run(private_ray, tmp_path):
     with pytest.raises(UserError, match="3 workers died on one part"):
         RayExecutor().map("part", dying(tmp_path, 99), ["heavy"], print, ONE_WORKER)
     assert (tmp_path / "heavy").read_text() == "xxx"

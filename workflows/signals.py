@@ -7,6 +7,7 @@ Only the standard library is imported here, so that the handlers are in place ea
 
 import atexit
 import contextlib
+import functools
 import os
 import signal
 import sys
@@ -38,8 +39,9 @@ def install() -> None:
     signal.set_wakeup_fd(writer)
     os.register_at_fork(after_in_child=lambda: signal.set_wakeup_fd(-1))
     threading.Thread(target=_end_on_signal, args=(reader, os.dup(2)), daemon=True).start()
+    handler = functools.partial(_interrupt, os.open(os.devnull, os.O_WRONLY))
     for number in _numbers:
-        signal.signal(number, _interrupt)
+        signal.signal(number, handler)
     atexit.register(_ignore_from_now_on)
 
 
@@ -55,11 +57,10 @@ def interruptible() -> Iterator[None]:
         _wait_if_ending()
 
 
-def _interrupt(number: int, frame: FrameType | None) -> None:
+def _interrupt(nowhere: int, number: int, frame: FrameType | None) -> None:
     global _has_signal
-    if not _has_signal:
-        _has_signal = True
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # interrupted libraries print tracebacks
+    _has_signal = True
+    os.dup2(nowhere, 2)  # interrupted libraries print tracebacks
     if _is_working and not _is_cleaning_up() and not _is_importing(frame):
         raise KeyboardInterrupt
 

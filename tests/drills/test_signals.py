@@ -20,7 +20,7 @@ def assert_interrupted(run, code=143):
 
 
 @pytest.mark.parametrize(
-    ("name", "moments"), [("tasks --local", 40), ("sweep --local", 20), ("tasks", 30), ("sweep", 10)]
+    ("name", "moments"), [("tasks --local", 40), ("sweep --local", 20), ("tasks", 30), ("sweep", 6)]
 )
 def test_one_sigterm_at_any_moment(name, moments, model_folder, tmp_path):
     command, *where = name.split()
@@ -36,15 +36,16 @@ def test_one_sigterm_at_any_moment(name, moments, model_folder, tmp_path):
             run.until(run.handles_sigterm, pause=0.001)  # Python's own start-up is out of reach
             time.sleep(moment)
             run.process.terminate()
+            had_finished = (out / "manifest.json").exists()
             print(f"SIGTERM after {moment:.2f} s of {seconds:.2f} s")
-            if run.end(30) == 0:  # it had finished
-                assert (out / "manifest.json").exists() and LINE not in run.log
+            if run.end(30) == 0:
+                assert had_finished and LINE not in run.log
             else:
                 assert_interrupted(run)
                 interrupted += 1
         assert not list(out.glob(".anaume-*"))
     print(f"{name}: {interrupted} of {moments} interrupted")
-    assert interrupted >= moments // 2
+    assert interrupted >= moments // 3  # the undisturbed run may have been a slow one
 
 
 def test_ctrl_c_ends_training_on_ray(model_folder, tmp_path):

@@ -4,6 +4,7 @@ Each run writes a lock file of its own and then looks for others, so of two runs
 """
 
 import contextlib
+import functools
 import os
 import re
 import socket
@@ -18,6 +19,7 @@ from typing import Any
 import psutil
 
 from datagen.errors import UserError
+from workflows import signals
 from workflows.store import replacing
 from workflows.store.kinds import RUN
 from workflows.store.location import STAGING, Location
@@ -44,6 +46,8 @@ def held(out: str) -> Iterator[None]:
         with contextlib.ExitStack() as stack:
             try:
                 _write(mine)
+                signals.last_steps.append(release := functools.partial(_release, mine))
+                stack.callback(signals.last_steps.remove, release)
                 stack.enter_context(_beating(mine))
             except OSError:
                 # A run that is finished needs no room.
@@ -66,6 +70,12 @@ def held(out: str) -> Iterator[None]:
             mine.delete()
             for each in new_folders:
                 each.rmdir()  # only if the command wrote nothing
+
+
+def _release(lock: Location) -> None:
+    """When a signal ends the process before the work has stopped."""
+    with contextlib.suppress(OSError):
+        lock.delete()
 
 
 def _write(lock: Location) -> None:

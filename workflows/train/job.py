@@ -13,6 +13,7 @@ from workflows.data.dataset import Dataset
 from workflows.data.passages import PassageSet
 from workflows.runtime.executor import Evicted, Executor, Fit, WorkerLost
 from workflows.runtime.placement import Placement
+from workflows.store import folders, integrity
 from workflows.store.kinds import MANIFEST
 from workflows.store.location import Location
 from workflows.store.output import Output
@@ -58,8 +59,9 @@ class TrainingJob:
     def run(self, say: Say, on_train_end: OnTrainEnd | None = None) -> None:
         """What `on_train_end` leaves undone, as on sharded or lost workers, is the caller's to do."""
         spec = self.spec
-        if (spec.output.folder / MANIFEST).is_file():  # a trial is run again if its process dies, even after training
-            return
+        manifest = folders.manifest_of(spec.output.folder)
+        if manifest and integrity.is_whole(spec.output.folder, manifest):
+            return  # a trial is run again if its process dies, even after training
         spec.output.begin()
         say(f"training {spec.steps:,} steps on {spec.placement}")
         fruitless, checkpoint = 0, spec.checkpoints.newest_whole(say)

@@ -39,6 +39,7 @@ def solved(balanced):
 
 
 @pytest.mark.parametrize("balanced", [False, True])
+@pytest.mark.slow
 def test_prosqa_has_the_published_means(balanced):
     means = [mean(each[name] for each in solved(balanced)) for name in ("nodes", "edges", "path")]
     assert means == pytest.approx([23, 36, 3.8], rel=0.1)

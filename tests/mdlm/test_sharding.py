@@ -77,6 +77,7 @@ def sharded(tmp_path_factory):
 
 
 @pytest.mark.parametrize(("make", "file"), [(whole_bert, "model"), (lora_on_bf16, "adapter_model")])
+@pytest.mark.slow
 def test_two_sharded_workers_train_resume_and_save_as_one_does(make, file, sharded, tmp_path):
     run(make, tmp_path, 1)
     one, two = (load_file(each / f"{file}.safetensors") for each in (tmp_path, sharded / make.__name__))

@@ -115,10 +115,12 @@ def over_seeds(seeds, spread, n):
 
 
 @pytest.mark.parametrize(("seeds", "spread", "n"), [(3, 0, 400), (3, 0.03, 400), (5, 0.06, 400), (3, 0.03, 4183)])
+@pytest.mark.slow
 def test_it_does_so_when_training_seeds_differ(seeds, spread, n):
     assert over_seeds(seeds, spread, n) == ABOUT_95
 
 
+@pytest.mark.slow
 def test_two_seeds_on_a_large_set_fall_short_by_no_more_than_the_docs_say():
     assert 0.89 < over_seeds(2, 0.03, 4183) < 0.95
 

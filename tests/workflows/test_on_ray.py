@@ -29,6 +29,7 @@ from workflows.runtime.executor import Job
 from workflows.runtime.placement import Placement
 from workflows.runtime.ray import cluster
 from workflows.runtime.ray.executor import RayExecutor
+from workflows.store.folders import manifest_of
 from workflows.store.kinds import EXPERIMENT
 from workflows.store.location import Location
 from workflows.sweep.search import score_of
@@ -117,9 +118,8 @@ def test_a_finished_sweep_opens_as_a_result_grid_with_its_parameters_and_metrics
     assert (sorted(each.config["trial"] for each in grid), grid.errors) == (["base", "m-0.5"], [])
     best = grid.get_best_result("blank_loss", "min")
     assert {"trial": "m-0.5", "m": 0.5, "lr": 0.01, "batch_size": 5, "lora_rank": 16}.items() <= best.config.items()
-    picking = score_of(
-        Location.of(str(folder)), read_json(folder / "manifest.json"), "blank_loss", {}, [Trial({"m": 0.5}, None)]
-    )
+    place = Location.of(str(folder))
+    picking = score_of(place, manifest_of(place), "blank_loss", {}, [Trial({"m": 0.5}, None)])
     assert best.metrics["blank_loss"] == pytest.approx(-picking)
     last = read_json(folder / "adapters/m-0.5/steps.json")[-1]
     assert best.metrics_dataframe["loss"].dropna().tolist()[-1] == pytest.approx(last["loss"])  # through Ray Train

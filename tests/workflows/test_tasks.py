@@ -260,6 +260,7 @@ def test_show_prints_prompts_and_answers(dataset, capsys):
 
 
 @pytest.mark.skipif(not STATUTES.is_dir(), reason="the finance statutes are not beside this checkout")
+@pytest.mark.slow
 def test_real_statutes_give_valid_rows(tmp_path):
     anaume("tasks", STATUTES, "--out", tmp_path)
     made = rows(tmp_path)
@@ -363,6 +364,7 @@ def test_a_preview_imports_no_ray(corpus):
 @pytest.mark.parametrize(
     ("name", "encoding"), [("finance_statutes", "utf-8"), ("aozora", "cp932"), ("case_reports", "utf-8")]
 )
+@pytest.mark.slow
 def test_real_corpora_lose_their_markup_and_account_for_every_character(name, encoding, tmp_path):
     anaume("tasks", STATUTES.parent / name, "--encoding", encoding, "--unit", "paragraph", "--out", tmp_path)
     texts = {row["text"] for row in rows(tmp_path)}

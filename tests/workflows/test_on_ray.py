@@ -34,6 +34,7 @@ from workflows.store.kinds import EXPERIMENT
 from workflows.store.location import Location
 from workflows.sweep.search import score_of
 from workflows.train import objectives
+from workflows.train.sft import SftSetup
 from workflows.trials.training import Trial
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*tie_word_embeddings")
@@ -203,7 +204,7 @@ def test_sharded_workers_take_them_too_from_and_to_s3(private_ray, alone, bucket
 def with_faults(monkeypatch, log, faults):
     """Workers note each step that they begin, and make a step's fault the first time they reach it."""
 
-    class Faulty(objectives.SETUPS["sft"]):
+    class Faulty(SftSetup):
         def collator(self, rows):
             draw = super().collator(rows)
 
@@ -217,7 +218,7 @@ def with_faults(monkeypatch, log, faults):
 
             return noted
 
-    monkeypatch.setitem(objectives.SETUPS, "sft", Faulty)
+    monkeypatch.setattr(objectives, "setup_type", lambda _: Faulty)
 
 
 @slow

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from datagen import templates
 from datagen.errors import UserError
 from datagen.options import Seeded, flag, option, with_options
-from datagen.tasks.kinds import KINDS, blank
+from datagen.tasks.kinds import KINDS, blank, switch_of
 
 PartOfSpeech = Literal["noun", "proper_noun", "verb", "adjective", "adverb"]
 BlankChoice = Literal["informative", "paper"]
@@ -16,7 +16,9 @@ BlankChoice = Literal["informative", "paper"]
 
 def _options_of_the_kinds() -> Iterator[tuple[str, tuple[Any, Any]]]:
     for name, kind in KINDS.items():
-        if kind.is_optional:
+        if kind.count:
+            yield kind.count.option, (int, option(0, help=kind.count.help, low=0, high=kind.count.most))
+        elif kind.is_optional:
             yield name, (bool, option(False, help=f"also make the {name} task, which {kind.about}"))
         if kind.template:
             fields = " and ".join(f"{{{each}}}" for each in (*kind.template.required, *kind.template.optional))
@@ -51,7 +53,7 @@ class TaskConfig(Seeded):
             raise UserError("--parts-of-speech needs at least one")
         for name in self._templates:  # a bad one is refused now, and not in a worker
             if name not in self.tasks and getattr(self, f"{name}_template") is not None:
-                raise UserError(f"{flag(name)}-template needs {flag(name)}")
+                raise UserError(f"{flag(name)}-template needs {flag(switch_of(name))}")
 
     @property
     def informative(self) -> bool:
@@ -60,7 +62,16 @@ class TaskConfig(Seeded):
     @property
     def tasks(self) -> tuple[str, ...]:
         """The kinds to make."""
-        return tuple(name for name, kind in KINDS.items() if not kind.is_optional or getattr(self, name))
+        return tuple(name for name, kind in KINDS.items() if not kind.is_optional or self.amount_of(name))
+
+    def amount_of(self, kind: str) -> int:
+        """The value of an optional kind's switch or count."""
+        return int(getattr(self, switch_of(kind)))
+
+    @property
+    def growth(self) -> int:
+        """About how many times more rows it makes of a text than the defaults do. Parts are that much smaller."""
+        return self.draws + sum(self.amount_of(name) for name, kind in KINDS.items() if kind.count) // 4
 
     @cached_property
     def fixed_wording(self) -> str:

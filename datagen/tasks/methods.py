@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from datagen import keyed
 from datagen.tasks.kinds.base import MARKER
-from datagen.tasks.names import BLANK, RECOVER, TEXT
+from datagen.tasks.names import BLANK, QUESTION, RECOVER, TEXT
 
 Method = Literal["blanks", "text", "no-hints", "recover"]
 Row = Mapping[str, Any]
@@ -37,7 +37,8 @@ def without_hints(passages: Sequence[Row], tasks: Sequence[Row]) -> Iterator[Row
 
 def recoveries(passages: Sequence[Row], tasks: Sequence[Row]) -> Iterator[Row]:
     """A passage with most words masked, to be written out whole. Each of its stored draws gives a masking."""
-    for (key, draw), row in {(row["passage_id"], row.get("draw", 0)): row for row in (*passages, *tasks)}.items():
+    drawn = (*passages, *(row for row in tasks if row["task"] != QUESTION))  # whose draws count facts
+    for (key, draw), row in {(row["passage_id"], row.get("draw", 0)): row for row in drawn}.items():
         spans, draws = [word.span() for word in _WORD.finditer(row["text"])], keyed.generator(key, RECOVER, draw)
         hidden = draws.sample(spans, round(len(spans) * draws.uniform(*_MASKED_SHARES)))
         yield _derived(row, RECOVER, draw, _RECOVER + _masked(row["text"], sorted(hidden)))

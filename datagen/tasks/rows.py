@@ -34,11 +34,15 @@ def make_tasks(
     vocabulary: Vocabulary = Vocabulary(),
     counts: WordCounts | None = None,
 ) -> Tables:
-    """`counts` are those of the whole corpus; without them, these passages are taken to be all of it."""
+    """`counts` are those of the whole corpus; without them, these passages are taken to be all of it.
+
+    A question is left out if another of these passages answers it otherwise.
+    """
     if config.informative and counts is None:
         counts = count_words({each.passage_id: each.body for each in passages}, config, vocabulary)
     known = _words_of_the_last_sample(repr(config), vocabulary.terms, vocabulary.dictionary)
     tables, kept, kinds = [TASK_SCHEMA.empty_table()], [], {name: KINDS[name].make for name in config.tasks}
+    prepared = {name: prepare(passages) for name in kinds if (prepare := KINDS[name].prepare)}
     for first in range(0, len(passages), _PASSAGES_A_BATCH):
         batch = passages[first : first + _PASSAGES_A_BATCH]
         rows = []
@@ -53,10 +57,10 @@ def make_tasks(
             )
             given: list[str] = []
             for name, make in kinds.items():
-                tasks = list(make(Material(passage, config, tally, words, counts, bool(given))))
-                for draw, (prompt, completion, blanks) in enumerate(tasks):
+                tasks = list(make(Material(passage, config, tally, words, counts, bool(given), prepared.get(name))))
+                for draw, (prompt, completion, blanks, origin) in enumerate(tasks):
                     identity = f"{key}-{name}-{draw}", doc_id, key, draw, source
-                    rows.append((*identity, name, prompt, completion, text, blanks, starts))
+                    rows.append((*identity, name, prompt, completion, text, blanks, starts, origin))
                 if tasks:
                     given.append(name)
                     tally.counts[f"{split}_{name}"] += len(tasks)

@@ -18,6 +18,7 @@ TASK_SCHEMA = pa.schema(
         ("text", pa.string()),
         ("blanks", pa.list_(_BLANK)),
         ("sentence_starts", pa.list_(pa.int32())),
+        ("origin", pa.string()),  # of a question; null for other tasks
     ]
 )
 PASSAGES_SCHEMA = pa.schema(

@@ -43,7 +43,7 @@ def kinds_and_sizes(texts: Sequence[str], dictionary: Dictionary) -> tuple[np.nd
     if any(dictionary):
         # Other dictionaries need not list their context ids, and a user's entries may have any.
         features, sizes = zip(*(token for text in texts for token in tokens(text, dictionary)), strict=True)
-        return np.array([_kind(each) for each in features], dtype=np.uint8), np.array(sizes)
+        return np.array([kind_of(each) for each in features], dtype=np.uint8), np.array(sizes)
     # Two numbers a token, so that there is no Python object for each.
     printed = " ".join(map(tagger_of(dictionary, "%phl %pl ").parse, texts))
     numbers = np.fromstring(printed, dtype=np.int32, sep=" ").reshape(-1, 2)
@@ -66,7 +66,7 @@ def require_unidic(dictionary: Dictionary) -> None:
 
 
 @functools.cache
-def _kind(part_of_speech: str) -> int:
+def kind_of(part_of_speech: str) -> int:
     fitting = (kind for name, kind in _KIND_BY_PART_OF_SPEECH.items() if f"{part_of_speech},".startswith(f"{name},"))
     return next(fitting, OTHER)
 
@@ -105,5 +105,5 @@ def _kind_by_context_id() -> np.ndarray:
     kinds = np.full(len(lines), OTHER, dtype=np.uint8)
     for line in lines:
         number, features = line.split(" ", 1)
-        kinds[int(number)] = _kind(",".join(features.split(",")[:3]))
+        kinds[int(number)] = kind_of(",".join(features.split(",")[:3]))
     return kinds

@@ -7,7 +7,7 @@ from typing import Literal
 
 from datagen.errors import UserError
 from datagen.options import Options, Seeded, flag, option, with_options
-from datagen.tasks.kinds import KINDS
+from datagen.tasks.kinds import KINDS, switch_of
 from datagen.tasks.names import BLANK, CONTINUATION, TEXT
 from mdlm.training.mix import Mix, Share
 
@@ -42,7 +42,9 @@ class MixtureConfig(Options):
             tasks = {only_task: _SHORTER_PASSAGES}
         else:
             tasks = {BLANK: f"use --m 0, {_LONGER_RECORDS}", CONTINUATION: f"use --m 1, {_LONGER_RECORDS}"}
-            tasks |= {task: f"make the tasks with {flag(task)}, or leave out {flag(task)}-share" for task in own}
+            tasks |= {
+                task: f"make the tasks with {flag(switch_of(task))}, or leave out {flag(task)}-share" for task in own
+            }
             shares.append(
                 Share(BLANK, _exact(m), _exact(m if self.m_end is None else self.m_end), self.blank_curriculum)
             )

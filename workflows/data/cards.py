@@ -16,7 +16,7 @@ _COLUMNS = {
     "id": "the row's stable identity",
     "doc_id": "its record's id, or a digest of that record",
     "passage_id": "a digest of the passage",
-    "draw": "which of the passage's blank layouts this is",
+    "draw": "which of the passage's blank layouts, or of its questions, this is",
     "source": "the file that the passage came from, with its page or slide",
     "task": f"one of {', '.join(KINDS)}",
     "prompt": "what the model is shown",
@@ -25,6 +25,7 @@ _COLUMNS = {
     "blanks": "a list of start, end, answer and hint; start and end count code points of the text, and a "
     "withheld hint is all underscores",
     "sentence_starts": "where each sentence or item begins in the text; what comes before the first is context",
+    "origin": "of a question: rule if it was made by rule, sheet if a FAQ has it; null for other tasks",
     "messages": "the prompt as the user's turn, and the completion as the assistant's",
 }
 

@@ -2,7 +2,7 @@
 
 from datagen.errors import UserError
 from datagen.options import flag
-from datagen.tasks.kinds import KINDS
+from datagen.tasks.kinds import KINDS, switch_of
 from workflows.analysis import quiz
 from workflows.analysis.measures import ACCURACY
 from workflows.configs.sweeps import TrainingSweep
@@ -50,7 +50,7 @@ def _declared() -> dict[str, Metric]:
 
 def _without_rows(metric: Metric) -> UserError:
     task = metric.where.get("task", "")
-    remedy = f"make the tasks with {flag(task)}" if task in KINDS and KINDS[task].is_optional else "add text"
+    remedy = f"make the tasks with {flag(switch_of(task))}" if task in KINDS and KINDS[task].is_optional else "add text"
     return UserError(
         f"--metric {metric.name} needs held-out {task or metric.evaluator} rows, and there are none; {remedy}"
     )

@@ -46,7 +46,7 @@ def sample(config: TasksCommand) -> Sample:
     tally, distinct = Tally(), dict[str, Passage]()
     read, chosen_bytes = [], sum(file.size + 1 for file in files)
     for file in sorted(files, key=lambda file: file.source):
-        budget = max(_CHARACTERS * (file.size + 1) // chosen_bytes // config.draws, _FEWEST_CHARS)
+        budget = max(_CHARACTERS * (file.size + 1) // chosen_bytes // config.growth, _FEWEST_CHARS)
         with masked_errors(corpus, config.paths):
             passages, share = _beginning(file, config, budget, tally)
         fresh = []

@@ -68,7 +68,7 @@ class Stages:
         tally = Tally()
         for number, records in enumerate(self._chunks(shard, tally)):
             part = f"{shard.name}-{number:05d}"
-            has_overrun = shard.piece and number * CHARS_A_PART > 2 * shard.piece.size * self.config.draws
+            has_overrun = shard.piece and number * CHARS_A_PART > 2 * shard.piece.size * self.config.growth
             if shard.is_long or has_overrun:
                 columns = [[source for source, _ in records], [record.to_bytes() for _, record in records]]
                 (self.work / f"records/{part}.parquet").write_table(pa.table(columns, schema=_RECORDS))
@@ -144,14 +144,16 @@ class Stages:
         counts = WordCounts(**(self.work / "counted/words.json").read_json()) if self.config.informative else None
         for row in sorted(reasons):
             passages[row].drop(reasons[row], tally)
-        tables = []
+        # Both splits at once, since a question must not have another answer in either.
+        kept = [each for row, each in enumerate(passages) if row not in reasons]
+        kept.sort(key=lambda each: SPLITS.index(each.split))
+        rows, table = make_tasks(kept, self.config, tally, vocabulary, counts)
         for split in SPLITS:
-            kept = [each for row, each in enumerate(passages) if each.split == split and row not in reasons]
-            rows, own = make_tasks(kept, self.config, tally, vocabulary, counts)
-            tables.append(own)
-            if rows:  # `datasets` refuses an empty file
-                (self.dataset / f"{split}/part-{part}.parquet").write_table(rows)
-        if table := pa.concat_tables(tables):
+            count = sum(tally.counts[f"{split}_{task}"] for task in self.config.tasks)
+            if count:  # `datasets` refuses an empty file
+                (self.dataset / f"{split}/part-{part}.parquet").write_table(rows[:count])
+            rows = rows[count:]
+        if table:
             (self.dataset / f"passages/part-{part}.parquet").write_table(table)
         self._save(f"stored/{part}.json", tally)
 
@@ -199,7 +201,7 @@ class Stages:
             for record in self._records(file, shard.piece, tally):
                 records.append((file.source, record))
                 size += len(record.text) + _CHARS_A_RECORD
-                if size * self.config.draws >= CHARS_A_PART:
+                if size * self.config.growth >= CHARS_A_PART:
                     yield records
                     records, size = [], 0
         if records:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
+from datagen.tasks.kinds import KINDS, switch_of
 from mdlm.training.config import SHARES
 from workflows.configs import TasksCommand, TrainCommand, flags
 from workflows.configs.sweeps import Sweep
@@ -59,6 +60,6 @@ def tasks_config(config: TrainCommand | Sweep) -> TasksCommand:
     if isinstance(config, Sweep):
         return flags.convert(config, TasksCommand, paths=config.corpus, out="tasks", workers=None, overwrite=False)
     shaping = {"seed": config.seed, "validation_share": 0, "blank_choice": config.blank_choice}
-    kinds = {task: bool(getattr(config, share)) for share, task in SHARES.items()}
+    kinds = {switch_of(task): KINDS[task].usual for share, task in SHARES.items() if getattr(config, share)}
     scratch = {"out": f"{WORK}/tasks", "samples": False, "local": config.local}
     return flags.build(TasksCommand, {"paths": config.corpus} | shaping | kinds | scratch)

@@ -6,6 +6,7 @@ from typing import Any, TypeVar, get_args
 
 from datagen.errors import UserError
 from datagen.options import flag
+from datagen.tasks.kinds import switch_of
 from datagen.tasks.methods import METHODS
 from mdlm.coconut.config import ArmName, CurriculumConfig
 from mdlm.training.config import SHARES, MethodConfig, MixtureConfig, TrainingConfig
@@ -120,8 +121,8 @@ def make_trial(config: Sweep, setting: dict[str, Any]) -> Trial:
     usual = _PLAIN | {name: getattr(config, name) for name in swept if hasattr(config, name) and name != "method"}
     changes = {name: value for name, value in values.items() if name in named or value != usual[name]}
     for share, task in SHARES.items():
-        if getattr(train, share) and config.corpus and not getattr(config, task):
-            raise UserError(f"{flag(share)} needs {task} rows; add {flag(task)}")
+        if getattr(train, share) and config.corpus and not getattr(config, switch_of(task)):
+            raise UserError(f"{flag(share)} needs {task} rows; add {flag(switch_of(task))}")
     return Trial(changes, train)
 
 

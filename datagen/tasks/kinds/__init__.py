@@ -11,5 +11,12 @@ _MODULES = (
     "blank",
     "continuation",
     "fim",
+    "question",
 )
 KINDS: dict[str, TaskKind] = {name: importlib.import_module(f"{__name__}.{name}").KIND for name in _MODULES}
+
+
+def switch_of(task: str) -> str:
+    """The option that makes an optional kind: its count if it has one, and else its own name."""
+    count = KINDS[task].count
+    return count.option if count else task

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 if TYPE_CHECKING:
     from datagen.corpus.passages import Passage
@@ -20,6 +20,7 @@ class Task(NamedTuple):
     prompt: str
     completion: str
     blanks: "Sequence[Blank]" = ()
+    origin: str | None = None  # of a question: who wrote it
 
 
 class Material(NamedTuple):
@@ -31,6 +32,7 @@ class Material(NamedTuple):
     words: "list[Word]"  # of its body, that may be hidden
     counts: "WordCounts | None"  # of the corpus's words, unless the blanks are the paper's
     has_tasks: bool  # from the kinds before this one
+    prepared: Any = None  # what the kind's `prepare` gave
 
 
 class Template(NamedTuple):
@@ -41,16 +43,32 @@ class Template(NamedTuple):
     optional: tuple[str, ...] = ()
 
 
+class Count(NamedTuple):
+    """An option that says how many tasks to make. It takes the place of the switch --NAME."""
+
+    option: str
+    help: str
+    usual: int  # for `train --corpus`, which has a share and no count
+    most: int
+
+
 class TaskKind(NamedTuple):
     make: Callable[[Material], Iterable[Task]]
     about: str  # follows "A NAME task" in the help and in a dataset's card
     # An optional kind is made with --NAME and trained on with --NAME-share, which is a share of these.
     share_of: Literal["examples", "continuations"] | None = "examples"
     template: Template | None = None
+    count: Count | None = None
+    prepare: "Callable[[Sequence[Passage]], Any] | None" = None  # looks at all the passages of a part, before `make`
 
     @property
     def is_optional(self) -> bool:
         return self.share_of is not None
+
+    @property
+    def usual(self) -> int | bool:
+        """The value of its switch or count that makes it."""
+        return self.count.usual if self.count else True
 
 
 def looks_like_a_marker(text: str) -> bool:

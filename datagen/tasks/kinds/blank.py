@@ -21,7 +21,7 @@ def prompt(config: "TaskConfig", around: Sequence[str], hints: Sequence[Sequence
 def _make(material: Material) -> Iterator[Task]:
     from datagen.tasks.blanks import draw_layouts  # and with it MeCab
 
-    passage, config, tally, words, counts, _ = material
+    passage, config, tally, words, counts, *_ = material
     context, text = passage.text[: passage.body_start], passage.body
     if looks_like_a_marker(passage.text):
         tally.note("looks_like_a_marker", text)

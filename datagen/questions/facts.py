@@ -1,0 +1,71 @@
+"""A fact: an answer, the gap that it leaves in its clause, and the ways to say which fact is meant."""
+
+from typing import NamedTuple
+
+from datagen.questions.predicates import Predicate
+from datagen.questions.question_words import Asking
+
+IS = "="  # in place of a particle, where the gap is what the topic is
+
+
+class Part(NamedTuple):
+    """An argument of a clause, with all that depends on it."""
+
+    text: str
+    particle: str
+    terms: frozenset[str]
+    case: str | None = None  # the particle that it has inside another clause, where は cannot stand
+    place: int = 0  # in its sentence
+    is_plain: bool = False  # only nouns, so that a subject and の can stand before it
+
+
+class Gap(NamedTuple):
+    """The argument that holds the answer."""
+
+    before: str
+    after: str
+    particle: str
+    case: str | None = None
+    place: int = 0
+    can_end: bool = True  # a question, as in …するのはどこ
+
+
+class Subject(NamedTuple):
+    """What a passage is about, and the words that join it to a question."""
+
+    name: str
+    link: str = "について、"
+    can_own: bool = True  # as in 青嵐票の日当額
+
+
+class Cue(NamedTuple):
+    """One choice of what to say beside the question word."""
+
+    parts: tuple[Part, ...]
+    subject: Subject | None = None
+    is_fallback: bool = False  # used only where every other cue fits two answers
+
+    @property
+    def terms(self) -> frozenset[str]:
+        return frozenset([self.subject.name] if self.subject else []).union(*(each.terms for each in self.parts))
+
+    @property
+    def length(self) -> int:
+        subject = len(self.subject.name) + 2 if self.subject else 0
+        return subject + sum(len(each.text) + len(each.particle) for each in self.parts)
+
+
+class Fact(NamedTuple):
+    answer: str
+    asking: Asking
+    gap: Gap
+    predicate: Predicate | None  # None where the gap is the predicate
+    cues: tuple[Cue, ...]
+    is_name: bool = False  # the cue describes it, so one can ask what it is called
+
+    @property
+    def slot(self) -> tuple[str, ...]:
+        """Facts with one slot can be taken for each other, unless their cues tell them apart."""
+        verb = (self.predicate.verb or self.predicate.lead + self.predicate.base) if self.predicate else ""
+        particle = self.gap.case or self.gap.particle
+        return verb, self.gap.before, self.gap.after, "を" if particle in ("は", "が") else particle

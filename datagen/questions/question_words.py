@@ -1,0 +1,91 @@
+"""The question words that suit an answer: 何, 誰, どこ, いつ, いくら, 何日, or どの with a noun."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from datagen.questions.lexicon import LIGHT_NOUN, PERSON
+from datagen.questions.tokens import AMOUNT, Token
+
+_NUMBER = r"[0-9０-９〇一二三四五六七八九十百千万億兆]+(?:[,，.．・〜～~][0-9０-９〇一二三四五六七八九十百千万億兆]+)*"
+_AMOUNT = re.compile(
+    rf"(?P<lead>\D*?){_NUMBER}(?P<unit>.*?)(?P<bound>以[内上下降後前来]|未満|ごと|おき|前|後|超|目)?(?:程度|前後|ごろ|頃)?"
+)
+_DATE = re.compile(
+    rf"(?:明治|大正|昭和|平成|令和|紀元前|毎[年月]|午[前後]).*|[12１２][0-9０-９]{{3}}年(?!間).*|{_NUMBER}(?:月{_NUMBER}日|時(?!間)|世紀).*"
+    r"|[0-9０-９]+月(?:末|頃)?"
+)
+_TIME_UNIT = re.compile("(?:営業)?[日週年分秒]|[かカヵヶケ箇]?月|時間")
+_TIME = re.compile(
+    "(?:時代|[^工]期|当日中?|[翌前毎][日週月年朝]度?|営業日|[一-鿿]{2}[前後時]|年度末?|月末|[期末初]日)$"
+)
+_PLACE = re.compile(
+    "(?:[室棟館場所店局署庁省院校園港駅県市町村区国州島山川課部班係会社][内]?|センター|ホール|ビル|銀行|大学|機関|機構|地域|地方|窓口|本部"
+    "|組合|倉庫|金庫|法人|屋上|地下|[隣脇奥横裏])$"
+)
+_NO_PLACE = re.compile("(?:[一全]部|照会|機会|[入退]院|[出入帰]国|[退入]社|関係|立場|相場|結局)$")
+# What people call the things whose names end so.
+_KINDS = {
+    re.compile("[票書届状証簿]$"): ("書類",),
+    re.compile("室$"): ("部屋", "場所"),
+    re.compile("(?:[棟館]|ビル)$"): ("建物", "場所"),
+    re.compile("(?<![一全頭胸腹背])[課部係]$"): ("部署",),
+    re.compile("(?<![方手療用技作寸文]|[査析定])法$"): ("法律",),
+    re.compile("(?:[炎症病癌腫]|症候群)$"): ("病気", "疾患"),
+    re.compile("[剤薬]$"): ("薬",),
+    re.compile("(?<=[除出換建合])術$"): ("手術",),
+    re.compile("講[座習]$"): ("講座", "研修"),
+    re.compile("休[暇業]$"): ("休暇", "休み"),
+}
+_SHORT_KINDS = "班賞便国県市町村駅税権罪式型線島川山寺城党局省庁店"  # that are words by themselves
+
+
+class Asking(NamedTuple):
+    words: tuple[str, ...]  # the most usual first
+    kinds: tuple[str, ...] = ()  # nouns for what the answer is, as in …する書類は？
+
+
+def for_amount(amount: str) -> Asking:
+    if _DATE.fullmatch(amount):
+        if year := re.fullmatch(r"\D*[\d〇一二三四五六七八九十]+(年[代度]?|世紀)", amount):
+            return Asking(("いつ", f"何{year[1]}"))
+        bound = re.search("以[降後前来]$", amount)
+        if "から" in amount:
+            return Asking(("いつからいつ",))
+        return Asking(
+            ("いつ" + bound[0],) if bound else ("いつ", "何時") if re.match(r"\D*\d+時", amount) else ("いつ",)
+        )
+    match = _AMOUNT.fullmatch(amount)
+    if not match or re.search(r"\d|分の", match["unit"]):
+        return Asking(("どれくらい", "どのくらい"))
+    unit, bound = match["unit"], match["bound"] or ""
+    if unit in ("円", "ドル", "ユーロ"):
+        return Asking((f"いくら{bound}", f"何{unit}{bound}"), () if bound else ("金額",))
+    if bound:
+        return Asking((f"何{unit}{bound}",))
+    return Asking(
+        (f"何{unit}",) if unit in ("歳", "位", "番", "階", "級") else (f"何{unit}", f"何{unit}", "どれくらい")
+    )
+
+
+def is_a_time(amount: str) -> bool:
+    match = _AMOUNT.fullmatch(amount)
+    return bool(_DATE.fullmatch(amount) or (match and _TIME_UNIT.match(match["unit"])))
+
+
+def for_noun(noun: Sequence[Token], particle: str) -> Asking:
+    name, last = "".join(each.text for each in noun), noun[-1]
+    if last.tag == AMOUNT and len(noun) == 1:
+        return for_amount(name)
+    kinds = next((kinds for ending, kinds in _KINDS.items() if ending.search(name)), ())
+    is_kind = last.is_a("名詞,普通名詞") and len(last.text) > 1 and not LIGHT_NOUN.fullmatch(last.text)
+    if len(noun) > 1 and last.text not in kinds and (is_kind or last.text in _SHORT_KINDS):
+        kinds = (last.text, *kinds)
+    which = tuple(("どんな" if "サ変" in last.tag and kind == last.text else "どの") + kind for kind in kinds)
+    if PERSON.search(name) or (last.is_a("名詞,固有名詞,人名") and not re.search("[ァ-ヺ]", name)):
+        return Asking(("誰",), ("人",))
+    if _TIME.search(name) and particle not in ("を", "が", "は", "と"):
+        return Asking(("いつ",))
+    if last.is_a("名詞,固有名詞,地名") or (_PLACE.search(name) and not _NO_PLACE.search(name)):
+        return Asking(("どこ", *which), kinds)
+    return Asking(("何", *which), kinds)

@@ -11,6 +11,8 @@ Kind = Literal[
     "paragraph",
     "item",
     "row",
+    "question",  # of a FAQ, which has a record for each pair
+    "answer",  # the whole of it, in the block after its question
     "above",  # a heading of an earlier record, which holds for this one too
     "furniture",  # a page number, or a running header or footer
     "broken",  # a paragraph whose end seems to be cut off

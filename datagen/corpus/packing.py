@@ -61,6 +61,10 @@ class Packer:
                     self._headings.append(_Heading(text, level, True))
             elif kind == "furniture" and "boilerplate" not in config.keep:
                 self.tally.drop("boilerplate", text)
+            elif kind == "question" and "heading" not in config.keep and len(text) <= config.max_chars // 2:
+                self._headings.append(_Heading(text.replace("\n", " "), _ROW, False))
+            elif kind in ("question", "answer"):
+                self._add_whole(block)
             elif kind != "row" and (reason := filters.reason_for_line(text, config, kind == "item")):
                 self._drop(reason, text)
                 if kind == "heading":
@@ -113,6 +117,18 @@ class Packer:
             self._append(last, len(block.text) if is_kept_whole else len(sentence))
         if last and kind != "row" and (not is_finished(last.text) or announces(last.text) or _is_short_item(block)):
             self._leads.append((level, last))
+
+    def _add_whole(self, block: Block) -> None:
+        """Add a FAQ's text, which may be a bare word or an address. Only what is unreadable is dropped."""
+        longest = self.config.max_chars
+        for at, (sentence, opens_line) in enumerate(self._sentences(block)):
+            if reason := filters.reason_for_sentence(sentence, self.config, is_prose=False):
+                self._drop(reason, sentence)
+                continue
+            clauses = _CLAUSE.split(sentence) if len(sentence) > longest else [sentence]
+            parts = [each[first : first + longest] for each in clauses for first in range(0, len(each), longest)]
+            for number, part in enumerate(parts):
+                self._append(Piece(part, (opens_line or not at) and not number, (), block.place, False), len(part))
 
     def _sentences(self, block: Block) -> Iterator[tuple[str, bool]]:
         for number, line in enumerate(block.text.split("\n")):

@@ -33,6 +33,7 @@ class Passage(NamedTuple):
     body_start: int = 0
     repeated: int = 0  # characters of those lines that an earlier passage accounts for
     place: str = ""
+    pairs: Sequence[Sequence[str]] = ()  # [question, whole answer] of a FAQ, on the passage where the pair begins
 
     @property
     def body(self) -> str:
@@ -55,7 +56,7 @@ class Passage(NamedTuple):
 PASSAGE_SCHEMA = pa.schema(
     [(name, pa.string()) for name in Passage._fields[:5]]
     + [("sentence_ends", pa.list_(pa.int32())), ("body_start", pa.int32()), ("repeated", pa.int32())]
-    + [("place", pa.string())]
+    + [("place", pa.string()), ("pairs", pa.list_(pa.list_(pa.string())))]
 )
 
 
@@ -74,17 +75,25 @@ def make_passages(record: Record, source: str, config: PassageConfig, tally: Tal
         tally.note("empty_record", "")
         return
     doc_id = record.id or keyed.digest(record.text if is_unchanged else clean(record.text))
-    for run in Packer(config, tally).pack(blocks):
+    pair = _pair(blocks)
+    for number, run in enumerate(Packer(config, tally).pack(blocks)):
         text, ends, start = _written(run)
-        if len(text) < config.min_chars or filters.is_foreign(text, config):
-            reason = "passage_too_short" if len(text) < config.min_chars else "not_japanese"
+        pairs = [pair] if pair and not number else ()
+        if (len(text) < config.min_chars and not pair) or filters.is_foreign("".join(pair) or text, config):
+            reason = "passage_too_short" if len(text) < config.min_chars and not pair else "not_japanese"
             tally.drop(reason, text, size(text) - run.repeated)
             continue
-        passage_id = keyed.digest(_wording(text, start))
+        passage_id = keyed.digest(*pair) if pairs else keyed.digest(_wording(text, start))
         # No seed in the key: datasets made from one corpus with different seeds hold out the same text.
-        side = record.id or (keyed.digest(text[start:]) if start else passage_id)
+        side = record.id or (keyed.digest(pair[1] if pair else text[start:]) if start or pair else passage_id)
         split = SPLITS[keyed.uniform("split", side) < config.validation_share]
-        yield Passage(passage_id, doc_id, source, split, text, ends, start, run.repeated, run.pieces[0].place)
+        yield Passage(passage_id, doc_id, source, split, text, ends, start, run.repeated, run.pieces[0].place, pairs)
+
+
+def _pair(blocks: Sequence[Block]) -> list[str]:
+    """The question and answer of a FAQ's record. They come from its blocks, so they are masked as its text is."""
+    pair = [block.text for block in blocks if block.kind in ("question", "answer")]
+    return pair if len(pair) == 2 else []
 
 
 def _cleaned(blocks: Sequence[Block]) -> Sequence[Block]:

@@ -45,7 +45,7 @@ def make_tasks(
         bodies = [each.body for each in batch]
         found = _fair_words([body for body in bodies if body not in known], config, vocabulary)
         for passage, body in zip(batch, bodies, strict=True):
-            key, doc_id, file, split, text, ends, body_start, _, place = passage
+            key, doc_id, file, split, text, ends, body_start, _, place, _ = passage
             words, source, starts = (
                 (found if body in found else known)[body],
                 source_of(file, place),

@@ -92,8 +92,11 @@ class Stages:
                     passages += make_passages(record, source, self.config, tally)
         keys = [(each.passage_id, part, row, True) for row, each in enumerate(passages)]
         if self.config.near_duplicates:
+            # Two questions of a FAQ may share a long answer.
             near = near_keys([each.wording for each in passages], self.config.near_duplicates)
-            keys += [(key, part, row, False) for row, bands in enumerate(near) for key in bands]
+            keys += [
+                (key, part, row, False) for row, bands in enumerate(near) for key in bands if not passages[row].pairs
+            ]
         if passages:
             table = pa.table(list(zip(*passages, strict=True)), schema=PASSAGE_SCHEMA)
             (self.work / f"passages/{part}.parquet").write_table(table)
@@ -136,7 +139,8 @@ class Stages:
         passages = self._passages(part)
         reasons: dict[int, str] = {}
         if self.forbidden is not None:
-            shared = overlapping([each.text for each in passages], self.forbidden(), self.config.overlap_chars)
+            texts = ["\n".join([each.text, *itertools.chain(*each.pairs)]) for each in passages]
+            shared = overlapping(texts, self.forbidden(), self.config.overlap_chars)
             reasons |= dict.fromkeys(np.flatnonzero(shared).tolist(), "benchmark_overlap")
         for copy in self.search.copies(step, part).sort_by("exact").to_pylist():
             reasons[copy["row"]] = "duplicate_passage" if copy["exact"] else "near_duplicate"

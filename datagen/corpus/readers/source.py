@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, BinaryIO
 
+from datagen.corpus import faq
 from datagen.corpus.cleaning import clean
 from datagen.corpus.config import CorpusConfig
 from datagen.corpus.document import Record
@@ -71,7 +72,12 @@ class Source:
             self.tally.counts["empty_ids"] += bool(id_field and any(texts) and not identifier)
             self.require_size(sum(map(len, texts)), "a record")
             id = _WHOLE_NUMBER.sub(r"\1", identifier) or None
-            yield Record(texts[0], id) if len(texts) == 1 else Record.of(blocks_of_fields(texts), id)
+            if len(texts) == 1:
+                yield Record(texts[0], id)
+            elif (pair := faq.columns(text_fields)) and all(texts[at].strip() for at in pair):
+                yield Record.of(faq.blocks(texts, pair), id)
+            else:
+                yield Record.of(blocks_of_fields(texts), id)
 
     def fields(self, present: Sequence[str], place: str) -> tuple[list[str], str | None]:
         """The names that the texts and the id have here."""

@@ -21,6 +21,6 @@ def held_back(passages: "Sequence[Passage]", seed: int = 0) -> list[Question]:
     """At most one question for each fact of these passages, in forms that no task row has."""
     from datagen.questions.questioner import Questioner  # and with it NumPy
 
-    questioner = Questioner({each.passage_id: (each.text, len(each.context)) for each in passages})
+    questioner = Questioner({each.passage_id: (each.text, len(each.context), each.source) for each in passages})
     keys = dict.fromkeys(each.passage_id for each in passages)
     return [Question(key, *pair) for key in keys for pair in questioner.held_back(key, seed)]

@@ -27,7 +27,8 @@ class Clashes:
 
     def clear_cues(self, fact: Fact) -> list[Cue]:
         clear = [cue for cue in fact.cues if not self._is_ambiguous(fact, cue)]
-        return [cue for cue in clear if not cue.is_fallback] or clear
+        lowest = min((cue.fallback for cue in clear), default=0)
+        return [cue for cue in clear if cue.fallback == lowest]
 
     def _is_ambiguous(self, fact: Fact, cue: Cue) -> bool:
         terms, slot, own = cue.terms, fact.slot, folded(fact.answer)

@@ -1,16 +1,19 @@
-"""The clauses of a parsed sentence that could each be a sentence, with the topic that they share."""
+"""The clauses of a parsed sentence that could each be a sentence."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from datagen.questions.lexicon import LIGHT_NOUN, PERSON
 from datagen.questions.phrases import Phrase, Role
 from datagen.questions.predicates import COPULA, Predicate, predicate_of
+from datagen.questions.question_words import is_a_date
+from datagen.questions.tokens import Token
 
 _OF_A_NOUN = (Role.MODIFIER, Role.CONJUNCT, Role.RELATIVE)
-_QUALITY = re.compile("形状詞")
+_ORGANISATION = re.compile("(?:法人|会社|銀行|機関|[協査員]会|政府)$")
 _NAMING = ("いう", "言う", "指す", "意味する")
+_STATES_A_FACT = re.compile("こと|ため|よう|結果|後|の")  # the clause before it, if that is past
 
 
 class Clause(NamedTuple):
@@ -21,26 +24,36 @@ class Clause(NamedTuple):
 
     @property
     def topic(self) -> Phrase | None:
-        """The last, since 洪水時は may stand before it."""
+        """The last, if there are several."""
         return next(filter(is_topic, reversed(self.arguments)), None)
+
+    @property
+    def is_sound(self) -> bool:
+        """False where the parse must be wrong: two subjects, two objects, or a modifier without its noun."""
+        particles = [each.particle for each in self.arguments]
+        has_strays = any(each.role in _OF_A_NOUN for each in self.arguments)
+        has_one_topic = sum(map(is_topic, self.arguments)) < 2 or self.arguments[-1].particle == "は"
+        return not has_strays and has_one_topic and particles.count("が") < 2 and particles.count("を") < 2
 
     def case_of(self, argument: Phrase) -> str | None:
         """The particle that は hides, or None where the rules cannot tell."""
         particle = argument.particle
+        if argument.is_predicate:
+            return None if particle.endswith("は") else particle
         if particle not in ("は", "も", "とは"):
-            if argument.is_predicate:
-                return None if particle.endswith("は") else particle
             return particle.removesuffix("は").removesuffix("も")
         if argument.is_circumstance:
             return "に"
-        others = {each.particle for each in self.arguments if each is not argument}
-        if "は" in others or (self.predicate.takes_an_object and {"が", "を"} <= others):
+        others = {each.particle for each in self.arguments if each is not argument and not each.is_circumstance}
+        if "は" in others or {"が", "を"} <= others:
             return None
         if not self.predicate.takes_an_object or self.predicate.plain.endswith("てある"):
             return None if "が" in others else "が"
         is_person = bool(PERSON.search(argument.name))
         if "を" in others:
-            return "が" if is_person else None
+            return "が" if is_person or argument.noun[-1].is_a("名詞,固有名詞") else None
+        if "が" not in others and _ORGANISATION.search(argument.name):  # which acts as often as it is acted on
+            return None
         return "が" if is_person and "が" not in others else "を"
 
 
@@ -50,31 +63,84 @@ def is_topic(phrase: Phrase) -> bool:
     return phrase.particle in ("は", "とは") and phrase.role is Role.ARGUMENT and not phrase.is_circumstance
 
 
+def is_specific(phrase: Phrase) -> bool:
+    """Its noun is a name, or long enough to be a term."""
+    is_name = any(each.is_a("名詞,固有名詞") for each in phrase.noun)
+    return is_name or (len(phrase.name) > 2 and not LIGHT_NOUN.fullmatch(phrase.name.removesuffix("以外")))
+
+
 def modifiers(phrase: Phrase) -> list[Phrase]:
-    """What belongs to its noun. A noun with a copula also has the arguments of a clause."""
-    own = phrase.children
-    last = max((at for at, each in enumerate(own) if each.role not in _OF_A_NOUN), default=-1)
-    return own[last + 1 :]
+    """The children that belong to its noun. A noun with a copula also has the arguments of a clause."""
+    last = max((at for at, each in enumerate(phrase.children) if each.role not in _OF_A_NOUN), default=-1)
+    return phrase.children[last + 1 :]
 
 
-def clauses_of(phrases: list[Phrase], is_legal: bool) -> Iterator[Clause]:
-    """In a statute, a verb before a comma is as often part of a condition, so the whole sentence is one clause."""
-    mains = [each for each in phrases if each.role is Role.MAIN and each.is_predicate][-1 if is_legal else 0 :]
+def noun_phrase(phrase: Phrase) -> list[Phrase]:
+    """It and all that modifies its noun, in order."""
+    return [*(each for child in modifiers(phrase) for each in child.subtree()), phrase]
+
+
+def terms_of(phrases: Iterable[Phrase]) -> frozenset[str]:
+    """The nouns that say what these phrases are about."""
+    names = (each.name for each in phrases if each.role is not Role.ADVERB)
+    return frozenset(name for name in names if name and not LIGHT_NOUN.fullmatch(name))
+
+
+def main_clauses(phrases: list[Phrase]) -> Iterator[Clause]:
+    """Those that end in a comma, and the last. One without a topic shares that of an earlier one."""
     final = predicate_of(phrases[-1].words)
     shared: list[Phrase] = []
     owner: Clause | None = None
-    for main in mains:
-        arguments = [each for each in main.children if is_legal or each.role is not Role.MAIN]
-        predicate = predicate_of(main.words)
-        own = [each for each in arguments if each.particle.endswith("は") and each.role is Role.ARGUMENT]
-        if predicate:
-            if final and final.is_past and main.particle != "が":  # the last verb has the tense for all
+    for main in phrases:
+        if main.role is not Role.MAIN or not main.is_predicate:
+            continue
+        arguments, clause = [each for each in main.children if each.role is not Role.MAIN], None
+        if predicate := _predicate(main):
+            if final and final.is_past and not main.particle:  # the last verb has the tense for all
                 predicate = predicate._replace(is_past=True)
             inherited = _inherited(shared, arguments, predicate, owner)
-            clause = _clause(main, [*inherited, *arguments], predicate)._replace(inherited=len(inherited))
-            yield clause
+            yield (clause := _clause(main, [*inherited, *arguments], predicate)._replace(inherited=len(inherited)))
+        own = [each for each in arguments if each.particle.endswith(("は", "も")) and each.role is Role.ARGUMENT]
         if not shared or any(map(is_topic, own)):
-            shared, owner = own, clause if predicate else None
+            shared, owner = own, clause
+
+
+def inner_clauses(phrases: list[Phrase]) -> Iterator[Clause]:
+    """Those within a phrase that state something. フォードが建設した工場 becomes 工場はフォードが建設した."""
+    for verb in phrases:
+        head, predicate = verb.head, _predicate(verb) if verb.is_predicate and not verb.noun else None
+        if not head or not predicate or not verb.children or verb.particle not in ("", "て"):
+            continue
+        arguments = list(verb.children)
+        particles = {each.particle for each in arguments}
+        if verb.role is Role.SUBORDINATE or _STATES_A_FACT.fullmatch(head.name):
+            if predicate.is_past and "が" in particles and not verb.words[-1].form.startswith("仮定形"):
+                yield Clause(arguments, predicate)
+        elif verb.role is Role.RELATIVE:
+            first = head.words[0]
+            if head.role is Role.MODIFIER and head.noun and head.head:  # …したデトロイトの工場, …された住居に関する法律
+                is_passed = head.noun[-1].is_a("名詞,固有名詞,地名") or head.particle == "に関する"
+                head = head.head if is_passed else head
+            is_full = "が" in particles and ("を" in particles or not predicate.takes_an_object)
+            if head.is_amount and is_a_date(head.name):
+                yield Clause([_alone(first, head, "に"), *arguments], predicate)
+            elif is_specific(head) and not (
+                is_full or head.is_circumstance or head.is_amount or head.role in _OF_A_NOUN
+            ):
+                if predicate.is_past or predicate.verb.endswith("れる"):
+                    yield Clause([_alone(first, head, "は"), *arguments], predicate)
+
+
+def _alone(first: Token, head: Phrase, particle: str) -> Phrase:
+    """The words from `first` to a noun, as an argument with this particle."""
+    return Phrase([first, head.noun[-1]], particle, head.noun[-1].end, False, False, head.noun, Role.ARGUMENT)
+
+
+def _predicate(phrase: Phrase) -> Predicate | None:
+    if not phrase.noun and phrase.words[-1].is_a("名詞"):  # 4月に公布、
+        name = phrase.words[-1].text
+        return Predicate(name, "する", "サ行変格", verb=f"{name}する")
+    return predicate_of(phrase.words)
 
 
 def _inherited(
@@ -92,20 +158,13 @@ def _inherited(
 
 def _clause(main: Phrase, arguments: list[Phrase], predicate: Predicate) -> Clause:
     """Xは800円とする and Xとは…をいう say what X is, as Xは800円である does."""
-    has_topic = any(map(is_topic, arguments))
-    if main.noun and predicate.base == COPULA:
-        if has_topic and not predicate.is_negative and not _QUALITY.search(main.noun[-1].tag):
-            return Clause([each for each in arguments if each not in modifiers(main)], predicate, main)
-    elif has_topic and arguments[-1].noun and not predicate.is_negative:
-        *others, last = arguments
-        particles = {each.particle for each in others}
-        is_set = predicate.plain in ("する", "される") and last.particle in ("と", "までと") and "を" not in particles
-        if is_set or (predicate.verb in _NAMING and last.particle == "を"):
-            return Clause(others, predicate, last)
+    if not any(map(is_topic, arguments)) or predicate.is_negative:
+        return Clause(arguments, predicate)
+    if main.noun and predicate.base == COPULA and "形状詞" not in main.noun[-1].tag:
+        return Clause([each for each in arguments if each not in modifiers(main)], predicate, main)
+    *others, last = arguments
+    is_set = predicate.plain in ("する", "される") and last.particle in ("と", "までと")
+    is_defined = predicate.verb in _NAMING and last.particle == "を"
+    if last.noun and (is_set or is_defined) and all(each.particle != "を" for each in others):
+        return Clause(others, predicate, last)
     return Clause(arguments, predicate)
-
-
-def terms_of(phrases: list[Phrase]) -> frozenset[str]:
-    """The nouns that say what these phrases are about."""
-    names = (each.name for each in phrases if each.role is not Role.ADVERB)
-    return frozenset(name for name in names if name and not LIGHT_NOUN.fullmatch(name))

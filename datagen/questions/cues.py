@@ -2,119 +2,107 @@
 
 import itertools
 import re
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator
 
-from datagen.questions.clauses import Clause, is_topic, modifiers, terms_of
-from datagen.questions.facts import Cue, Part, Subject
-from datagen.questions.gaps import is_specific
-from datagen.questions.lexicon import LIGHT_NOUN, PERSON, POINTER
+from datagen.questions.clauses import Clause, is_specific, is_topic, terms_of
+from datagen.questions.facts import Cue, Part, Sentence, Subject
+from datagen.questions.lexicon import PERSON, POINTER
 from datagen.questions.phrases import Phrase, Role
 
-_MOST_CHOICES, _MOST_CUES = 200, 8
-_LEGAL_FORMULA = re.compile(".{1,6}令で定めるところにより|遅滞なく|あらかじめ|速やかに|直ちに")
-
-
-class Needs(NamedTuple):
-    """What a sentence's questions need in order to stand alone."""
-
-    subjects: tuple[Subject, ...]
-    title: Subject | None
-    enough: int  # characters of terms that need no subject
-    is_legal: bool
+_MOST_CHOICES, _MOST_CUES = 200, 6
+_SHORT_PHRASE, _TRIMMED_PHRASE = 11, 18
+_SLACK = 14  # characters by which a cue may be longer than the shortest
+_FORMULA = re.compile(".{1,6}令で定めるところにより|第.*の規定により|遅滞なく|あらかじめ|速やかに|直ちに|いつでも")
 
 
 def cues_for(
-    sentence: str, clause: Clause, others: Sequence[Phrase], said: frozenset[str], room: int, needs: Needs
+    sentence: Sentence, clause: Clause, asked: Phrase | None, said: frozenset[str], used: int
 ) -> tuple[Cue, ...]:
-    """The shortest few. `said` are the terms that the gap and the predicate have, and `room` the characters left."""
-    choices = [_choices(sentence, clause, each, needs.is_legal) for each in others]
+    """The shortest few, for a gap in the argument `asked`. The gap has the terms `said`, and `used` characters."""
+    choices = [_choices(sentence, clause, each) for each in clause.arguments if each is not asked]
     kept = [tuple(filter(None, each)) for each in itertools.islice(itertools.product(*choices), _MOST_CHOICES)]
-    kept = [parts for parts in kept if Cue(parts).length <= room]
-    weights = [_weight(said | Cue(parts).terms) for parts in kept]
-    least = min(max(weights, default=0) / 2, 8)
-    cues = [
-        cue
-        for parts, weight in zip(kept, weights, strict=True)
-        if weight >= least
-        for cue in _named(parts, said, weight, needs)
-    ]
-    cues = sorted(dict.fromkeys(cues), key=lambda cue: cue.length)
-    # The fullest stays too, since it is the last to fit a second answer.
-    cues = cues[: _MOST_CUES - 1] + cues[_MOST_CUES - 1 :][-1:]
-    if cues and needs.title and needs.title != cues[-1].subject:
-        fullest = cues[-1]
-        both = f"{needs.title.name}の{fullest.subject.name}" if fullest.subject else ""
-        cues.append(Cue(fullest.parts, Subject(both, can_own=False) if both else needs.title, True))
-    return tuple(cues)
+    terms = {parts: said | Cue(parts).terms for parts in kept if Cue(parts).length + used <= sentence.room}
+    weights = {parts: sum(map(len, each)) for parts, each in terms.items()}
+    least = min(max(weights.values(), default=0) / 2, 7)
+    # Of 何が廃止された, the verb says enough.
+    verb = 2 if not sentence.is_strict and clause.predicate.verb.endswith("される") else 0
+    named = (
+        _named(sentence, parts, terms[parts], weight + verb) for parts, weight in weights.items() if weight >= least
+    )
+    cues = sorted(itertools.chain(*named), key=lambda cue: cue.length)
+    if not cues:
+        return ()
+    short, fullest = [cue for cue in cues[:_MOST_CUES] if cue.length <= cues[0].length + _SLACK], cues[-1]
+    fallbacks = [] if fullest in short else [fullest._replace(fallback=1)]
+    if title := sentence.title:
+        own = next(
+            (each for each in (fullest.subject, *sentence.subjects) if each and each.name not in title.name), None
+        )
+        fallbacks += [Cue(fullest.parts, own, 2)] if own else []
+        both = Subject(f"{title.name}の{own.name}", can_own=False) if own and fullest.subject else title
+        fallbacks.append(Cue(fullest.parts, both, 3))
+    return (*short, *fallbacks)
 
 
-def _named(parts: tuple[Part, ...], said: frozenset[str], weight: int, needs: Needs) -> Iterator[Cue]:
-    text = "".join([*said, *(each.text for each in parts)])
-    if weight >= needs.enough or any(each.name in text for each in needs.subjects):
+def _named(sentence: Sentence, parts: tuple[Part, ...], terms: frozenset[str], weight: int) -> Iterator[Cue]:
+    text = " ".join([*terms, *(each.text for each in parts)])
+    if weight >= sentence.enough or any(each.name in text for each in sentence.subjects):
         yield Cue(parts)
-    elif weight >= (4 if needs.is_legal else 2):
-        yield from (Cue(parts, each) for each in needs.subjects)
+    elif weight >= (4 if sentence.is_strict else 2):
+        yield from (Cue(parts, each) for each in sentence.subjects)
 
 
-def _weight(terms: frozenset[str]) -> int:
-    return sum(map(len, terms))
-
-
-def _choices(sentence: str, clause: Clause, phrase: Phrase, is_legal: bool) -> list[Part | None]:
-    """The phrase whole, without its relative clause, or left out. Empty if it is needed and cannot be used."""
-    whole = sentence[phrase.first : phrase.end]
-    if phrase.role is Role.ADVERB and not phrase.children and phrase is not clause.arguments[-1]:
-        return [None]
-    if phrase.words[0].is_a("接続詞") or (is_legal and _LEGAL_FORMULA.fullmatch(whole)):
+def _choices(sentence: Sentence, clause: Clause, phrase: Phrase) -> list[Part | None]:
+    """The phrase whole, trimmed, or left out. Empty if it is needed and cannot be used."""
+    is_loose = phrase.role is Role.ADVERB and not phrase.children and phrase is not clause.arguments[-1]
+    if is_loose or phrase.words[0].is_a("接続詞") or _FORMULA.fullmatch(sentence.text, phrase.first, phrase.end):
         return [None]
     members = phrase.subtree()
-    while (
-        len(members) > 1
-        and members[0].role is Role.ADVERB
-        and members[0].head
-        and not members[0].noun
-        and members[0].has_comma
-    ):
-        members = members[1:]
-    starts = [0] if is_legal else [0, *_shorter(members)]
-    found: list[Part | None] = [_part(sentence, clause, members[start:]) for start in starts]
-    found = [each for each in found if each and not POINTER.search(each.text + each.particle)]
-    return found if is_legal or _is_needed(clause, phrase) else [None, *found]
+    starts = [0] if sentence.is_strict else [0, *_later_starts(members)]
+    parts = [_part(sentence.text, clause, members[start:]) for start in starts]
+    usable: list[Part | None] = [each for each in parts if not POINTER.search(each.text + each.particle)]
+    if sentence.is_strict:
+        return usable
+    # Japanese can do without a subject, which is better than no question.
+    is_unwieldy = all(each and len(each.text) > _TRIMMED_PHRASE for each in usable)
+    may_go = is_unwieldy and phrase.particle not in ("を", "と") and not clause.complement
+    return [None, *usable] if may_go or not _is_needed(clause, phrase) else usable
 
 
-def _shorter(members: list[Phrase]) -> list[int]:
-    """Where the phrase can start without a relative clause, if what is left still says something."""
-    root = members[-1]
-    if not root.noun or root.is_predicate:
+def _later_starts(members: list[Phrase]) -> list[int]:
+    """Japanese stays grammatical when a phrase loses its first words. What is left must begin with a term."""
+    end = members[-1].words[-1].end
+    if end - members[0].start <= _SHORT_PHRASE and members[0].noun:
         return []
-    last = max((at for at, each in enumerate(members) if each.role is Role.RELATIVE), default=-1)
-    rest = members[last + 1 :]
-    is_whole = all(each.role in (Role.MODIFIER, Role.CONJUNCT) for each in rest[:-1])
-    says_enough = any(map(is_specific, rest)) and not LIGHT_NOUN.fullmatch(rest[0].name)
-    return [last + 1] if last >= 0 and is_whole and says_enough else []
+    starts = [
+        at for at, each in enumerate(members) if at and is_specific(each) and members[at - 1].role is not Role.CONJUNCT
+    ]
+    fitting = [at for at in starts if end - members[at].start <= _TRIMMED_PHRASE]
+    return sorted({*fitting[:1], *starts[-1:]})
 
 
-def _part(sentence: str, clause: Clause, members: list[Phrase]) -> Part:
+def _part(text: str, clause: Clause, members: list[Phrase]) -> Part:
     root = members[-1]
-    text = sentence[members[0].start : root.words[-1].end]
-    is_plain = not any(each.is_predicate for each in members) and all(each.noun for each in members)
-    is_plain = is_plain and len(members) < 3 and root.particle in ("は", "には") and not root.is_circumstance
-    particle, case = root.particle, clause.case_of(root)
-    if root.has_comma and (not particle or root.is_predicate or root.is_circumstance or len(text) > 12):
-        particle, case = (
-            (particle + "、", None if case is None else case + "、") if not is_topic(root) else (particle, case)
-        )
-    return Part(text, particle, terms_of(members), case, root.start, is_plain)
+    written = text[members[0].start : root.words[-1].end]
+    is_short = len(members) < 3 and all(each.noun and not each.is_predicate for each in members)
+    is_plain = is_short and root.particle in ("は", "には") and not root.is_circumstance
+    has_a_topic = any(each.particle.endswith("は") for each in members[:-1])  # which no relative clause can have
+    case = None if has_a_topic else clause.case_of(root)
+    keeps_comma = root.has_comma and (not root.particle or root.is_predicate or root.is_circumstance)
+    comma = "、" if keeps_comma and not is_topic(root) else ""
+    place = 2 * clause.arguments.index(root)
+    return Part(
+        written, root.particle + comma, terms_of(members), None if case is None else case + comma, place, is_plain
+    )
 
 
 def _is_needed(clause: Clause, phrase: Phrase) -> bool:
     """The clause would be ungrammatical without it, or say something else."""
-    if phrase.role in (Role.MODIFIER, Role.CONJUNCT, Role.RELATIVE) or phrase.particle in ("を", "と", "も", "をも"):
+    if phrase.particle in ("を", "と", "も", "をも"):
         return True
     if is_topic(phrase) or phrase.particle == "が":
-        is_agent = PERSON.search(phrase.name) and not modifiers(phrase)
+        is_agent = PERSON.search(phrase.name) and not phrase.children
         return not (is_agent and clause.predicate.takes_an_object)
     if phrase is clause.arguments[-1] and not clause.complement:
         return phrase.particle in ("に", "へ", "には", "から", "として", "") or phrase.role is Role.ADVERB
-    return phrase.role is Role.SUBORDINATE and phrase.particle not in ("て", "ば", "")
+    return phrase.role is Role.SUBORDINATE and phrase.particle not in ("て", "ば", "ても", "")

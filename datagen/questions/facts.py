@@ -15,7 +15,7 @@ class Part(NamedTuple):
     particle: str
     terms: frozenset[str]
     case: str | None = None  # the particle that it has inside another clause, where は cannot stand
-    place: int = 0  # in its sentence
+    place: int = 0  # in its clause; the numbers are even, so that a gap can move between two
     is_plain: bool = False  # only nouns, so that a subject and の can stand before it
 
 
@@ -38,12 +38,27 @@ class Subject(NamedTuple):
     can_own: bool = True  # as in 青嵐票の日当額
 
 
+class Sentence(NamedTuple):
+    """A sentence, and what its questions need in order to stand alone."""
+
+    text: str
+    subjects: tuple[Subject, ...]
+    enough: int  # with terms of so many characters, a question needs no subject
+    title: Subject | None = None
+    is_strict: bool = False  # its questions keep every phrase, and ask only for whole arguments and amounts
+
+    @property
+    def room(self) -> int:
+        """The most characters of it that a question may hold."""
+        return 64 if self.is_strict else 48
+
+
 class Cue(NamedTuple):
     """One choice of what to say beside the question word."""
 
     parts: tuple[Part, ...]
     subject: Subject | None = None
-    is_fallback: bool = False  # used only where every other cue fits two answers
+    fallback: int = 0  # it is used only where every cue with a lower number fits two answers
 
     @property
     def terms(self) -> frozenset[str]:
@@ -61,7 +76,14 @@ class Fact(NamedTuple):
     gap: Gap
     predicate: Predicate | None  # None where the gap is the predicate
     cues: tuple[Cue, ...]
+    start: int = 0  # of the answer in its sentence
     is_name: bool = False  # the cue describes it, so one can ask what it is called
+
+    @property
+    def length(self) -> int:
+        """Of its shortest question, without the question word and the ending."""
+        predicate = self.predicate.plain if self.predicate else ""
+        return min(each.length for each in self.cues) + len(self.gap.before + self.gap.after + predicate)
 
     @property
     def slot(self) -> tuple[str, ...]:

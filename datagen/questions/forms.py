@@ -28,7 +28,7 @@ def cleft(fact: Fact, cue: Cue, draws: random.Random) -> str | None:
     """採用面接を行うのはどこですか？"""
     if (clause := _relative(fact, cue, draws)) is None:
         return None
-    return f"{clause}のは{_gap(fact, draws)}{_KEPT_AT_THE_END.get(fact.gap.particle, '')}{_copula(draws)}"
+    return f"{clause}のは{_last_gap(fact, draws)}{_copula(draws)}"
 
 
 def trailing(fact: Fact, cue: Cue, draws: random.Random) -> str | None:
@@ -37,7 +37,8 @@ def trailing(fact: Fact, cue: Cue, draws: random.Random) -> str | None:
         return None
     if not fact.predicate:
         return _said(cue, cue.parts) + "？" if cue.parts[-1].particle.endswith("は") else None
-    clause = _relative(fact, cue, draws)
+    # Without a question word, only a missing subject or object shows what is asked.
+    clause = _relative(fact, cue, draws) if fact.gap.case in ("が", "を") else None
     return None if clause is None else clause + "のは？"
 
 
@@ -79,7 +80,7 @@ def speaking_of(fact: Fact, cue: Cue, draws: random.Random) -> str | None:
         return f"{noun}といえば、{fact.asking.words[0]}でしょうか。"
     if (clause := _relative(fact, cue, draws)) is None:
         return None
-    return f"{clause}のは、{_gap(fact, draws)}{_KEPT_AT_THE_END.get(fact.gap.particle, '')}でしょうか。"
+    return f"{clause}のは、{_last_gap(fact, draws)}でしょうか。"
 
 
 # In the order of use, and as often as they should come.
@@ -109,6 +110,14 @@ def _gap(fact: Fact, draws: random.Random) -> str:
     return fact.gap.before + draws.choice((words[0], *words)) + fact.gap.after
 
 
+def _last_gap(fact: Fact, draws: random.Random) -> str:
+    """After のは. There 何 asks for the subject or the object, so other gaps take a word such as どの部屋."""
+    if fact.gap.case in ("に", "で", "へ") and _is_bare(fact):
+        words = tuple(each for each in fact.asking.words if each != "何") or fact.asking.words
+        fact = fact._replace(asking=fact.asking._replace(words=words))
+    return _gap(fact, draws) + _KEPT_AT_THE_END.get(fact.gap.particle, "")
+
+
 def _is_bare(fact: Fact) -> bool:
     return not (fact.gap.before or fact.gap.after or fact.gap.particle in _KEPT_AT_THE_END)
 
@@ -129,17 +138,9 @@ def _clause(fact: Fact, cue: Cue, draws: random.Random) -> str | None:
     word = _gap(fact, draws)
     particle = "" if word == "いつ" and gap.case == "に" else gap.case
     place = gap.place
-    if gap.particle == "は":  # 何を would be taken for the object of a verb in the next phrase
-        place = max(
-            [
-                place,
-                *(
-                    each.place + 1
-                    for each in cue.parts
-                    if each.particle.endswith("は") or (particle == "を" and "を" in each.text)
-                ),
-            ]
-        )
+    if gap.particle == "は":  # as the first word, 何を or 誰が would be read with the verb of the next phrase
+        before = (each for each in cue.parts if each.particle.endswith(("は", "、")) or particle in each.text)
+        place = max([place, *(each.place + 1 for each in before)])
     parts = sorted([*cue.parts, Part(word, particle, frozenset(), place=place)], key=lambda each: each.place)
     return _said(cue, _reordered(parts, draws))
 

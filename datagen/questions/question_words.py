@@ -23,7 +23,7 @@ _PLACE = re.compile(
     "(?:[室棟館場所店局署庁省院校園港駅県市町村区国州島山川課部班係会社][内]?|センター|ホール|ビル|銀行|大学|機関|機構|地域|地方|窓口|本部"
     "|組合|倉庫|金庫|法人|屋上|地下|[隣脇奥横裏])$"
 )
-_NO_PLACE = re.compile("(?:[一全]部|照会|機会|[入退]院|[出入帰]国|[退入]社|関係|立場|相場|結局)$")
+_NO_PLACE = re.compile("(?:[一全]部|照会|機会|[入退]院|[出入帰]国|[退入]社|関係|立場|相場|結局|住所|場所)$")
 # What people call the things whose names end so.
 _KINDS = {
     re.compile("[票書届状証簿]$"): ("書類",),
@@ -37,6 +37,7 @@ _KINDS = {
     re.compile("講[座習]$"): ("講座", "研修"),
     re.compile("休[暇業]$"): ("休暇", "休み"),
 }
+_JAPANESE_WORD = re.compile("[一-鿿ァ-ヺー]{2,}")
 _SHORT_KINDS = "班賞便国県市町村駅税権罪式型線島川山寺城党局省庁店"  # that are words by themselves
 
 
@@ -59,6 +60,8 @@ def for_amount(amount: str) -> Asking:
     if not match or re.search(r"\d|分の", match["unit"]):
         return Asking(("どれくらい", "どのくらい"))
     unit, bound = match["unit"], match["bound"] or ""
+    if unit == "つ":
+        return Asking(("いくつ",))
     if unit in ("円", "ドル", "ユーロ"):
         return Asking((f"いくら{bound}", f"何{unit}{bound}"), () if bound else ("金額",))
     if bound:
@@ -68,9 +71,14 @@ def for_amount(amount: str) -> Asking:
     )
 
 
+def is_a_date(amount: str) -> bool:
+    return bool(_DATE.fullmatch(amount))
+
+
 def is_a_time(amount: str) -> bool:
+    """When something happens, as in 3日以内 and 5月1日, and not how long it takes."""
     match = _AMOUNT.fullmatch(amount)
-    return bool(_DATE.fullmatch(amount) or (match and _TIME_UNIT.match(match["unit"])))
+    return bool(_DATE.fullmatch(amount) or (match and match["bound"] and _TIME_UNIT.match(match["unit"])))
 
 
 def for_noun(noun: Sequence[Token], particle: str) -> Asking:
@@ -78,11 +86,13 @@ def for_noun(noun: Sequence[Token], particle: str) -> Asking:
     if last.tag == AMOUNT and len(noun) == 1:
         return for_amount(name)
     kinds = next((kinds for ending, kinds in _KINDS.items() if ending.search(name)), ())
-    is_kind = last.is_a("名詞,普通名詞") and len(last.text) > 1 and not LIGHT_NOUN.fullmatch(last.text)
+    is_kind = (
+        last.is_a("名詞,普通名詞") and bool(_JAPANESE_WORD.fullmatch(last.text)) and not LIGHT_NOUN.fullmatch(last.text)
+    )
     if len(noun) > 1 and last.text not in kinds and (is_kind or last.text in _SHORT_KINDS):
         kinds = (last.text, *kinds)
     which = tuple(("どんな" if "サ変" in last.tag and kind == last.text else "どの") + kind for kind in kinds)
-    if PERSON.search(name) or (last.is_a("名詞,固有名詞,人名") and not re.search("[ァ-ヺ]", name)):
+    if PERSON.search(name) or (len(noun) > 1 and all(each.is_a("名詞,固有名詞,人名") for each in noun)):
         return Asking(("誰",), ("人",))
     if _TIME.search(name) and particle not in ("を", "が", "は", "と"):
         return Asking(("いつ",))

@@ -20,8 +20,8 @@ _TRIES_A_QUESTION = 6
 class Questioner:
     """Reads all the passages first, so that it asks nothing which another of them answers otherwise."""
 
-    def __init__(self, passages: Mapping[str, tuple[str, int]]) -> None:
-        """Each passage is given by its id, as its text and the start of its body."""
+    def __init__(self, passages: Mapping[str, tuple[str, int, str]]) -> None:
+        """Each passage is given by its id, as its text, the start of its body and its source."""
         tagger()  # a missing MeCab is refused whatever the passages are
         self._readings = {key: read(*each) for key, each in passages.items()}
         self._clashes = Clashes(fact for each in self._readings.values() for fact in each.facts)
@@ -58,7 +58,7 @@ class Questioner:
 def _worded(fact: Fact, cues: list[Cue], tried: Iterable[forms.Form], draws: random.Random) -> Iterator[Pair]:
     """Different questions that do not give the answer away. Short cues come more often."""
     seen, answer = set(), folded(fact.answer)
-    weights = list(itertools.accumulate(1 / (cue.length + 8) ** 2 for cue in cues))
+    weights = list(itertools.accumulate(1 / (cue.length + 8) ** 3 for cue in cues))
     for form in tried:
         question = form(fact, draws.choices(cues, cum_weights=weights)[0], draws)
         if question and question not in seen and answer not in folded(question) and not has_placeholder(question):

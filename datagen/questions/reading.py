@@ -1,28 +1,33 @@
 """The facts of a passage, sentence by sentence and row by row."""
 
 import re
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from datagen.corpus.sentences import split_sentences
 from datagen.personal.placeholders import has_placeholder
-from datagen.questions.clauses import is_topic
-from datagen.questions.cues import Needs
-from datagen.questions.facts import Fact, Subject
-from datagen.questions.gaps import is_specific
+from datagen.questions import actions, aliases, case_reports, definitions, pointers, statutes, tables
+from datagen.questions.clauses import Clause, inner_clauses, is_specific, is_topic, main_clauses
+from datagen.questions.facts import Fact, Sentence, Subject
 from datagen.questions.lexicon import POINTER
-from datagen.questions.phrases import Phrase, Role, parse
-from datagen.questions.prose import facts_of_sentence
-from datagen.questions.setting import Setting, setting_of, without_asides
-from datagen.questions.tables import facts_of_rows, row_of
+from datagen.questions.parsing import parse
+from datagen.questions.phrases import Phrase, Role
+from datagen.questions.setting import Genre, Setting, setting_of, without_asides
 from datagen.questions.tokens import AMOUNT
 
-_LONGEST_SENTENCE, _LONGEST_IN_LAW = 200, 110
-_MARK = re.compile(r"^(?:[0-9０-９]+[.．)）\s]|[・●○■□◆※*-]|[①-⑳]|【[^】]*】|ただし、)\s*")
-_LEGAL_ITEM = re.compile(r"(?:[一二三四五六七八九十の]+|[イロハニホヘト])\s")
-_OLD_SPELLING = re.compile("(?<=[あなよも行失従伴扱払負わか至])つ(?=て|た(?!め))")  # statutes write 行つた
+# Why a passage gives no question.
+NO_SUBJECT, REFERS_ELSEWHERE = "question_has_no_subject", "question_would_refer_elsewhere"
+TOO_LONG, NOTHING_TO_ASK = "question_would_be_too_long", "nothing_to_ask"
+
+_LONGEST_SENTENCE, _LONGEST_IN_LAW = 240, 120
+_MARK = re.compile(r"^(?:[0-9０-９]+[.．)）\s]|[・●○■□◆※*-]|[①-⑳]|[【＜][^】＞]*[】＞])\s*")
+_CONNECTIVE = re.compile(
+    "^(?:(?:しかし|ただし|また|なお|そして|そこで|さらに|例えば|たとえば|特に|一方で?|つまり|したがって|とはいえ|または|同様に|[そこ]のため)[、，]?)+"
+)
+_QUOTED_SENTENCE = re.compile("^[^「]*「([^「」]{10,})。」[^「]*$")
 _ASKS = re.compile("(?:[？?]|か[。．]?)$")
-_ITS = re.compile("^([^、，を]*?)(?:その(?![後他際場結中間上たうまよ])|これ(?=[をはに]))")
-_NEVER = 1000  # characters of terms, so a question always names its subject
+_ALWAYS = 1000  # as `enough`, so that every question names its subject
+_SHORT_QUESTION = 22
 
 
 class Reading(NamedTuple):
@@ -30,64 +35,81 @@ class Reading(NamedTuple):
     refusal: str  # the reason to count, should the passage get no question
 
 
-def read(text: str, body_start: int) -> Reading:
-    setting = setting_of(text, body_start)
-    if setting.refusal:
-        return Reading([], setting.refusal)
-    facts: list[Fact] = []
+def read(text: str, body_start: int, source: str) -> Reading:
+    setting = setting_of(text, body_start, source)
+    if setting.genre is Genre.STATUTE and not setting.subject:
+        return Reading([], NO_SUBJECT)
     rows, sentences = [], []
     for line in text[body_start:].splitlines():
-        if not (setting.is_legal or setting.is_clinical) and (row := row_of(line)):
+        if setting.genre is Genre.PROSE and (row := tables.row_of(line)):
             rows.append(row)
-        elif not (setting.is_legal and _LEGAL_ITEM.match(line)):
-            sentences += split_sentences(line)
+        else:
+            sentences += [each for each in split_sentences(line) if not _ASKS.search(each.strip())]
+    tidied = [_tidied(each, setting.genre) for each in sentences]
+    longest = _LONGEST_IN_LAW if setting.genre is Genre.STATUTE else _LONGEST_SENTENCE
+    facts = [*_of_sentences([each if len(each) <= longest else "" for each in tidied], setting)]
+    facts += tables.facts_of(rows, setting)
+    if setting.genre is Genre.PROSE:
+        facts += [fact for sentence in sentences for fact in aliases.facts_of(sentence)]
+    if setting.genre is Genre.CASE_REPORT and not setting.subject:
+        refusal = NO_SUBJECT
+    elif any(map(POINTER.search, tidied)):
+        refusal = REFERS_ELSEWHERE
+    else:
+        refusal = TOO_LONG if any(len(each) > longest // 2 for each in tidied) else NOTHING_TO_ASK
+    return Reading([each for each in facts if not has_placeholder(each.answer)], refusal)
+
+
+def _tidied(written: str, genre: Genre) -> str:
+    text = without_asides(_MARK.sub("", written.strip())).strip()
+    if genre is Genre.STATUTE:
+        text = statutes.reworded(text)
+    text = _CONNECTIVE.sub("", _QUOTED_SENTENCE.sub(r"\1", text)).rstrip("。．.！!")
+    return re.sub("(?<=[るたい])(?:の|から)(?:である|だ|です)$", "", text)
+
+
+def _of_sentences(texts: list[str], setting: Setting) -> Iterator[Fact]:
     opening: list[Phrase] = []
-    refusals = []
-    for number, written in enumerate(sentences):
-        sentence = _tidied(written)
-        if len(sentence) > (_LONGEST_IN_LAW if setting.is_legal else _LONGEST_SENTENCE):
-            refusals.append("question_would_be_too_long")
+    for number, text in enumerate(texts):
+        if setting.genre is Genre.PROSE:
+            text = pointers.resolved(text, "。".join(texts[:number]), opening if number == 1 else [])
+        if not (phrases := parse(text)):
             continue
-        if _ASKS.search(written.strip()) or (
-            setting.is_legal and (number and written.startswith(("ただし", "この場合")))
-        ):
-            continue
-        if number == 1 and not setting.is_legal:
-            sentence = _resolved(sentence, opening)
-        phrases = parse(sentence)
+        subjects = (setting.subject,) if setting.subject else ()
+        if setting.genre is Genre.STATUTE:
+            yield from _of_clauses(Sentence(text, subjects, _ALWAYS, is_strict=True), statutes.clauses(phrases))
+        elif setting.genre is Genre.CASE_REPORT:
+            events = _of_clauses(Sentence(text, subjects, _ALWAYS, is_strict=True), case_reports.events(phrases))
+            yield from filter(case_reports.is_worth_asking, events)
+            yield from _of_clauses(Sentence(text, (), 6, is_strict=True), case_reports.statements(phrases))
+        else:
+            if subjects:
+                enough = 12 if number and setting.is_section else 7
+            else:
+                subjects, enough = _key_terms(opening)[: 2 if number == 1 else 1], 12 if number else 3
+            sentence = Sentence(text, subjects, enough, setting.title)
+            yield from _shortest(_of_clauses(sentence, [*main_clauses(phrases), *inner_clauses(phrases)]))
         opening = opening if number else phrases
-        if phrases:
-            needs = _needs(setting, opening if number else [], number)
-            facts += facts_of_sentence(sentence, phrases, needs, setting.is_clinical and not setting.subject)
-        if POINTER.search(sentence):
-            refusals.append("question_would_refer_elsewhere")
-    facts += facts_of_rows(rows, setting)
-    if setting.is_clinical and not setting.subject:
-        refusals = ["question_has_no_subject"]
-    usable = [each for each in facts if not has_placeholder(each.answer)]
-    return Reading(usable, refusals[0] if refusals else "nothing_to_ask")
 
 
-def _tidied(sentence: str) -> str:
-    return _OLD_SPELLING.sub("っ", without_asides(_MARK.sub("", sentence.strip()))).strip().rstrip("。．.！!")
+def _of_clauses(sentence: Sentence, clauses: Iterable[Clause]) -> Iterator[Fact]:
+    for clause in clauses:
+        if not clause.is_sound or POINTER.search(clause.predicate.plain):
+            continue
+        if clause.complement and clause.topic:
+            yield from definitions.facts_of(sentence, clause, clause.topic, clause.complement)
+        else:
+            yield from actions.facts_of(sentence, clause)
 
 
-def _resolved(sentence: str, opening: list[Phrase]) -> str:
-    """A passage's second sentence, with the topic of its first in place of これ or その."""
-    topic = next(filter(is_topic, opening), None)
-    if not topic or topic.children or not is_specific(topic):
-        return sentence
-    return _ITS.sub(lambda match: match[1] + topic.name + ("の" if match[0].endswith("その") else ""), sentence)
-
-
-def _needs(setting: Setting, opening: list[Phrase], number: int) -> Needs:
-    if setting.is_legal:
-        return Needs((setting.subject,) if setting.subject else (), None, _NEVER, True)
-    if setting.is_clinical:
-        return Needs((setting.subject,), None, _NEVER, False) if setting.subject else Needs((), None, 12, False)
-    if setting.subject:
-        return Needs((setting.subject,), setting.title, 12 if number and setting.is_section else 8, False)
-    return Needs(_key_terms(opening)[: 2 if number == 1 else 1], None, 12 if number else 3, False)
+def _shortest(facts: Iterable[Fact]) -> Iterable[Fact]:
+    """One fact for each answer in a sentence: the first, unless its questions are long and another's are shorter."""
+    chosen: dict[tuple[int, str], Fact] = {}
+    for fact in facts:
+        key = fact.start, fact.answer
+        if key not in chosen or chosen[key].length > max(fact.length, _SHORT_QUESTION):
+            chosen[key] = fact
+    return chosen.values()
 
 
 def _key_terms(opening: list[Phrase]) -> tuple[Subject, ...]:
@@ -95,11 +117,9 @@ def _key_terms(opening: list[Phrase]) -> tuple[Subject, ...]:
     usable = [
         each
         for each in opening
-        if each.role is not Role.ADVERB
-        and is_specific(each)
-        and not each.is_circumstance
-        and not POINTER.search(each.name)
+        if is_specific(each)
+        and not (each.role is Role.ADVERB or each.is_circumstance or POINTER.search(each.name))
         and all(word.tag != AMOUNT for word in each.noun)
     ]
     usable.sort(key=lambda each: not is_topic(each))
-    return tuple(Subject(each.name) for each in usable[:2])
+    return tuple(Subject(each.name) for each in usable)

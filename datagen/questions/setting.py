@@ -1,8 +1,12 @@
 """What a passage is about, as its headings say, and what kind of text it is."""
 
+import posixpath
 import re
+from enum import Enum, auto
 from typing import NamedTuple
 
+from datagen.corpus.document import file_of
+from datagen.questions import case_reports
 from datagen.questions.facts import Subject
 from datagen.questions.lexicon import POINTER
 
@@ -12,47 +16,50 @@ _NUMBERING = re.compile(
 )
 _ASIDE = re.compile("（[^（）]*）|\\([^()]*\\)|〈[^〈〉]*〉|\\[[^\\[\\]]*\\]|［[^［］]*］")
 _SAYS_NOTHING = re.compile(
-    "概要|はじめに|目的|総則|通則|雑則|その他|定義|まとめ|注意|備考|歴史|背景|趣旨|附.?則|Sheet.*|シート.*|FAQ|よくある.*"
+    "概要|はじめに|目的|総則|通則|雑則|その他|定義|まとめ|注意|備考|歴史|背景|趣旨|考察|結[果論語]|.*方法|根拠|事例.*|倫理的配慮|.*所見|経過|[既現][往病]歴|症例.?|Sheet.*|シート.*|FAQ|よくある.*"
 )
-_LAW = re.compile("(?:法|法律|施行令|施行規則|政令|省令|府令|条例)$")
-_ARTICLE = re.compile("^第[一二三四五六七八九十百千]+条|^附.?則", re.MULTILINE)
-_LEGAL_WORDING = re.compile("前[条項]|同[条項]|第[一二三四五六七八九十百]+条第|[政府省]令で定める")
-_CLINICAL = re.compile(
-    "症例|[0-9０-９]歳.{0,3}[男女]|当[科院]|主訴|[来入転]院し|受診し|施行(?:した|し[、，]|[。．])|認め(?:た|られた|ず)|術後[0-9０-９]|自験|本[例症]"
-)
-_PATIENT = re.compile("([0-9０-９]+歳代?)[、，,の\\s]*([男女][性児子])")
-_ILLNESS = re.compile("([一-鿿ァ-ヺー]{2,14}(?:癌|炎|[^発]症|腫|腫瘍|病|症候群|梗塞|瘤))(?=[とのをにで])")
+_LAW = re.compile(".+(?:法|法律|施行令|施行規則|政令|省令|府令|条例)")
+_ARTICLE = re.compile("^第[一二三四五六七八九十百千]+条", re.MULTILINE)
+_SUPPLEMENT = re.compile(r"^附\s?則", re.MULTILINE)
+_LEGAL_WORDING = re.compile("[前同][条項][のにを第]|第[一二三四五六七八九十百]+条第|[政府省]令で定める")
 _LONGEST_HEADING = 24
 
 
+class Genre(Enum):
+    PROSE = auto()
+    STATUTE = auto()
+    CASE_REPORT = auto()
+
+
 class Setting(NamedTuple):
-    subject: Subject | None = None  # the nearest heading that says something
+    genre: Genre
+    subject: Subject | None = None  # the nearest heading that says something, the statute or the patient
     title: Subject | None = None  # the whole title, which tells two editions apart
     is_section: bool = False  # the subject is narrower than the document
-    is_legal: bool = False  # every condition counts, so no phrase may be dropped
-    is_clinical: bool = False  # what happened is about one patient
-    refusal: str = ""
 
 
-def setting_of(text: str, body_start: int) -> Setting:
+def setting_of(text: str, body_start: int, source: str) -> Setting:
     context = text[:body_start]
     lines = context.splitlines()
     names = [name for line in lines if (name := _name(line))]
+    title = _name(lines[0]) if lines and not _NUMBERING.match(lines[0]) and lines[0][0] not in "（(" else ""
+    if _SUPPLEMENT.search(context):  # which belongs to an amending act, and does not name it
+        return Setting(Genre.STATUTE)
     if _ARTICLE.search(context) or _LEGAL_WORDING.search(text):
-        if re.search("^附.?則", context, re.MULTILINE):  # these belong to an amending act, which they do not name
-            return Setting(refusal="question_has_no_subject")
-        if names and _LAW.search(names[0]):
-            return Setting(Subject(names[0], "で、", False), is_legal=True)
-        if not names or _NUMBERING.match(lines[0]):
-            return Setting(refusal="question_has_no_subject")
-    if _CLINICAL.search(text):
-        return Setting(_patient(text), is_clinical=True)
+        # A long passage has no room for its title.
+        law = title or posixpath.splitext(posixpath.basename(file_of(source)))[0]
+        if _LAW.fullmatch(law):
+            return Setting(Genre.STATUTE, Subject(law, "で、", False))
+        if not title:
+            return Setting(Genre.STATUTE)
+    if case_reports.is_one(text, bool(names)):
+        return Setting(Genre.CASE_REPORT, case_reports.patient(text))
     if not names:
-        return Setting()
-    title = Subject(lines[0], "で、", False) if _name(lines[0]) else None
-    if len(names) > 1 and len(names[-1]) <= 3:  # 金庫 or 停電 says little without its document
-        return Setting(Subject(f"{names[0]}の{names[-1]}" if len(names[0]) < 9 else names[-1]), title, True)
-    return Setting(Subject(names[-1]), title, len(names) > 1)
+        return Setting(Genre.PROSE)
+    subject = Subject(names[-1], can_own="の" not in names[-1])
+    if len(names[-1]) <= 4 and len(names) == 2 and title and len(title) <= 6:  # 使用料 says little without 貸金庫規程
+        subject = Subject(title, "で、", False)
+    return Setting(Genre.PROSE, subject, Subject(lines[0], "で、", False) if title else None, len(names) > 1)
 
 
 def without_asides(text: str) -> str:
@@ -64,18 +71,11 @@ def without_asides(text: str) -> str:
 def _name(heading: str) -> str:
     """Empty for a number, a lead-in or a question."""
     name = _NUMBERING.sub("", heading).strip()
-    name = without_asides(name[1:-1] if re.fullmatch("[（【].*[）】]", name) else name).strip().removesuffix("について")
-    is_sentence = re.search("[。．？?、：:〔]|[るたすいか]$", name) and not re.search("[払扱違]い$", name)
+    name = (
+        without_asides(name[1:-1] if re.fullmatch("[（【＜].*[）】＞]", name) else name)
+        .strip()
+        .removesuffix("について")
+    )
+    is_sentence = re.search("[。．？?、，：:〔＜]|[るたすいかは]$", name) and not re.search("[払扱違]い$", name)
     is_bad = is_sentence or POINTER.search(name) or _SAYS_NOTHING.fullmatch(name)
     return name if 2 <= len(name) <= _LONGEST_HEADING and not is_bad else ""
-
-
-def _patient(text: str) -> Subject | None:
-    """Such as 胆嚢炎の81歳男性, if the passage has one patient and names an illness."""
-    patients, illnesses = set(_PATIENT.findall(text)), _ILLNESS.findall(text)
-    if len(patients) != 1 or not illnesses or re.search("症例[0-9０-９]", text):
-        return None
-    illness = re.sub(
-        "^(?:今回|以上|以前|[年月日][前後]?)", "", max(illnesses, key=lambda each: (text.count(each), len(each)))
-    )
-    return Subject(f"{illness}の{''.join(patients.pop())}", "の症例で、", False)

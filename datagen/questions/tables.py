@@ -30,7 +30,7 @@ def row_of(line: str) -> Row:
     return [(name, cell) for name, cell in row if cell and not _SERIAL.fullmatch(name)]
 
 
-def facts_of_rows(rows: Sequence[Row], setting: Setting) -> Iterator[Fact]:
+def facts_of(rows: Sequence[Row], setting: Setting) -> Iterator[Fact]:
     for row in rows:
         if len(row) == 1:  # a label and its value
             if setting.subject and _is_answer(*row[0]):
@@ -70,9 +70,9 @@ def _cues(names: Sequence[str], terms: frozenset[str], setting: Setting, stands_
     for name in names:
         parts = (Part(name, "は", terms, "が"),)
         cues += [Cue(parts)] if stands_alone or not subject else []
-        cues += [Cue(parts, subject, stands_alone)] if subject else []
+        cues += [Cue(parts, subject, int(stands_alone))] if subject else []
     if subject and setting.title and setting.is_section:
-        cues.append(Cue(cues[0].parts, subject._replace(name=f"{setting.title.name}の{subject.name}"), True))
+        cues.append(Cue(cues[0].parts, subject._replace(name=f"{setting.title.name}の{subject.name}"), 2))
     return tuple(cues)
 
 

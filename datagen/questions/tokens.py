@@ -11,7 +11,7 @@ from datagen.tasks.amounts import find_amounts
 AMOUNT, NAME = "名詞,数量,*", "名詞,固有名詞,一般"
 _LETTER = "A-Za-zＡ-Ｚａ-ｚ0-9０-９α-ω"
 _WHOLE = re.compile(
-    rf"「[^「」]{{1,40}}」|『[^『』]{{1,40}}』|{PLACEHOLDER.pattern}"
+    rf"「[^「」]{{1,60}}」|『[^『』]{{1,60}}』|{PLACEHOLDER.pattern}"
     rf"|(?<![{_LETTER}])[A-Za-zＡ-Ｚａ-ｚ][{_LETTER}]*(?:[-－‐/／_.．:： 　&][{_LETTER}]+)*"
     r"|[ァ-ヺ][ァ-ヺー]*(?:[・＝][ァ-ヺ][ァ-ヺー]*)+|[ァ-ヺ][ァ-ヺー]{2,}"
 )
@@ -20,6 +20,9 @@ _AFTER_AN_AMOUNT = re.compile(
     r"(?:(?<=年)[代度]|(?<=[日年月週分])間|半ば|[前後]半|目(?![的標安])|以[内上下降後前来]|未満|程度|前後|ごと|おき|ごろ|頃"
     r"|(?<=[日月年間分])[前後末](?![一-鿿])|超(?![え一-鿿]))*"
 )
+_THINGS = re.compile("(?<![0-9０-９])[2-9２-９二三四五六七八九]つ")  # which is no amount for a blank
+_IS_CUT = re.compile("[0-9０-９.．]")
+_LONG_UNIT = re.compile("[A-ZＡ-Ｚ]{3}")  # 75gOGTT is a name
 _RANGE = re.compile("から|[〜～~]")
 _SKIPPED_BY_MECAB = re.compile("[\x00-\x20\xa0]")
 
@@ -43,6 +46,7 @@ class Token(NamedTuple):
 def tokens_of(sentence: str) -> list[Token]:
     found = list(_tagged(sentence))
     whole = {match.start(): (match.end(), NAME) for match in _WHOLE.finditer(sentence)}
+    whole |= {match.start(): (match.end(), AMOUNT) for match in _THINGS.finditer(sentence)}
     whole |= {start: (end, AMOUNT) for start, end in _amounts(sentence, found)}
     ends, merged, free = {each.end for each in found}, [], 0
     for token in found:
@@ -83,5 +87,7 @@ def _amounts(sentence: str, tokens: list[Token]) -> Iterator[tuple[int, int]]:
             start = last[0]
         elif (before := _BEFORE_AN_AMOUNT.search(sentence, max(start - 10, 0), start)) and starts[before.start()]:
             start = before.start()
+        if _IS_CUT.fullmatch(sentence, max(start - 1, 0), start) or _LONG_UNIT.search(sentence, start, end):
+            continue
         after = _AFTER_AN_AMOUNT.match(sentence, end)
         yield (last := (start, after.end() if after and starts[after.end()] else end))

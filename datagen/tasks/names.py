@@ -2,4 +2,5 @@
 
 BLANK, CONTINUATION = "blank", "continuation"  # m divides the examples between these two
 QUESTION = "question"
+FAQ_NEEDS_QUESTIONS = "faq_needs_questions"  # why a pair gives no row without --questions
 TEXT, RECOVER = "text", "recover"  # never stored: a method makes them from a passage

@@ -7,7 +7,7 @@ from datagen import keyed
 from datagen.personal.placeholders import PLACEHOLDER
 from datagen.tally import size
 from datagen.tasks.kinds.base import Material, Task, TaskKind, Template
-from datagen.tasks.names import CONTINUATION
+from datagen.tasks.names import CONTINUATION, FAQ_NEEDS_QUESTIONS, QUESTION
 
 _FEWEST_CHARS = 5  # on either side; fewer are a list number or a stray word
 _ASKS = re.compile("(?:[？?]|か[。．]?)\n")
@@ -16,7 +16,10 @@ _AMOUNT = re.compile(r"\d[%％一-鿿]")
 
 def _make(material: Material) -> Iterator[Task]:
     config = material.config
-    if cut := _cut(material):
+    if material.passage.pairs:  # a FAQ's answer is to be given when asked, and is no text to go on with
+        if QUESTION not in config.tasks:
+            material.tally.note(FAQ_NEEDS_QUESTIONS, material.passage.text)
+    elif cut := _cut(material):
         yield Task(config.prompt(CONTINUATION, text=cut[0], limit=config.continuation_chars), cut[1])
     else:
         material.tally.note("no_continuation", material.passage.text)

@@ -16,14 +16,16 @@ RULE, SHEET = "rule", "sheet"  # the origins
 def _prepare(passages: "Sequence[Passage]") -> "Questioner":
     from datagen.questions.questioner import Questioner  # and with it MeCab
 
-    return Questioner({each.passage_id: (each.text, each.body_start) for each in passages})
+    return Questioner({each.passage_id: (each.text, each.body_start, each.source) for each in passages})
 
 
 def _make(material: Material) -> Iterator[Task]:
     passage, config, questioner = material.passage, material.config, material.prepared
     pairs = questioner.trained(passage.passage_id, config.amount_of(QUESTION), config.seed)
-    if not pairs:
+    if not pairs and not passage.pairs:
         material.tally.note(questioner.refusal(passage.passage_id), passage.text)
+    for question, answer in passage.pairs:
+        yield Task(question, answer, origin=SHEET)
     for question, answer in pairs:
         yield Task(question, answer, origin=RULE)
 

@@ -1,0 +1,72 @@
+"""The facts of a clause with a verb: who does what, where, when and how much."""
+
+from collections.abc import Iterator
+
+from datagen.questions.answers import Answer, answers_in
+from datagen.questions.clauses import Clause, is_specific, is_topic, terms_of
+from datagen.questions.cues import cues_for
+from datagen.questions.facts import Fact, Gap, Sentence
+from datagen.questions.lexicon import PERSON, POINTER
+from datagen.questions.phrases import Phrase, Role
+from datagen.questions.question_words import Asking, is_a_time
+
+_MOST_BEFORE, _MOST_AFTER = 12, 18  # characters of the question word's own phrase
+_CORE = ("は", "が", "を", "とは", "だけを", "だけが")
+_OBLIQUE = ("に", "で", "へ", "から", "まで", "には", "では", "までに", "")
+_NEEDS_ITS_NOUN = ("なる", "する", "ある", "よる", "かける", "基づく", "当たる", "あたる", "すぎる")  # with に
+
+
+def facts_of(sentence: Sentence, clause: Clause) -> Iterator[Fact]:
+    for argument in clause.arguments[clause.inherited :]:
+        if argument.role not in (Role.ARGUMENT, Role.SUBORDINATE):
+            continue
+        if argument.particle == "を" and clause.predicate.verb == "する" and not is_specific(argument):
+            continue
+        for answer in answers_in(sentence, argument):
+            if not (gap := _gap(sentence, clause, argument, answer)):
+                continue
+            said = frozenset(term for term in terms_of(argument.subtree()) if term in gap.before or term in gap.after)
+            if cues := cues_for(sentence, clause, argument, said, len(gap.before + gap.after + clause.predicate.plain)):
+                yield Fact(answer.text, _asking(answer, gap), gap, clause.predicate, cues, answer.start)
+
+
+def _gap(sentence: Sentence, clause: Clause, argument: Phrase, answer: Answer) -> Gap | None:
+    text = sentence.text
+    before, after = text[argument.first : answer.start], text[answer.end : argument.words[-1].end]
+    if not sentence.is_strict and (len(before) > _MOST_BEFORE or POINTER.search(before)):
+        if not is_specific(answer.phrase):
+            return None
+        before = text[answer.phrase.start : answer.start]
+    if len(after) > _MOST_AFTER or POINTER.search(f"{before} {after}"):
+        return None
+    particle, case = argument.particle, clause.case_of(argument)
+    if argument.has_comma and not is_topic(argument) and (argument.is_predicate or not particle):
+        particle = case = particle + "、"
+    return Gap(before, after, particle, case, 2 * clause.arguments.index(argument), _can_end(clause, argument, answer))
+
+
+def _can_end(clause: Clause, argument: Phrase, answer: Answer) -> bool:
+    """Whether …するのは, followed by the phrase without its particle, still asks the same."""
+    particle = argument.particle
+    has_a_clause = any(each.role is Role.RELATIVE and each.start < answer.start for each in argument.children)
+    if not argument.noun or (has_a_clause and answer.phrase is argument):  # …するのは常務に従事する誰
+        return False
+    if particle in _CORE:
+        return True
+    if particle not in _OBLIQUE:
+        return False
+    if answer.phrase is not argument:
+        return bool(PERSON.search(argument.name)) and particle in ("に", "には")
+    if answer.is_amount:
+        return is_a_time(answer.text)
+    is_bound = particle == "に" and clause.predicate.verb in _NEEDS_ITS_NOUN and "どこ" not in answer.asking.words
+    return not is_bound and answer.asking != Asking(("何",))
+
+
+def _asking(answer: Answer, gap: Gap) -> Asking:
+    words, kinds = answer.asking
+    if answer.is_amount and (gap.particle in ("", "を") or gap.before or gap.after):
+        words = tuple(each for each in words if each != "どれくらい") or words
+    if kinds == ("人",) and gap.case != "が":
+        kinds = ("相手",) if gap.case in ("に", "へ") else ()
+    return Asking(words, kinds)

@@ -1,0 +1,106 @@
+"""The answers within one argument of a clause: its amounts, its terms and its short phrases."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from datagen.questions.clauses import is_specific, modifiers, noun_phrase
+from datagen.questions.facts import Sentence
+from datagen.questions.lexicon import LIGHT_NOUN, POINTER
+from datagen.questions.phrases import Phrase, Role
+from datagen.questions.question_words import Asking, for_amount, for_noun
+from datagen.questions.tokens import AMOUNT
+
+_LONGEST_PHRASE, _LONGEST_TERM = 14, 28
+_NO_TERM = re.compile("[ぁ-ん]+|.*(?:ごと|済み|なし|あり|由来)")
+_HAS_OTHERS = re.compile("[もや]|ほど|さえ|しか")  # such a particle says that there are other answers
+_NO_END_OF_A_TERM = ("形状詞", "接尾辞,形状詞的", "名詞,数詞", "接頭辞", "代名詞")
+
+
+class Answer(NamedTuple):
+    text: str
+    start: int
+    end: int
+    asking: Asking
+    phrase: Phrase  # its last
+    is_amount: bool = False
+
+
+def answers_in(sentence: Sentence, root: Phrase) -> Iterator[Answer]:
+    """In a strict sentence, only amounts are taken from the phrases that depend on the root."""
+    for phrase in noun_phrase(root) if root.noun else root.subtree():
+        if not phrase.noun or phrase.role is Role.ADVERB or _is_listed(phrase):
+            continue
+        amounts = [each for each in phrase.noun if each.tag == AMOUNT]
+        is_a_list = any(each.role is Role.CONJUNCT for each in phrase.children)
+        if len(amounts) == 1 and not is_a_list:
+            [amount] = amounts
+            if amount.end >= phrase.noun[-1].end - 2:  # and not the start of a name, as in 3次元計測器
+                yield Answer(amount.text, amount.start, amount.end, for_amount(amount.text), phrase, True)
+        elif phrase is root or (not sentence.is_strict and is_specific(phrase)):
+            yield from _term(sentence, phrase, phrase is root)
+
+
+def unquoted(text: str) -> str:
+    return text[1:-1] if text[0] in "「『" and text[-1] in "」』" and text.count(text[0]) == 1 else text
+
+
+def _is_listed(phrase: Phrase) -> bool:
+    """One of a list is not the only answer, and nor is what modifies it."""
+    while phrase.role is Role.MODIFIER and phrase.head:
+        if any(each.role is Role.CONJUNCT for each in phrase.children):
+            return False
+        phrase = phrase.head
+    return phrase.role is Role.CONJUNCT
+
+
+def _term(sentence: Sentence, phrase: Phrase, is_root: bool) -> Iterator[Answer]:
+    name, last = phrase.name, phrase.noun[-1]
+    if LIGHT_NOUN.fullmatch(name) or _NO_TERM.fullmatch(name) or last.is_a(*_NO_END_OF_A_TERM):
+        return
+    if (phrase.is_predicate and phrase.role is not Role.MAIN) or _HAS_OTHERS.match(phrase.particle):
+        return
+    start = _start(phrase)
+    if sentence.is_strict and start is not None:  # there it is the only answer with all that modifies it
+        start = noun_phrase(phrase)[0].start
+    if start is None or not 2 <= last.end - start <= _LONGEST_TERM or POINTER.search(sentence.text, start, last.end):
+        return
+    words, kinds = for_noun(phrase.noun, phrase.particle)
+    is_a_list = any(each.role is Role.CONJUNCT for each in noun_phrase(phrase) if each.start >= start)
+    if is_a_list or (start < phrase.start and not is_specific(phrase)):
+        words, kinds = words[:1], ()
+    elif not is_root:  # 何の前 is natural, and どんな出張の前 is not
+        words = tuple(each for each in words if not each.startswith("どんな"))
+    yield Answer(unquoted(sentence.text[start : last.end]), start, last.end, Asking(words, kinds), phrase)
+
+
+def _start(phrase: Phrase) -> int | None:
+    """Where the answer begins: at its noun, or at what modifies that, as in 敵性資産の保護."""
+    own, chain, end = modifiers(phrase), _chain(phrase), phrase.noun[-1].end
+    alone = phrase.start if is_specific(phrase) else None
+    if not own:
+        return phrase.start
+    if not chain:  # 道路に囲まれた区画 says more than 区画
+        return own[0].first if alone is None and end - own[0].first <= _LONGEST_PHRASE else alone
+    if any(each.role is Role.CONJUNCT for each in chain):
+        is_clear = not chain[0].children and not any(each.particle[:1] in ("に", "を", "で") for each in chain)
+        return chain[0].start if is_clear else None
+    if any(each.particle == "という" for each in chain):
+        return None
+    is_apposed = len(chain) == 1 and len(phrase.noun) == 1 and phrase.noun[0].is_a("名詞,固有名詞")  # 合言葉のオルテミ
+    has_amount = any(word.tag == AMOUNT for each in chain for word in each.noun)  # which is asked by itself
+    if has_amount and re.search("[ぁ-ん]", phrase.name):  # 2名の立会い
+        return None
+    return alone if is_apposed or has_amount or end - chain[0].start > _LONGEST_PHRASE else chain[0].start
+
+
+def _chain(phrase: Phrase) -> list[Phrase]:
+    """The nouns and adjectives that stand right before it and modify it."""
+    chain: list[Phrase] = []
+    for each in reversed(noun_phrase(phrase)[:-1]):
+        is_adjective = each.role is Role.RELATIVE and each.words[0].is_a("形容詞") and not each.children
+        has_a_clause = each.children and each.children[-1].role not in (Role.MODIFIER, Role.CONJUNCT)
+        if not (each.role is Role.CONJUNCT or is_adjective or (each.role is Role.MODIFIER and not has_a_clause)):
+            break
+        chain.insert(0, each)
+    return chain

@@ -1,0 +1,29 @@
+"""Statutes. Every condition counts there, so a question keeps its whole sentence, and most sentences give none."""
+
+import re
+from collections.abc import Iterator
+
+from datagen.questions.clauses import Clause, main_clauses
+from datagen.questions.phrases import Phrase, Role
+
+_ITEM = re.compile(r"(?:[一二三四五六七八九十の]+|[イロハニホヘト])\s")
+_DEPENDS_ON_THE_LAST = re.compile("ただし|この場合")
+_OLD_SPELLING = re.compile("(?<=[あなよも行失従伴扱払負わか至た])つ(?=て|た(?!め))")  # 行つた
+_OPENING = re.compile("^この(?:法律|政令|章|節|条)(?:において|で)、?")
+# After its own topic, a sentence's その and 当該 mean that topic, and a question reads well without them.
+_OWN = re.compile("当該|その(?![他旨日者後間時場うも際効])")
+
+
+def reworded(sentence: str) -> str:
+    """As it would be written outside its statute. Empty if it cannot stand there."""
+    if _ITEM.match(sentence) or _DEPENDS_ON_THE_LAST.match(sentence):
+        return ""
+    topic, particle, rest = _OLD_SPELLING.sub("っ", _OPENING.sub("", sentence)).partition("は、")
+    return topic + particle + _OWN.sub("", rest)
+
+
+def clauses(phrases: list[Phrase]) -> Iterator[Clause]:
+    """A verb before a comma may be part of a condition or an alternative, so only a sentence of one clause counts."""
+    has_several = any(each.role is Role.MAIN for each in phrases[:-1])
+    if not has_several and not any(each.words[0].is_a("接続詞") for each in phrases):
+        yield from main_clauses(phrases)

@@ -25,13 +25,18 @@ class Tally:
     samples: dict[str, list[str]] = field(default_factory=dict)
     unread: list[str] = field(default_factory=list)  # a line for each file that was not read whole, with the cause
     undecodable: list[str] = field(default_factory=list)  # the files that need an --encoding
+    # For each field that was sought, a message about a table that lacks it, or "" once any file has had it.
+    fields: dict[str, str] = field(default_factory=dict)
     # For each file, its characters that were READ or dropped, by reason. `add` leaves these out, to bound memory.
     files: dict[str, Counter[str]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, saved: dict[str, Any]) -> "Tally":
         counters = Counter(saved["counts"]), Counter(saved["drops"]), Counter(saved["characters"])
-        return cls(*counters, saved["samples"], unread=saved.get("unread", []), undecodable=saved["undecodable"])
+        return cls(*counters, saved["samples"], saved.get("unread", []), saved["undecodable"], saved.get("fields", {}))
+
+    def note_field(self, name: str, lack: str = "") -> None:
+        self.fields[name] = lack and self.fields.get(name, lack)
 
     def note(self, reason: str, sample: str, count: int = 1) -> None:
         """Count a drop that loses no text, such as one of a passage's two tasks."""
@@ -65,5 +70,7 @@ class Tally:
         self.unread += other.unread
         self.undecodable += other.undecodable
         self.characters.update(other.characters)
+        for name, lack in other.fields.items():
+            self.note_field(name, lack)
         for reason, samples in other.samples.items():
             self.samples[reason] = sorted({*self.samples.get(reason, []), *samples}, key=keyed.digest)[:_SAMPLES]

@@ -4,6 +4,7 @@ from typing import Literal
 from datagen.corpus import encodings
 from datagen.options import Options, Repeatable, option
 
+DEFAULT_TEXT_FIELD = "text"
 Filter = Literal["contents", "heading", "boilerplate", "not_japanese", "aozora"]
 
 
@@ -26,7 +27,9 @@ class CorpusConfig(PassageConfig):
     encoding: Repeatable = option(
         encodings.DEFAULT, help="of text files: cp932, euc-jp, utf-16; or, as often as needed, 'PATTERN=NAME'"
     )
-    text_field: Repeatable = option("text", help="field or column that holds the text; give it again to join several")
+    text_field: Repeatable = option(
+        DEFAULT_TEXT_FIELD, help="field or column that holds the text; give it again for several; a table needs none"
+    )
     id_field: str = option("id", help="field, if present, whose records stay on one side of the split")
     skip_malformed: bool = option(False, help="count a malformed record and go on")
     near_duplicates: float | None = option(

@@ -113,12 +113,12 @@ def table_rows(cells: Sequence[Sequence[str]], place: str = "", *, header: bool 
         elif header and names is None and at + 1 < len(rows):
             names = row
         elif names is None:
-            blocks.append(Block("row", _statement([(filled[0], "、".join(filled[1:]))]), place=place))
+            blocks.append(Block("row", statement([(filled[0], "、".join(filled[1:]))]), place=place))
         elif row != names:  # which a long table repeats on each page
-            blocks.append(Block("row", _statement(itertools.zip_longest(names, row, fillvalue="")), place=place))
+            blocks.append(Block("row", statement(itertools.zip_longest(names, row, fillvalue="")), place=place))
     return blocks
 
 
-def _statement(named: Iterable[tuple[str, str]]) -> str:
+def statement(named: Iterable[tuple[str, str]]) -> str:
     parts = [f"{name}：{cell}" if name and name != cell else cell for name, cell in dict.fromkeys(named) if cell]
     return "".join(part if part[-1] in "。．" else f"{part}、" for part in parts).rstrip("、。．") + "。"

@@ -4,7 +4,8 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from datagen.corpus.document import Block
+from datagen.corpus.document import Block, statement
+from datagen.corpus.forms import NAMES_A_FIELD
 
 _TAIL = r"(?:文|内容|事項|例|案|[ _]?text)?(?:\(.*\))?"
 _QUESTION = re.compile(
@@ -13,6 +14,13 @@ _QUESTION = re.compile(
 _ANSWER = re.compile(rf"(?:(?:模範|標準|想定)?ご?[回解]答|お?答え?|応答|答弁|a|answers?)[.:]?{_TAIL}")
 # An enquiry is a FAQ's question only beside a column that is plainly an answer.
 _ENQUIRY = re.compile(rf"(?:よくある)?お?問い?合わ?せ{_TAIL}")
+_CHOICE = re.compile("選択肢|choice|option|b$")  # of an exam, whose answer is only a label
+_ASKS = re.compile(r"(?:[？?]|か[。．]?)\s*$")
+_LONGEST_CATEGORY = 40
+
+
+def is_question(text: str) -> bool:
+    return bool(_ASKS.search(text[-10:]))
 
 
 def columns(names: Sequence[str]) -> tuple[int, int] | None:
@@ -20,16 +28,19 @@ def columns(names: Sequence[str]) -> tuple[int, int] | None:
     plain = [unicodedata.normalize("NFKC", "".join(name.split())).casefold() for name in names]
     questions = [at for at, name in enumerate(plain) if _QUESTION.fullmatch(name) or _ENQUIRY.fullmatch(name)]
     answers = [at for at, name in enumerate(plain) if _ANSWER.fullmatch(name)]
-    return (questions[0], answers[0]) if len(questions) == len(answers) == 1 else None
+    is_a_faq = len(questions) == len(answers) == 1 and not any(map(_CHOICE.match, plain))
+    return (questions[0], answers[0]) if is_a_faq else None
 
 
-def blocks(texts: Sequence[str], pair: tuple[int, int]) -> list[Block]:
-    """One row. A short cell before the pair, such as a category, heads it, and any other follows it."""
-    others = [(at, text) for at, text in enumerate(texts) if at not in pair]
-    above = [(at, text) for at, text in others if at < max(pair) and len(text) <= 40]
-    return [
-        *(Block("heading", text, at + 1) for at, text in above),
-        Block("question", texts[pair[0]]),
-        Block("answer", texts[pair[1]]),
-        *(Block("item", text) for at, text in others if (at, text) not in above),
-    ]
+def blocks(names: Sequence[str], cells: Sequence[str], pair: tuple[int, int]) -> list[Block]:
+    """One row. A short cell before the answer, such as a category, heads the pair, and the others follow it."""
+    above, below = [], []
+    for at, (name, cell) in enumerate(zip(names, cells, strict=True)):
+        if at in pair or not (text := " ".join(cell.split())):
+            continue
+        if at < max(pair) and len(text) <= _LONGEST_CATEGORY and not NAMES_A_FIELD.search(name):
+            above.append(Block("heading", text, at + 1))
+        else:
+            below.append((name, text))
+    own = [Block("question", cells[pair[0]]), Block("answer", cells[pair[1]])]
+    return [*above, *own, *([Block("row", statement(below))] if below else [])]

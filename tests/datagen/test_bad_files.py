@@ -12,8 +12,9 @@ import pytest
 
 from datagen import archives
 from datagen.corpus.config import CorpusConfig
-from datagen.corpus.readers import json_files, read_records, sheets
+from datagen.corpus.readers import json_files, read_records
 from datagen.corpus.readers.documents import confined
+from datagen.corpus.readers.sheets import delimited
 from datagen.errors import UserError
 from datagen.tally import Tally
 from tests import manual
@@ -107,8 +108,8 @@ def test_a_failing_disk_is_never_taken_for_a_bad_file():
 
 
 def test_long_cells_and_stray_columns_are_refused(monkeypatch):
-    monkeypatch.setattr(sheets, "MOST_CHARS", 50)
-    monkeypatch.setattr(sheets, "_HEADER_CHARS", 5)
+    monkeypatch.setattr(delimited, "MOST_CHARS", 50)
+    monkeypatch.setattr(delimited, "_HEADER_CHARS", 5)
     monkeypatch.setattr(archives, "_LONGEST_TEXT_BYTES", 5000)
     monkeypatch.setattr(archives, "_CHUNK_BYTES", 1000)
     with pytest.raises(UserError, match=r"a\.csv is not valid CSV from line 2 on.*limit"):

@@ -11,7 +11,7 @@ from datagen.tally import Tally
 
 
 def pair(question, answer):
-    return Record.of(faq.blocks([question, answer], (0, 1)))
+    return Record.of(faq.blocks(["質問", "回答"], [question, answer], (0, 1)))
 
 
 def passages(record, **options):

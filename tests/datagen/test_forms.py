@@ -33,7 +33,7 @@ def read(name, text, **options):
     ids=["document", "text", "markdown", "columns"],
 )
 def test_each_value_of_a_form_is_masked_beside_its_name(make):
-    lines = Masker().record(make(), Tally().counts).text.replace("。", "").split("\n")
+    lines = Masker().record(make(), Tally().counts).text.replace("。", "").replace("、", "\n").split("\n")
     assert lines == ["お名前：〔氏名〕", "生年月日：〔生年月日〕", "口座番号：〔口座番号〕"]
 
 

@@ -79,8 +79,7 @@ def test_parquet_with_named_fields():
         ("a.jsonl", '{"text": "a"}\n{"text": ', {}, "line 2 is not JSON"),
         ("a.jsonl", '["a"]', {}, "not a JSON object"),
         ("a.jsonl", '{"text": ["a"]}', {}, "holds list, not text"),
-        ("a.csv", "題\ntitle;body\na;b", {}, "--text-field from: title, body"),
-        ("a.xlsx", as_xlsx([["title", "body"]]), {}, "--text-field from: title, body"),
+        ("a.csv", "id,text\n1,a", {"id_field": "patient"}, "no field 'patient'.*from: id, text"),
         ("a.json", '{"data": []}', {}, "item 1 has no field 'text'.*from: data"),
         ("a.csv", "text,Text,text\na,b,c", {}, "could mean text or text"),
         ("a.csv", 'id,text\n1,"a\nb"\n2,c,d', {}, "line 4 has more cells"),
@@ -164,8 +163,7 @@ def test_malformed_records_can_be_skipped_and_are_counted():
     content = f'{{"text": \n[1]\n{{"text": 1}}\n{{"body": "a"}}\n{{"text": "{ONE}"}}'
     assert read(content, "a.jsonl", tally, skip_malformed=True) == [(ONE, None)]
     assert read(f"id,text\n1,a,b\n2,{TWO}", "a.csv", tally, skip_malformed=True) == [(TWO, "2")]
-    assert read("a,b\n1,2", "labels.csv", tally, skip_malformed=True) == []
-    assert tally.drops == {"malformed_record": 5, "table_without_the_text_field": 1}
+    assert tally.drops == {"malformed_record": 5}
 
 
 def test_an_id_that_only_some_rows_have_is_counted():

@@ -6,6 +6,7 @@ from typing import Any
 
 from datagen.corpus.encodings import refuse_undecodable
 from datagen.corpus.passages import SPLITS
+from datagen.corpus.readers.source import refuse_unknown_fields
 from datagen.errors import UserError
 from datagen.tasks.kinds import KINDS
 from datagen.tasks.schema import TASK_SCHEMA
@@ -68,7 +69,9 @@ def _make(config: TasksCommand, inputs: TaskInputs, output: Output) -> TasksMani
         output.require_shared(missing())
 
     run("reading shard", stages.read, partial(stages.unread, inputs.corpus.shards(config)))
-    refuse_undecodable(stages.tally("read").undecodable, config.encodings)
+    read = stages.tally("read")
+    refuse_undecodable(read.undecodable, config.encodings)
+    refuse_unknown_fields(read)
     run("cutting passages, part", stages.cut, stages.uncut)
     if rounds := stages.rounds():
         for steps in rounds:
@@ -84,11 +87,13 @@ def _finish(config: TasksCommand, inputs: TaskInputs, stages: Stages, output: Ou
     tally = stages.tally()
     corpus, drops = inputs.corpus, dict(sorted((+tally.drops).items()))
     rows = {f"{split}_{task}": tally.counts[f"{split}_{task}"] for split in SPLITS for task in config.tasks}
+    causes = "".join(f"; {line}" for line in corpus.by_source(tally.unread)[:3])
     if not tally.counts["characters"]:
-        causes = "".join(f"; {line}" for line in corpus.by_source(tally.unread)[:3])
         raise UserError(f"the corpus is empty: there is no text in {' '.join(config.paths)}{causes}")
     if not any(rows.values()):
-        raise UserError(f"the corpus has no usable passage (dropped: {listed(drops)}); {advice.remedies(tally)}")
+        raise UserError(
+            f"the corpus has no usable passage (dropped: {listed(drops)}); {advice.remedies(tally)}{causes}"
+        )
     parts = {split: found for split in SPLITS if (found := (output.folder / split).parts())}
     counts = {"files": len(corpus.files), **{name: tally.counts[name] for name in ("records", "passages")}, **rows}
     losses, variants = stages.losses(), stages.variants()

@@ -103,6 +103,7 @@ def _masked_records(
     records = read_records(stream, file.source, replace(config, encoding=encoding), tally, piece)
     while True:
         samples, tally.samples, said = tally.samples, {}, len(tally.unread)  # a reader's samples are raw text
+        sought = set(tally.fields)
         try:
             record = next(records, None)
         except UserError as error:
@@ -110,6 +111,8 @@ def _masked_records(
         finally:
             tally.samples = samples
             tally.unread[said:] = [_masked_message(line, file, masker) for line in tally.unread[said:]]
+            for name in tally.fields.keys() - sought:
+                tally.fields[name] = _masked_message(tally.fields[name], file, masker)
         if record is None:
             return
         counts: Counter[str] = Counter()

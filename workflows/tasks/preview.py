@@ -13,6 +13,7 @@ from datagen.corpus.document import Record
 from datagen.corpus.encodings import NeedsEncoding, refuse_undecodable
 from datagen.corpus.losses import Losses
 from datagen.corpus.passages import Passage, make_passages
+from datagen.corpus.readers.source import refuse_unknown_fields
 from datagen.corpus.variants import Variants, variant_keys
 from datagen.personal import census
 from datagen.tally import Tally
@@ -56,10 +57,12 @@ def sample(config: TasksCommand) -> Sample:
             else:
                 passage.drop("duplicate_passage", tally)
         read.append((fresh, share))
-    if tally.undecodable:
+    if tally.undecodable or any(tally.fields.values()):
+        whole = Tally(undecodable=tally.undecodable, fields=tally.fields)
         for file in shuffled[_FILES:]:
-            _beginning(file, config, 1, tally)
-        refuse_undecodable(tally.undecodable, config.encodings)
+            _beginning(file, config, 1, whole)
+        refuse_undecodable(whole.undecodable, config.encodings)
+        refuse_unknown_fields(whole)
     bodies = {key: each.body for key, each in distinct.items()}
     counts = count_words(bodies, config, vocabulary) if config.informative else None
     tables, sizes = [], dict.fromkeys(config.tasks, 0.0)

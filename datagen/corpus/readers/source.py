@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 
 from datagen.corpus import faq
 from datagen.corpus.cleaning import clean
-from datagen.corpus.config import CorpusConfig
+from datagen.corpus.config import DEFAULT_TEXT_FIELD, CorpusConfig
 from datagen.corpus.document import Record
 from datagen.corpus.encodings import encoding_of
 from datagen.corpus.forms import NAMES_A_FIELD
@@ -68,16 +68,32 @@ class Source:
         except Malformed as error:
             self.skip(error, str(row))
         else:
-            identifier = clean(as_text(row.get(id_field)))
-            self.tally.counts["empty_ids"] += bool(id_field and any(texts) and not identifier)
             self.require_size(sum(map(len, texts)), "a record")
-            id = _WHOLE_NUMBER.sub(r"\1", identifier) or None
+            id = self.id_from(row.get(id_field)) if id_field and (any(texts) or row.get(id_field)) else None
             if len(texts) == 1:
                 yield Record(texts[0], id)
             elif (pair := faq.columns(text_fields)) and all(texts[at].strip() for at in pair):
-                yield Record.of(faq.blocks(texts, pair), id)
+                yield Record.of(faq.blocks(text_fields, [as_text(row[name]) for name in text_fields], pair), id)
             else:
+                while len(texts) > 2 and not texts[-1].strip():  # or all before it would be headings over nothing
+                    texts.pop()
                 yield Record.of(blocks_of_fields(texts), id)
+
+    def id_from(self, value: object) -> str | None:
+        """The id of a record that has the id field."""
+        identifier = clean(as_text(value))
+        self.tally.counts["empty_ids"] += not identifier
+        return _WHOLE_NUMBER.sub(r"\1", identifier) or None
+
+    def note_fields(self, present: Sequence[str], place: str) -> None:
+        """Note which of the user's fields a table has and lacks, so that one which no file has can be refused."""
+        config = self.config
+        wanted = [("--text-field", name) for name in config.text_fields if config.text_fields != (DEFAULT_TEXT_FIELD,)]
+        if config.id_field != CorpusConfig.id_field:
+            wanted.append(("--id-field", config.id_field))
+        for flag, name in wanted:
+            is_found = any(same_name(each, name) for each in present)
+            self.tally.note_field(name, "" if is_found else _lacks(place, name, flag, present))
 
     def fields(self, present: Sequence[str], place: str) -> tuple[list[str], str | None]:
         """The names that the texts and the id have here."""
@@ -87,9 +103,12 @@ class Source:
             if (name := find_field(present, wanted, place)) is None:
                 raise Malformed(_lacks(place, wanted, "--text-field", present))
             text_fields.append(name)
+            self.tally.note_field(wanted)
         # A misspelt --id-field would silently spread one patient or customer over both splits.
         if id_field is None and config.id_field != CorpusConfig.id_field:
             raise Malformed(_lacks(place, config.id_field, "--id-field", present))
+        if id_field:
+            self.tally.note_field(config.id_field)
         return text_fields, id_field
 
 
@@ -114,6 +133,16 @@ def same_name(one: str, other: str) -> bool:
     return len({unicodedata.normalize("NFKC", each).strip().casefold() for each in (one, other)}) == 1
 
 
+def listed(names: Sequence[str]) -> str:
+    """Column names for a message."""
+    return ", ".join(" ".join(name[:30].split()) for name in names[:20] if name) or "none"
+
+
+def refuse_unknown_fields(tally: Tally) -> None:
+    """A table may lack a field that the user named, but a field that no file has is misspelt."""
+    for lack in filter(None, tally.fields.values()):
+        raise UserError(lack)
+
+
 def _lacks(place: str, field: str, flag: str, present: Sequence[str]) -> str:
-    listed = ", ".join(" ".join(name[:30].split()) for name in present[:20] if name) or "none"
-    return f"{place} has no field '{field}'; choose with {flag} from: {listed}"
+    return f"{place} has no field '{field}'; choose with {flag} from: {listed(present)}"

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from datagen.corpus.cleaning import clean
-from datagen.corpus.document import Block, table_rows
+from datagen.corpus.document import Block, statement, table_rows
 from datagen.corpus.forms import NAMES_A_FIELD, fields_of
 from datagen.corpus.readers.documents import marks
 from datagen.tasks.tagging import Dictionary, tokens
@@ -37,6 +37,11 @@ def statements(grid: Grid, places: Sequence[str], header_rows: int | None = None
         elif cells not in cells_of[:count]:
             blocks += table_rows(list(zip(*_by_name(names, cells), strict=True)), place)
     return blocks
+
+
+def named_row(names: list[str], cells: list[str]) -> Block:
+    """One row, whose column names are known."""
+    return Block("row", statement(_by_name(names, cells)))
 
 
 def _by_name(names: list[str], cells: list[str]) -> Iterator[tuple[str, str]]:

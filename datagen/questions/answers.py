@@ -13,6 +13,7 @@ from datagen.questions.tokens import AMOUNT
 
 _LONGEST_PHRASE, _LONGEST_TERM = 14, 28
 _NO_TERM = re.compile("[ぁ-ん]+|.*(?:ごと|済み|なし|あり|由来)")
+_PER = re.compile("[1１一][年月週日]間?に[0-9０-９]")  # 1年に5回
 _HAS_OTHERS = re.compile("[もや]|ほど|さえ|しか")  # such a particle says that there are other answers
 _NO_END_OF_A_TERM = ("形状詞", "接尾辞,形状詞的", "名詞,数詞", "接頭辞", "代名詞")
 
@@ -35,7 +36,8 @@ def answers_in(sentence: Sentence, root: Phrase) -> Iterator[Answer]:
         is_a_list = any(each.role is Role.CONJUNCT for each in phrase.children)
         if len(amounts) == 1 and not is_a_list:
             [amount] = amounts
-            if amount.end >= phrase.noun[-1].end - 2:  # and not the start of a name, as in 3次元計測器
+            is_a_rate = _PER.match(sentence.text, amount.start)
+            if amount.end >= phrase.noun[-1].end - 2 and not is_a_rate:  # and not the start of a name: 3次元計測器
                 yield Answer(amount.text, amount.start, amount.end, for_amount(amount.text), phrase, True)
         elif phrase is root or (not sentence.is_strict and is_specific(phrase)):
             yield from _term(sentence, phrase, phrase is root)

@@ -66,7 +66,10 @@ def is_topic(phrase: Phrase) -> bool:
 def is_specific(phrase: Phrase) -> bool:
     """Its noun is a name, or long enough to be a term."""
     is_name = any(each.is_a("名詞,固有名詞") for each in phrase.noun)
-    return is_name or (len(phrase.name) > 2 and not LIGHT_NOUN.fullmatch(phrase.name.removesuffix("以外")))
+    is_a_quality = bool(phrase.noun) and phrase.noun[-1].is_a("形状詞", "接尾辞,形状詞的")
+    return is_name or (
+        not is_a_quality and len(phrase.name) > 2 and not LIGHT_NOUN.fullmatch(phrase.name.removesuffix("以外"))
+    )
 
 
 def modifiers(phrase: Phrase) -> list[Phrase]:
@@ -122,13 +125,11 @@ def inner_clauses(phrases: list[Phrase]) -> Iterator[Clause]:
                 is_passed = head.noun[-1].is_a("名詞,固有名詞,地名") or head.particle == "に関する"
                 head = head.head if is_passed else head
             is_full = "が" in particles and ("を" in particles or not predicate.takes_an_object)
+            has_a_place = not (is_full or head.is_circumstance or head.is_amount or head.role in _OF_A_NOUN)
             if head.is_amount and is_a_date(head.name):
                 yield Clause([_alone(first, head, "に"), *arguments], predicate)
-            elif is_specific(head) and not (
-                is_full or head.is_circumstance or head.is_amount or head.role in _OF_A_NOUN
-            ):
-                if predicate.is_past or predicate.verb.endswith("れる"):
-                    yield Clause([_alone(first, head, "は"), *arguments], predicate)
+            elif is_specific(head) and has_a_place and (predicate.is_past or predicate.verb.endswith("れる")):
+                yield Clause([_alone(first, head, "は"), *arguments], predicate)
 
 
 def _alone(first: Token, head: Phrase, particle: str) -> Phrase:

@@ -66,6 +66,9 @@ def _for_the_topic(sentence: Sentence, topic: Phrase, complement: Phrase) -> Ite
         is_specific(topic) and not topic.children and any(map(is_specific, members[:-1]))
     ):
         return
+    is_one_of_many = complement.name in ("一つ", "一種", "一例") and not _describes(members)
+    if is_one_of_many or not any(map(is_specific, members)):
+        return
     end, starts = complement.noun[-1].end, [0]
     if not sentence.is_strict and end - members[0].start > _LONG_DESCRIPTION:
         starts += [

@@ -32,9 +32,10 @@ def _find_predicate(phrase: Phrase, earlier: list[Phrase], later: list[Phrase]) 
     last = phrase.words[-1]
     if not phrase.particle and "サ変" in last.tag and len(phrase.words) == 1 and earlier[-1].particle in _CASES:
         phrase.is_predicate, phrase.noun, phrase.name = True, [], ""  # 4月に公布、…
-    elif phrase.particle == "で" and later and any(each.particle == "は" for each in earlier):
-        if phrase.is_amount or later[0].particle == "は":  # 日当は800円で、…
-            phrase.is_predicate, phrase.particle = True, ""
+        return
+    has_topic = any(each.particle == "は" for each in earlier)
+    if phrase.particle == "で" and has_topic and later and (phrase.is_amount or later[0].particle == "は"):
+        phrase.is_predicate, phrase.particle = True, ""  # 日当は800円で、…
 
 
 def _role(phrase: Phrase, later: list[Phrase]) -> Role:

@@ -13,7 +13,7 @@ _TERM = re.compile("[一-鿿ァ-ヺー]+")
 
 
 def resolved(sentence: str, earlier: str, previous: list[Phrase]) -> str:
-    """`earlier` is the passage before the sentence, and `previous` the sentence before it, if that opens the passage."""
+    """`earlier` is the passage before the sentence, and `previous` the one before it, if that is the first."""
 
     def year(match: re.Match[str]) -> str:
         return [match[0], *_YEAR.findall(earlier + sentence[: match.start()])][-1]

@@ -10,6 +10,8 @@ from datagen.questions import forms
 from datagen.questions.clashes import Clashes, folded
 from datagen.questions.facts import Cue, Fact
 from datagen.questions.reading import read
+from datagen.questions.refusals import TWO_ANSWERS
+from datagen.questions.setting import settings_of
 from datagen.questions.tokens import tagger
 
 Pair = tuple[str, str]  # a question and its answer
@@ -23,7 +25,10 @@ class Questioner:
     def __init__(self, passages: Mapping[str, tuple[str, int, str]]) -> None:
         """Each passage is given by its id, as its text, the start of its body and its source."""
         tagger()  # a missing MeCab is refused whatever the passages are
-        self._readings = {key: read(*each) for key, each in passages.items()}
+        settings = dict(zip(passages, settings_of(list(passages.values())), strict=True))
+        self._readings = {
+            key: read(text[:start], text[start:], settings[key]) for key, (text, start, _) in passages.items()
+        }
         self._clashes = Clashes(fact for each in self._readings.values() for fact in each.facts)
 
     def trained(self, key: str, count: int, seed: int) -> list[Pair]:
@@ -47,7 +52,7 @@ class Questioner:
     def refusal(self, key: str) -> str:
         """Why a passage has no question."""
         facts, refusal = self._readings[key]
-        return "question_has_two_answers" if facts and not any(map(self._clashes.clear_cues, facts)) else refusal
+        return TWO_ANSWERS if facts and not any(map(self._clashes.clear_cues, facts)) else refusal
 
     def _facts(self, key: str) -> Iterator[tuple[Fact, list[Cue]]]:
         for fact in self._readings[key].facts:
@@ -57,10 +62,13 @@ class Questioner:
 
 def _worded(fact: Fact, cues: list[Cue], tried: Iterable[forms.Form], draws: random.Random) -> Iterator[Pair]:
     """Different questions that do not give the answer away. Short cues come more often."""
-    seen, answer = set(), folded(fact.answer)
+    answer = folded(fact.answer)
+    seen: dict[str, dict[str, None]] = {}  # the questions that differ only in their last mark
     weights = list(itertools.accumulate(1 / (cue.length + 8) ** 3 for cue in cues))
     for form in tried:
         question = form(fact, draws.choices(cues, cum_weights=weights)[0], draws)
-        if question and question not in seen and answer not in folded(question) and not has_placeholder(question):
-            seen.add(question)
-            yield question, fact.answer
+        if question and answer not in folded(question) and not has_placeholder(question):
+            if (words := question.rstrip("？。")) not in seen:
+                yield question, fact.answer
+            seen.setdefault(words, {})[question] = None
+    yield from ((question, fact.answer) for alike in seen.values() for question in [*alike][1:])

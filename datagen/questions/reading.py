@@ -6,26 +6,24 @@ from typing import NamedTuple
 
 from datagen.corpus.sentences import split_sentences
 from datagen.personal.placeholders import has_placeholder
-from datagen.questions import actions, aliases, case_reports, definitions, pointers, statutes, tables
+from datagen.questions import actions, aliases, case_reports, definitions, pointers, statutes, steps, tables
 from datagen.questions.clauses import Clause, inner_clauses, is_specific, is_topic, main_clauses
 from datagen.questions.facts import Fact, Sentence, Subject
-from datagen.questions.lexicon import POINTER
+from datagen.questions.lexicon import ASKS, POINTER
 from datagen.questions.parsing import parse
 from datagen.questions.phrases import Phrase, Role
-from datagen.questions.setting import Genre, Setting, setting_of, without_asides
+from datagen.questions.refusals import NO_SUBJECT, NOTHING_TO_ASK, REFERS_ELSEWHERE, TOO_LONG
+from datagen.questions.setting import Genre, Setting, without_asides
 from datagen.questions.tokens import AMOUNT
 
-# Why a passage gives no question.
-NO_SUBJECT, REFERS_ELSEWHERE = "question_has_no_subject", "question_would_refer_elsewhere"
-TOO_LONG, NOTHING_TO_ASK = "question_would_be_too_long", "nothing_to_ask"
-
 _LONGEST_SENTENCE, _LONGEST_IN_LAW = 240, 120
-_MARK = re.compile(r"^(?:[0-9０-９]+[.．)）\s]|[・●○■□◆※*-]|[①-⑳]|[【＜][^】＞]*[】＞])\s*")
+_MARK = re.compile(
+    r"^(?:[0-9０-９]+[.．)）\s]|[・●○■□◆※*-]|[①-⑳]|[（(][0-9０-９]+[)）]|[【＜][^】＞]*[】＞]|[一-鿿ァ-ヺー]{1,8}：)\s*"
+)
 _CONNECTIVE = re.compile(
     "^(?:(?:しかし|ただし|また|なお|そして|そこで|さらに|例えば|たとえば|特に|一方で?|つまり|したがって|とはいえ|または|同様に|[そこ]のため)[、，]?)+"
 )
 _QUOTED_SENTENCE = re.compile("^[^「]*「([^「」]{10,})。」[^「]*$")
-_ASKS = re.compile("(?:[？?]|か[。．]?)$")
 _ALWAYS = 1000  # as `enough`, so that every question names its subject
 _SHORT_QUESTION = 22
 
@@ -35,25 +33,25 @@ class Reading(NamedTuple):
     refusal: str  # the reason to count, should the passage get no question
 
 
-def read(text: str, body_start: int, source: str) -> Reading:
-    setting = setting_of(text, body_start, source)
+def read(context: str, body: str, setting: Setting) -> Reading:
     if setting.genre is Genre.STATUTE and not setting.subject:
         return Reading([], NO_SUBJECT)
     rows, sentences = [], []
-    for line in text[body_start:].splitlines():
+    for line in body.splitlines():
         if setting.genre is Genre.PROSE and (row := tables.row_of(line)):
             rows.append(row)
         else:
-            sentences += [each for each in split_sentences(line) if not _ASKS.search(each.strip())]
+            sentences += [each for each in split_sentences(line) if not ASKS.search(each.strip())]
     tidied = [_tidied(each, setting.genre) for each in sentences]
     longest = _LONGEST_IN_LAW if setting.genre is Genre.STATUTE else _LONGEST_SENTENCE
     facts = [*_of_sentences([each if len(each) <= longest else "" for each in tidied], setting)]
-    facts += tables.facts_of(rows, setting)
+    facts += [fact for row in rows for fact in tables.facts_of(row, setting)]
     if setting.genre is Genre.PROSE:
         facts += [fact for sentence in sentences for fact in aliases.facts_of(sentence)]
+        facts += steps.facts_of(context, body, setting.subject) if setting.subject else ()
     if setting.genre is Genre.CASE_REPORT and not setting.subject:
         refusal = NO_SUBJECT
-    elif any(map(POINTER.search, tidied)):
+    elif any(map(POINTER.search, tidied)) or not any(tidied):
         refusal = REFERS_ELSEWHERE
     else:
         refusal = TOO_LONG if any(len(each) > longest // 2 for each in tidied) else NOTHING_TO_ASK
@@ -85,6 +83,8 @@ def _of_sentences(texts: list[str], setting: Setting) -> Iterator[Fact]:
         else:
             if subjects:
                 enough = 12 if number and setting.is_section else 7
+            elif setting.is_an_answer:
+                enough = 7
             else:
                 subjects, enough = _key_terms(opening)[: 2 if number == 1 else 1], 12 if number else 3
             sentence = Sentence(text, subjects, enough, setting.title)

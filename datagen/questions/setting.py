@@ -2,13 +2,15 @@
 
 import posixpath
 import re
+from collections import Counter
+from collections.abc import Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
 from datagen.corpus.document import file_of
 from datagen.questions import case_reports
 from datagen.questions.facts import Subject
-from datagen.questions.lexicon import POINTER
+from datagen.questions.lexicon import ASKS, POINTER
 
 _NUMERAL = "[0-9０-９一二三四五六七八九十百千]+"
 _NUMBERING = re.compile(
@@ -22,7 +24,7 @@ _LAW = re.compile(".+(?:法|法律|施行令|施行規則|政令|省令|府令|�
 _ARTICLE = re.compile("^第[一二三四五六七八九十百千]+条", re.MULTILINE)
 _SUPPLEMENT = re.compile(r"^附\s?則", re.MULTILINE)
 _LEGAL_WORDING = re.compile("[前同][条項][のにを第]|第[一二三四五六七八九十百]+条第|[政府省]令で定める")
-_LONGEST_HEADING = 24
+_LONGEST_HEADING, _FEWEST_CASES = 24, 5
 
 
 class Genre(Enum):
@@ -36,9 +38,25 @@ class Setting(NamedTuple):
     subject: Subject | None = None  # the nearest heading that says something, the statute or the patient
     title: Subject | None = None  # the whole title, which tells two editions apart
     is_section: bool = False  # the subject is narrower than the document
+    is_an_answer: bool = False  # to the question above it, without which most of it says little
 
 
-def setting_of(text: str, body_start: int, source: str) -> Setting:
+def settings_of(passages: Sequence[tuple[str, int, str]]) -> list[Setting]:
+    """Each passage is its text, the start of its body and its source.
+
+    A passage from the middle of a case report may have no sign of being one, so it goes with most of its file.
+    """
+    settings, files = [_setting(*each) for each in passages], [file_of(source) for *_, source in passages]
+    every = Counter(files)
+    cases = Counter(file for file, each in zip(files, settings, strict=True) if each.genre is Genre.CASE_REPORT)
+    of_cases = {file for file, count in cases.items() if count >= _FEWEST_CASES and 2 * count > every[file]}
+    return [
+        Setting(Genre.CASE_REPORT) if file in of_cases and each.genre is Genre.PROSE else each
+        for file, each in zip(files, settings, strict=True)
+    ]
+
+
+def _setting(text: str, body_start: int, source: str) -> Setting:
     context = text[:body_start]
     lines = context.splitlines()
     names = [name for line in lines if (name := _name(line))]
@@ -54,6 +72,8 @@ def setting_of(text: str, body_start: int, source: str) -> Setting:
             return Setting(Genre.STATUTE)
     if case_reports.is_one(text, bool(names)):
         return Setting(Genre.CASE_REPORT, case_reports.patient(text))
+    if lines and ASKS.search(lines[-1]):
+        return Setting(Genre.PROSE, is_an_answer=True)
     if not names:
         return Setting(Genre.PROSE)
     subject = Subject(names[-1], can_own="の" not in names[-1])

@@ -13,75 +13,80 @@ Row = list[tuple[str, str]]  # each cell with its column's name
 
 _CELL = re.compile("(?:^|(?<=[、。]))([^、。：\n]{1,30})：")
 _SERIAL = re.compile("(?i)no\\.?|[#＃№]|番号|項番|連番|id")
+_REMARK = re.compile("備考|単位|注|注記|摘要|メモ|補足")  # which identifies no row
 _BRACKET = re.compile("[0-9０-９].*(?:以[上下]|未満|超|[〜～])")  # of a scale, such as 3万円未満
 _MONEY = re.compile("(?:料|料金|額|価|価格|費|費用|代|給|手当)$")
 _ATTRIBUTE = re.compile("(?:[料金額率限数費価先者日量間名所署]|価格|費用|担当|手当)$")
+_IS_PROSE = re.compile("。|[はがを].*[るたすいうくむだ]$")  # after a label
 _EMPTY = re.compile("[-－―—‐ー/／*＊]+|同上|〃")
-_LONGEST_CELL = 40
+_LONGEST_CELL, _MOST_KEYS = 40, 4
+_WHOLE = Gap("", "", IS)
 
 
 def row_of(line: str) -> Row:
     """Empty unless the line is a table's row."""
     pieces = _CELL.split(line.removesuffix("。"))
-    if len(pieces) < 3 or not line.endswith("。"):
+    if len(pieces) < 3 or (len(pieces) == 3 and _IS_PROSE.search(pieces[2])):
         return []
     row = [(name, cell.rstrip("、。")) for name, cell in zip(pieces[1::2], pieces[2::2], strict=True)]
     row = [("", pieces[0].rstrip("、。")), *row] if pieces[0] else row
     return [(name, cell) for name, cell in row if cell and not _SERIAL.fullmatch(name)]
 
 
-def facts_of(rows: Sequence[Row], setting: Setting) -> Iterator[Fact]:
-    for row in rows:
-        if len(row) == 1:  # a label and its value
-            if setting.subject and _is_answer(*row[0]):
-                part = Part(row[0][0], "は", frozenset([row[0][0]]), "が", is_plain=True)
-                yield Fact(row[0][1], _asking(*row[0]), Gap("", "", IS), None, (Cue((part,), setting.subject),))
+def facts_of(row: Row, setting: Setting) -> Iterator[Fact]:
+    """Each cell by its row and column, and the row by a cell."""
+    if len(row) == 1:  # a label and its value
+        if setting.subject and _is_usable(*row[0]):
+            part = Part(row[0][0], "は", frozenset([row[0][0]]), "が", is_plain=True)
+            yield Fact(row[0][1], _asking(*row[0]), _WHOLE, None, (Cue((part,), setting.subject),))
+        return
+    (name, key), fewest = row[0], 1
+    if not _is_usable(name or key, key):
+        return
+    while fewest < len(row) - 1 and _BRACKET.match(row[fewest][1]):
+        fewest += 1
+    for at, (column, cell) in enumerate(row):
+        if at < fewest or not _is_usable(column, cell):
             continue
-        count = _keys(row, rows)
-        keys, cells = row[:count], [each for each in row[count:] if _is_answer(*each)]
-        if any(len(cell) > _LONGEST_CELL or POINTER.search(cell) for _, cell in keys):
-            continue
-        for column, cell in cells:
-            names = [f"{'・'.join(key for _, key in keys)}の{column}"]
-            if count > 1 and all(name for name, _ in keys):
-                names.append("で".join(f"{name}が{key}" for name, key in keys) + f"のときの{column}")
-            terms = frozenset([column, *(key for _, key in keys)])
-            stands_alone = len(keys[0][1]) > 3 and bool(_ATTRIBUTE.search(without_asides(column)))
-            yield Fact(cell, _asking(column, cell), Gap("", "", IS), None, _cues(names, terms, setting, stands_alone))
-            if count == 1 and keys[0][0] and len(cell) <= _LONGEST_CELL // 2:
-                (name, key), terms = keys[0], frozenset([column, cell])
-                cues = _cues([f"{column}が{cell}の{name}"], terms, setting, False)
-                yield Fact(key, Asking(("何", "どれ")), Gap("", "", IS), None, cues)
+        stands_alone = len(key) > 3 and bool(_ATTRIBUTE.search(without_asides(column)))
+        # More of the row's first cells are named only where fewer also fit another row.
+        counts = range(fewest, max(min(at, _MOST_KEYS), fewest) + 1)
+        parts = [
+            _of_a_cell(row[:count], column)
+            for count in counts
+            if all(len(each) <= _LONGEST_CELL for _, each in row[:count])
+        ]
+        yield Fact(cell, _asking(column, cell), _WHOLE, None, _cues(parts, setting, stands_alone))
+        if name and len(cell) <= _LONGEST_CELL // 2 and not _REMARK.fullmatch(column) and fewest == 1:
+            part = Part(f"{column}が{cell}の{name}", "は", frozenset([column, cell]), "が")
+            yield Fact(key, Asking(("何", "どれ")), _WHOLE, None, _cues([[part]], setting, False))
 
 
-def _keys(row: Row, rows: Sequence[Row]) -> int:
-    """How many of its first cells name the row."""
-    count = 1
-    while count < len(row) - 1 and (
-        _BRACKET.match(row[count][1]) or any(other is not row and other[:count] == row[:count] for other in rows)
-    ):
-        count += 1
-    return count
+def _of_a_cell(keys: Row, column: str) -> list[Part]:
+    names = [f"{'・'.join(key for _, key in keys)}の{column}"]
+    if len(keys) > 1 and all(name for name, _ in keys):
+        names.append("で".join(f"{name}が{key}" for name, key in keys) + f"のときの{column}")
+    return [Part(name, "は", frozenset([column, *(key for _, key in keys)]), "が") for name in names]
 
 
-def _cues(names: Sequence[str], terms: frozenset[str], setting: Setting, stands_alone: bool) -> tuple[Cue, ...]:
+def _cues(wordings: Sequence[Sequence[Part]], setting: Setting, stands_alone: bool) -> tuple[Cue, ...]:
+    """Each group of `wordings` is a fallback for the one before. The table's subject comes next, and its title last."""
     subject = setting.subject._replace(link="で、", can_own=False) if setting.subject else None
-    cues = []
-    for name in names:
-        parts = (Part(name, "は", terms, "が"),)
-        cues += [Cue(parts)] if stands_alone or not subject else []
-        cues += [Cue(parts, subject, int(stands_alone))] if subject else []
+    subjects = [None, subject] if stands_alone and subject else [subject]
     if subject and setting.title and setting.is_section:
-        cues.append(Cue(cues[0].parts, subject._replace(name=f"{setting.title.name}の{subject.name}"), 2))
-    return tuple(cues)
+        subjects.append(subject._replace(name=f"{setting.title.name}の{subject.name}"))
+    groups = [(each, parts) for each in subjects for parts in wordings]
+    return tuple(Cue((part,), each, number) for number, (each, parts) in enumerate(groups) for part in parts)
 
 
-def _is_answer(column: str, cell: str) -> bool:
-    is_usable = bool(column) and len(cell) <= _LONGEST_CELL and not _EMPTY.fullmatch(cell)
-    return is_usable and not POINTER.search(f"{column} {cell}")
+def _is_usable(column: str, cell: str) -> bool:
+    is_filled = bool(column) and len(cell) <= _LONGEST_CELL and not _EMPTY.fullmatch(cell)
+    return is_filled and not POINTER.search(f"{column} {cell}")
 
 
 def _asking(column: str, cell: str) -> Asking:
+    if _REMARK.fullmatch(column):
+        return Asking(("何",))
     tokens = tokens_of(cell)
     if len(tokens) == 1 and tokens[0].tag == AMOUNT:
         return Asking(for_amount(cell).words)

@@ -21,7 +21,7 @@ _AFTER_AN_AMOUNT = re.compile(
     r"|(?<=[日月年間分])[前後末](?![一-鿿])|超(?![え一-鿿]))*"
 )
 _THINGS = re.compile("(?<![0-9０-９])[2-9２-９二三四五六七八九]つ")  # which is no amount for a blank
-_IS_CUT = re.compile("[0-9０-９.．]")
+_IS_CUT = re.compile(r"[0-9０-９]$|[.．]\s?$")
 _LONG_UNIT = re.compile("[A-ZＡ-Ｚ]{3}")  # 75gOGTT is a name
 _RANGE = re.compile("から|[〜～~]")
 _SKIPPED_BY_MECAB = re.compile("[\x00-\x20\xa0]")
@@ -87,7 +87,7 @@ def _amounts(sentence: str, tokens: list[Token]) -> Iterator[tuple[int, int]]:
             start = last[0]
         elif (before := _BEFORE_AN_AMOUNT.search(sentence, max(start - 10, 0), start)) and starts[before.start()]:
             start = before.start()
-        if _IS_CUT.fullmatch(sentence, max(start - 1, 0), start) or _LONG_UNIT.search(sentence, start, end):
+        if _IS_CUT.search(sentence, max(start - 2, 0), start) or _LONG_UNIT.search(sentence, start, end):
             continue
         after = _AFTER_AN_AMOUNT.match(sentence, end)
         yield (last := (start, after.end() if after and starts[after.end()] else end))

@@ -70,7 +70,9 @@ class ExportCommand(RuntimeOptions, MixtureConfig, Seeded, OutputOptions):
     format: Literal["parquet", "chat", "gguf"] = option(
         "parquet", help="of a dataset, chat is JSON Lines of messages; of a model, gguf is for llama.cpp and Ollama"
     )
-    examples: int | None = option(None, help="of a dataset: training rows (default: one for each passage)", low=1)
+    examples: int | None = option(
+        None, help="of a dataset: training rows (default: one for each passage, or all questions)", low=1
+    )
     model: str = location("Hugging Face id or folder of the base model (default: the adapter's)", default="")
     dtype: Literal["float32", "bfloat16", "float16", "auto"] = option(
         "float32", help="of a model; auto is the base's own, where that rounds away little"

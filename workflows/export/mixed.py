@@ -1,6 +1,7 @@
 """A dataset's training rows in the order, and at the share m, in which `train` would meet them."""
 
 import json
+import math
 import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,6 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from datagen.corpus.document import file_of
+from datagen.tasks.names import QUESTION
 from mdlm.training.config import MixtureConfig
 from mdlm.training.keys import RowKeys, hidden_chars
 from mdlm.training.mixture import Mixture
@@ -71,8 +73,11 @@ def _write_splits(
     """Returns the rows of each split, those that were dropped, each task's usage, and the sources."""
     parts = dataset.parts("train")
     keys = RowKeys(lambda: (_keys(part, config.blank_curriculum) for part in parts), sum(map(Location.rows, parts)))
-    examples = config.examples or keys.passages
-    mixture = Mixture(keys, config.mix(config.m), config.seed, examples)
+    mix = config.mix(config.m)
+    # A passage has dozens of questions, so one row for each passage would leave most facts out.
+    for_questions = math.ceil(len(keys.rows_of(QUESTION)) / share) if (share := mix.weights.get(QUESTION)) else 0
+    examples = config.examples or max(keys.passages, for_questions)
+    mixture = Mixture(keys, mix, config.seed, examples)
     order = np.fromiter((mixture.batch(place, 1)[0] for place in range(examples)), np.uint32, examples)
     splits = {"train": _in_order(parts, order)}
     if dataset.has("validation"):  # whole, so that exports at any m are judged on the same rows

@@ -6,10 +6,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from datagen.corpus.document import source_of
+from datagen.tasks.names import QUESTION
 from datagen.tasks.tagging import Dictionary
 from datagen.tasks.words import part_of_speech
 from workflows.data.dataset import shuffled_rows
-from workflows.report import page
+from workflows.report import page, questions
 from workflows.report.content import sample_rows
 from workflows.store.location import Location
 from workflows.store.records import TasksManifest
@@ -35,22 +36,30 @@ def render(
     lengths = {
         "characters in a passage": [len(text) for text in {row["text"] for row in rows}],
         "characters in a blank": [len(blank["hint"]) for _, blank in blanks],
+        "characters in a question": [len(row["prompt"]) for row in rows if row["task"] == QUESTION],
     }
     charts = {title: _binned(values) for title, values in lengths.items() if values}
     charts |= {"part of speech of a blank's last token": dict(tags.most_common(8))} if tags else {}
     lost = manifest.characters["dropped"]
+    has_questions = f"train_{QUESTION}" in manifest.counts
+    unasked = questions.unasked(manifest.drops, dropped if samples else {})
+    reasons = {*manifest.drops, *lost} - {each.reason for each in unasked}
+    others = [at for at, row in enumerate(rows) if row["task"] != QUESTION]
     return page.fill(
         "data.html.jinja",
         manifest=manifest,
         personal=personal,
         kinds=[name.removeprefix("train_") for name in manifest.counts if name.startswith("train_")],
-        reasons=sorted({*manifest.drops, *lost}, key=lambda reason: (-lost.get(reason, 0), reason)),
+        reasons=sorted(reasons, key=lambda reason: (-lost.get(reason, 0), reason)),
         dropped=dropped if samples else {},
         variants=variants if samples else [],
         source_of=source_of,
         charts=charts,
         sampled=len(rows),
-        tasks=[rows[at] for at in sample_rows(rows, range(len(rows)))] if samples else [],
+        tasks=[rows[at] for at in sample_rows(rows, others)] if samples else [],
+        has_questions=has_questions,
+        asked=questions.asked(spread) if has_questions and samples else [],
+        unasked=unasked,
     )
 
 

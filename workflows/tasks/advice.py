@@ -10,11 +10,13 @@ from datagen.corpus.passages import SPLITS
 from datagen.corpus.readers import documents
 from datagen.corpus.variants import Variants
 from datagen.personal.placeholders import PLACEHOLDERS
+from datagen.questions import refusals
 from datagen.tally import Tally
-from datagen.tasks.names import CONTINUATION
+from datagen.tasks.names import CONTINUATION, FAQ_NEEDS_QUESTIONS, FAQ_PASSAGES
 from workflows.report.words import Words
 
 _FEW_CONTINUATIONS = 0.25  # of the passages
+_MANY_UNASKED = 0.5  # of the passages
 _MUCH_DROPPED = 0.25  # of the characters
 _NAMED = 5
 _ENGLISH = Words("en", "dataset")
@@ -37,7 +39,12 @@ class Findings(NamedTuple):
         if counts["empty_ids"]:
             yield say("empty ids", count=counts["empty_ids"])
         continuations = sum(counts[f"{split}_{CONTINUATION}"] for split in SPLITS)
-        if continuations < _FEW_CONTINUATIONS * counts["passages"]:
+        if pairs := self.tally.drops[FAQ_NEEDS_QUESTIONS]:
+            yield say("faq without questions", count=pairs)
+        unasked = sum(self.tally.drops[reason] for reason in refusals.MEANINGS)
+        if unasked > _MANY_UNASKED * counts["passages"]:
+            yield say("few questions", count=unasked, passages=counts["passages"])
+        if continuations < _FEW_CONTINUATIONS * (counts["passages"] - counts[FAQ_PASSAGES]):
             unit = {"line": "paragraph or --unit file", "paragraph": "file"}.get(self.config.unit)
             longer = say("longer records", unit=unit) if unit else ""
             yield say("few continuations", count=continuations, passages=counts["passages"]) + longer
@@ -61,6 +68,8 @@ def other_formats(names: Sequence[str], say: Words = _ENGLISH) -> list[str]:
 
 def remedies(tally: Tally, say: Words = _ENGLISH) -> str:
     """For the two reasons that cost the most text."""
+    if 2 * tally.drops[FAQ_NEEDS_QUESTIONS] > tally.counts["passages"]:
+        return say("add questions")
     found = (Words(say.language, "remedies")(reason) for reason, _ in _without_a_task(tally).most_common())
     return "; ".join([*dict.fromkeys(found)][:2]) or say("add text")
 

@@ -77,7 +77,7 @@ def sample(config: TasksCommand) -> Sample:
 def run(config: TasksCommand) -> None:
     corpus, made, tally, sizes, passages = sample(config)
     for task in config.tasks:
-        rows = sorted(made.filter(pc.field("task") == task).to_pylist(), key=lambda row: row["id"])
+        rows = sorted(made.filter(pc.field("task") == task).to_pylist(), key=lambda row: (row["draw"], row["id"]))
         for row in rows[:_ROWS_OF_A_TASK]:
             show(f"{describe([row])}\n")
     if drops := +tally.drops:

@@ -7,7 +7,7 @@ from datagen import keyed
 from datagen.personal.placeholders import PLACEHOLDER
 from datagen.tally import size
 from datagen.tasks.kinds.base import Material, Task, TaskKind, Template
-from datagen.tasks.names import CONTINUATION, FAQ_NEEDS_QUESTIONS, QUESTION
+from datagen.tasks.names import CONTINUATION, FAQ_NEEDS_QUESTIONS, FAQ_PASSAGES, QUESTION
 
 _FEWEST_CHARS = 5  # on either side; fewer are a list number or a stray word
 _ASKS = re.compile("(?:[？?]|か[。．]?)\n")
@@ -17,6 +17,7 @@ _AMOUNT = re.compile(r"\d[%％一-鿿]")
 def _make(material: Material) -> Iterator[Task]:
     config = material.config
     if material.passage.pairs:  # a FAQ's answer is to be given when asked, and is no text to go on with
+        material.tally.counts[FAQ_PASSAGES] += 1
         if QUESTION not in config.tasks:
             material.tally.note(FAQ_NEEDS_QUESTIONS, material.passage.text)
     elif cut := _cut(material):

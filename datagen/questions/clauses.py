@@ -49,6 +49,9 @@ class Clause(NamedTuple):
             return None
         if not self.predicate.takes_an_object or self.predicate.plain.endswith("てある"):
             return None if "が" in others else "が"
+        is_an_event = self.predicate.verb.endswith("する") and self.predicate.plain.endswith(("た", "ている"))
+        if is_an_event and not others & {"が", "を"}:  # 橋は完成した, whereas a rule says 書類は提出する
+            return "が"
         is_person = bool(PERSON.search(argument.name))
         if "を" in others:
             return "が" if is_person or argument.noun[-1].is_a("名詞,固有名詞") else None
@@ -85,8 +88,13 @@ def noun_phrase(phrase: Phrase) -> list[Phrase]:
 
 def terms_of(phrases: Iterable[Phrase]) -> frozenset[str]:
     """The nouns that say what these phrases are about."""
-    names = (each.name for each in phrases if each.role is not Role.ADVERB)
+    names = (each.name or _action(each) for each in phrases if each.role is not Role.ADVERB)
     return frozenset(name for name in names if name and not LIGHT_NOUN.fullmatch(name))
+
+
+def _action(phrase: Phrase) -> str:
+    """転倒 in 転倒した."""
+    return phrase.words[0].text if phrase.words[0].is_a("名詞") else ""
 
 
 def main_clauses(phrases: list[Phrase]) -> Iterator[Clause]:
@@ -165,6 +173,7 @@ def _clause(main: Phrase, arguments: list[Phrase], predicate: Predicate) -> Clau
         return Clause([each for each in arguments if each not in modifiers(main)], predicate, main)
     *others, last = arguments
     is_set = predicate.plain in ("する", "される") and last.particle in ("と", "までと")
+    is_set = is_set or (predicate.verb == "なる" and last.particle == "と" and last.is_amount and not predicate.is_past)
     is_defined = predicate.verb in _NAMING and last.particle == "を"
     if last.noun and (is_set or is_defined) and all(each.particle != "を" for each in others):
         return Clause(others, predicate, last)

@@ -25,7 +25,13 @@ def cues_for(
     weights = {parts: sum(map(len, each)) for parts, each in terms.items()}
     least = min(max(weights.values(), default=0) / 2, 7)
     # Of 何が廃止された, the verb says enough.
-    verb = 2 if not sentence.is_strict and clause.predicate.verb.endswith("される") else 0
+    verb = (
+        2
+        if not sentence.is_strict
+        and len(clause.predicate.verb) > 3
+        and clause.predicate.verb.endswith(("する", "される"))
+        else 0
+    )
     named = (
         _named(sentence, parts, terms[parts], weight + verb) for parts, weight in weights.items() if weight >= least
     )

@@ -67,7 +67,7 @@ def _for_the_topic(sentence: Sentence, topic: Phrase, complement: Phrase) -> Ite
     ):
         return
     is_one_of_many = complement.name in ("一つ", "一種", "一例") and not _describes(members)
-    if is_one_of_many or not any(map(is_specific, members)):
+    if is_one_of_many or sum(map(len, terms_of(members))) < 4:
         return
     end, starts = complement.noun[-1].end, [0]
     if not sentence.is_strict and end - members[0].start > _LONG_DESCRIPTION:

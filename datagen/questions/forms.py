@@ -1,6 +1,7 @@
 """The forms of question. Each puts a fact in words, or gives None where it does not suit the fact."""
 
 import random
+import re
 from collections.abc import Callable, Sequence
 
 from datagen.questions.facts import IS, Cue, Fact, Part
@@ -8,6 +9,7 @@ from datagen.questions.facts import IS, Cue, Fact, Part
 Form = Callable[[Fact, Cue, random.Random], str | None]
 
 _STOPS = ("？", "？", "？", "。", "")
+_ACTION = re.compile("([一-鿿]{2})(?:する|した|される|された)")
 _KEPT_AT_THE_END = {"から": "から", "まで": "まで", "までに": "まで"}
 
 
@@ -52,6 +54,17 @@ def by_kind(fact: Fact, cue: Cue, draws: random.Random) -> str | None:
     return noun + draws.choice(("は？", f"は{word}{_copula(draws)}"))
 
 
+def by_action(fact: Fact, cue: Cue, draws: random.Random) -> str | None:
+    """鷹ノ巣橋の完成はいつ？"""
+    action = _ACTION.fullmatch(fact.predicate.plain) if fact.predicate else None
+    if not action or not _is_bare(fact) or fact.asking.words[0] != "いつ" or len(cue.parts) != 1:
+        return None
+    [part] = cue.parts
+    if part.case not in ("が", "を") or action[1] in part.text:
+        return None
+    return f"{_said(cue, [part._replace(particle='の')])}{action[1]}は{_gap(fact, draws)}{_copula(draws)}"
+
+
 def request(fact: Fact, cue: Cue, draws: random.Random) -> str | None:
     """採用面接を行う部屋を教えて。"""
     noun = _noun_phrase(fact, cue, draws)
@@ -90,6 +103,7 @@ TRAINED: tuple[Form, ...] = (
     cleft,
     naming,
     trailing,
+    by_action,
     in_place,
     cleft,
     by_kind,
@@ -107,7 +121,9 @@ def _copula(draws: random.Random) -> str:
 
 def _gap(fact: Fact, draws: random.Random) -> str:
     words = fact.asking.words
-    return fact.gap.before + draws.choice((words[0], *words)) + fact.gap.after
+    word = draws.choice((words[0], *words))
+    is_in_a_clause = word == "いつ" and not fact.gap.after.startswith(("につ", "にお", "にか", "にわ"))
+    return fact.gap.before + word + (fact.gap.after.removeprefix("に") if is_in_a_clause else fact.gap.after)
 
 
 def _last_gap(fact: Fact, draws: random.Random) -> str:
@@ -142,6 +158,11 @@ def _clause(fact: Fact, cue: Cue, draws: random.Random) -> str | None:
         before = (each for each in cue.parts if each.particle.endswith(("は", "、")) or particle in each.text)
         place = max([place, *(each.place + 1 for each in before)])
     parts = sorted([*cue.parts, Part(word, particle, frozenset(), place=place)], key=lambda each: each.place)
+    known = [each for each in cue.parts if each.particle in ("で", "に", "へ") and len(each.text) < 12]
+    has_a_topic = cue.subject or any(each.particle.endswith(("は", "、")) for each in parts)
+    if gap.particle == "は" and known and not has_a_topic and draws.random() < 0.6:  # people begin with what they know
+        parts.remove(known[0])
+        parts.insert(0, known[0]._replace(particle=known[0].particle + "は"))
     return _said(cue, _reordered(parts, draws))
 
 

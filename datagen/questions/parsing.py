@@ -5,6 +5,7 @@ import re
 from datagen.questions.phrases import JOINS_NOUNS, LOOSE_ADVERB, Phrase, Role, phrases_of
 
 _MODIFIES_A_NOUN = re.compile("(?:の|おける|よる|する|基づく|係る|伴う|わたる|という|といった|ような)$")
+_PER = re.compile("[1１一]?[年月週日]に")  # 年に2回
 _CASES = ("を", "に", "が", "へ", "から", "より")
 _DEFINES = re.compile("いう|言う|指す")
 
@@ -34,8 +35,14 @@ def _find_predicate(phrase: Phrase, earlier: list[Phrase], later: list[Phrase]) 
         phrase.is_predicate, phrase.noun, phrase.name = True, [], ""  # 4月に公布、…
         return
     has_topic = any(each.particle == "は" for each in earlier)
-    if phrase.particle == "で" and has_topic and later and (phrase.is_amount or later[0].particle == "は"):
-        phrase.is_predicate, phrase.particle = True, ""  # 日当は800円で、…
+    if not has_topic or not later:
+        return
+    has_next_topic = any(each.particle == "は" for each in later[:2])
+    # 日当は800円で、… and 金利は2%、期間は…
+    if (phrase.particle == "で" and (phrase.is_amount or later[0].particle == "は")) or (
+        not phrase.particle and phrase.is_amount and has_next_topic
+    ):
+        phrase.is_predicate, phrase.particle = True, ""
 
 
 def _role(phrase: Phrase, later: list[Phrase]) -> Role:
@@ -46,7 +53,7 @@ def _role(phrase: Phrase, later: list[Phrase]) -> Role:
         return _role_of_a_predicate(phrase, later[0])
     if not phrase.noun:
         return Role.MODIFIER if (last.is_a("連体詞") and particle != "ように") or particle == "の" else Role.ADVERB
-    if _MODIFIES_A_NOUN.search(particle):
+    if _MODIFIES_A_NOUN.search(particle) or (_PER.fullmatch(phrase.name + particle) and later[0].is_amount):
         return Role.MODIFIER
     if JOINS_NOUNS.search(particle) or (particle in ("と", "や", "か") and later[0].noun):
         return Role.CONJUNCT

@@ -139,7 +139,9 @@ class _Chunker:
     def _end_of_noun(self, first: int) -> int:
         at = first
         while self._is_in_a_noun(at, first) and not (at > first and self._end_of_match(JOINS_NOUNS, at) > at):
-            token, at = self._token(at), at + 1
+            if self.tokens[at].is_a("動詞"):
+                self.tokens[at] = self.tokens[at]._replace(tag="名詞,普通名詞,一般", conjugation="", form="")
+            token, at = self.tokens[at], at + 1
             is_before_a_verb = self._token(at).is_a("名詞") and self._token(at + 1).base == "する"  # 3日以上保管する
             is_adverb = (token.tag == AMOUNT and is_before_a_verb) or (
                 at == first + 1 and LOOSE_ADVERB.fullmatch(token.text)
@@ -154,8 +156,12 @@ class _Chunker:
             return True
         if not (token.is_a("動詞") and token.form == "連用形-一般"):
             return bool(_INSIDE_A_NOUN.fullmatch(token.text)) and following.is_a(*_NOUN, "補助記号,一般")
+        if following.is_a("助詞,格助詞") and following.text in ("の", "が", "を") and len(token.text) > 1:  # 持込の
+            return True
         if at > first:  # 貸し in 又貸し禁止
             return len(token.text) > 1 and token.base != "できる" and last.is_a("名詞") and following.is_a(*_NOUN)
+        if last.text in ("", "は", "の") and len(token.text) > 1 and following.is_a("名詞,普通名詞"):  # 焼き鯖
+            return True
         return bool(_AFTER_A_STEM.fullmatch(following.text)) or (last.text == "の" and following.is_a("助詞,格助詞"))
 
     def _end_of_predicate(self, at: int) -> int:

@@ -7,21 +7,21 @@ from typing import NamedTuple
 from datagen.corpus.sentences import split_sentences
 from datagen.personal.placeholders import has_placeholder
 from datagen.questions import actions, aliases, case_reports, definitions, pointers, statutes, steps, tables
-from datagen.questions.clauses import Clause, inner_clauses, is_specific, is_topic, main_clauses
-from datagen.questions.facts import Fact, Sentence, Subject
+from datagen.questions.clauses import Clause, inner_clauses, main_clauses
+from datagen.questions.facts import Fact, Sentence
 from datagen.questions.lexicon import ASKS, POINTER
 from datagen.questions.parsing import parse
-from datagen.questions.phrases import Phrase, Role
+from datagen.questions.phrases import Phrase
 from datagen.questions.refusals import NO_SUBJECT, NOTHING_TO_ASK, REFERS_ELSEWHERE, TOO_LONG
 from datagen.questions.setting import Genre, Setting, without_asides
-from datagen.questions.tokens import AMOUNT
+from datagen.questions.topics import key_terms
 
 _LONGEST_SENTENCE, _LONGEST_IN_LAW = 240, 120
 _MARK = re.compile(
     r"^(?:[0-9０-９]+[.．)）\s]|[・●○■□◆※*-]|[①-⑳]|[（(][0-9０-９]+[)）]|[【＜][^】＞]*[】＞]|[一-鿿ァ-ヺー]{1,8}：)\s*"
 )
 _CONNECTIVE = re.compile(
-    "^(?:(?:しかし|ただし|また|なお|そして|そこで|さらに|例えば|たとえば|特に|一方で?|つまり|したがって|とはいえ|または|同様に|[そこ]のため)[、，]?)+"
+    "^(?:(?:しかし|ただし|また|なお|そして|そこで|さらに|例えば|たとえば|特に|一方で?|つまり|したがって|とはいえ|または|同様に|すると|[そこ]のため)[、，]?)+"
 )
 _QUOTED_SENTENCE = re.compile("^[^「]*「([^「」]{10,})。」[^「]*$")
 _ALWAYS = 1000  # as `enough`, so that every question names its subject
@@ -67,29 +67,36 @@ def _tidied(written: str, genre: Genre) -> str:
 
 
 def _of_sentences(texts: list[str], setting: Setting) -> Iterator[Fact]:
+    subjects = (setting.subject,) if setting.subject else ()
     opening: list[Phrase] = []
     for number, text in enumerate(texts):
         if setting.genre is Genre.PROSE:
             text = pointers.resolved(text, "。".join(texts[:number]), opening if number == 1 else [])
         if not (phrases := parse(text)):
             continue
-        subjects = (setting.subject,) if setting.subject else ()
+        opening = opening if number else phrases
+        strict = Sentence(text, subjects, _ALWAYS, is_strict=True)
         if setting.genre is Genre.STATUTE:
-            yield from _of_clauses(Sentence(text, subjects, _ALWAYS, is_strict=True), statutes.clauses(phrases))
+            yield from _of_clauses(strict, statutes.clauses(phrases))
         elif setting.genre is Genre.CASE_REPORT:
-            events = _of_clauses(Sentence(text, subjects, _ALWAYS, is_strict=True), case_reports.events(phrases))
-            yield from filter(case_reports.is_worth_asking, events)
+            yield from filter(case_reports.is_worth_asking, _of_clauses(strict, case_reports.events(phrases)))
             yield from _of_clauses(Sentence(text, (), 6, is_strict=True), case_reports.statements(phrases))
         else:
-            if subjects:
-                enough = 12 if number and setting.is_section else 7
-            elif setting.is_an_answer:
-                enough = 7
-            else:
-                subjects, enough = _key_terms(opening)[: 2 if number == 1 else 1], 12 if number else 3
-            sentence = Sentence(text, subjects, enough, setting.title)
-            yield from _shortest(_of_clauses(sentence, [*main_clauses(phrases), *inner_clauses(phrases)]))
-        opening = opening if number else phrases
+            yield from _shortest(_of_prose(text, phrases, number, opening, setting))
+
+
+def _of_prose(text: str, phrases: list[Phrase], number: int, opening: list[Phrase], setting: Setting) -> Iterator[Fact]:
+    """The further a clause is from the start of its passage, the more it must say to do without a subject."""
+    for at, clause in enumerate([*main_clauses(phrases), *inner_clauses(phrases)]):
+        if setting.subject:
+            sentence = Sentence(text, (setting.subject,), 12 if number and setting.is_section else 7, setting.title)
+        elif setting.is_an_answer:
+            sentence = Sentence(text, (), 7)
+        elif number:
+            sentence = Sentence(text, key_terms(opening)[: 2 if number == 1 else 1], 12)
+        else:
+            sentence = Sentence(text, key_terms(opening)[:1], 6) if at else Sentence(text, (), 2)
+        yield from _of_clauses(sentence, [clause])
 
 
 def _of_clauses(sentence: Sentence, clauses: Iterable[Clause]) -> Iterator[Fact]:
@@ -110,16 +117,3 @@ def _shortest(facts: Iterable[Fact]) -> Iterable[Fact]:
         if key not in chosen or chosen[key].length > max(fact.length, _SHORT_QUESTION):
             chosen[key] = fact
     return chosen.values()
-
-
-def _key_terms(opening: list[Phrase]) -> tuple[Subject, ...]:
-    """What a passage without a heading is about: its first sentence's topic, and then that sentence's first terms."""
-    usable = [
-        each
-        for each in opening
-        if is_specific(each)
-        and not (each.role is Role.ADVERB or each.is_circumstance or POINTER.search(each.name))
-        and all(word.tag != AMOUNT for word in each.noun)
-    ]
-    usable.sort(key=lambda each: not is_topic(each))
-    return tuple(Subject(each.name) for each in usable)

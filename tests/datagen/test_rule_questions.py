@@ -1,0 +1,285 @@
+import json
+import random
+import subprocess
+import sys
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from datagen.api import tasks_from_text
+from datagen.corpus import faq
+from datagen.corpus.config import PassageConfig
+from datagen.corpus.document import Record
+from datagen.corpus.passages import make_passages
+from datagen.errors import UserError
+from datagen.questions import held_back, refusals
+from datagen.questions.lexicon import POINTER
+from datagen.questions.parsing import parse
+from datagen.questions.predicates import predicate_of
+from datagen.questions.question_words import for_amount
+from datagen.questions.questioner import Questioner
+from datagen.quiz import items
+from datagen.tally import Tally
+from datagen.tasks import methods, rows
+from datagen.tasks.config import TaskConfig
+
+RECIPES = Path(__file__).parents[2] / "workflows/recipes"
+FEES = "営業要領（{}年版）\n第2章 振込\n2.3 組戻し\n|組戻手数料は1件につき{}円とする。"
+
+
+def questioner_of(*texts, source=""):
+    """A bar parts a passage's context from its body."""
+    return Questioner({at: (text.replace("|", ""), max(text.find("|"), 0), source) for at, text in enumerate(texts)})
+
+
+def asked(*texts, source=""):
+    """The first passage's questions, without their last mark, for each answer."""
+    found = {}
+    for question, answer in questioner_of(*texts, source=source).trained(0, 60, seed=0):
+        found.setdefault(answer, set()).add(question.rstrip("？。"))
+    return found
+
+
+@pytest.fixture(scope="module")
+def passages():
+    files = [RECIPES / "handbook/handbook.jsonl", *sorted((RECIPES / "sample").glob("*.jsonl"))]
+    texts = [json.loads(line)["text"] for file in files for line in file.read_text("utf-8").splitlines()[:44]]
+    return [each for text in texts for each in make_passages(Record(text), "a.jsonl", PassageConfig(), Tally())]
+
+
+def questions_of(passages, count, tally=None, **options):
+    made = rows.make_tasks(passages, TaskConfig(questions=count, **options), tally or Tally()).tasks.to_pylist()
+    return [row for row in made if row["task"] == "question"]
+
+
+def as_stored(passages):
+    return [
+        items.Passage(each.passage_id, each.doc_id, each.source, each.text, (each.body_start,)) for each in passages
+    ]
+
+
+@pytest.mark.parametrize(
+    ("written", "plain", "polite"),
+    [
+        ("書きます", "書く", "書きます"),
+        ("行きました", "行った", "行きました"),
+        ("読んだ", "読んだ", "読みました"),
+        ("使えません", "使えない", "使えません"),
+        ("返却せず", "返却しない", "返却しません"),
+        ("呼ばれており", "呼ばれている", "呼ばれています"),
+        ("行うものとする", "行う", "行います"),
+        ("提出してください", "提出する", "提出します"),
+        ("提出しなければならない", "提出しなければならない", "提出しなければなりません"),
+        ("借りることができる", "借りることができる", "借りることができます"),
+        ("ありません", "ない", "ありません"),
+        ("高かった", "高かった", "高かったです"),
+        ("必要だ", "必要である", "必要です"),
+    ],
+)
+def test_a_predicate_has_a_plain_and_a_polite_form(written, plain, polite):
+    predicate = predicate_of(parse(f"書類を{written}")[-1].words)
+    assert (predicate.plain, predicate.polite) == (plain, polite)
+
+
+@pytest.mark.parametrize(
+    ("amount", "word"),
+    [
+        ("1,320円", "いくら"),
+        ("5万円以上", "いくら以上"),
+        ("17日以内", "何日以内"),
+        ("3か月", "何か月"),
+        ("9年ごと", "何年ごと"),
+        ("1964年", "いつ"),
+        ("昭和60年8月", "いつ"),
+        ("9時から15時", "いつからいつ"),
+        ("三分の二", "どれくらい"),
+        ("8つ", "いくつ"),
+    ],
+)
+def test_an_amount_is_asked_by_its_unit(amount, word):
+    assert for_amount(amount).words[0] == word
+
+
+def test_a_topic_passes_over_a_relative_clause():
+    sentence = "手当は夜勤をした者に支払う"
+    heads = [
+        (sentence[each.start : each.end], sentence[each.head.start : each.head.end]) for each in parse(sentence)[:-1]
+    ]
+    assert heads == [("手当は", "支払う"), ("夜勤を", "した"), ("した", "者に"), ("者に", "支払う")]
+
+
+def test_a_clause_is_asked_both_ways_and_in_many_forms():
+    found = asked("健康診断は東会議室で行う。")
+    assert set(found) == {"健康診断", "東会議室"}
+    assert {"健康診断はどこで行いますか", "健康診断を行うのはどこですか", "健康診断を行う部屋は"} <= found["東会議室"]
+    assert {"東会議室で行うのは何か", "東会議室では何を行うか"} <= found["健康診断"]
+
+
+@pytest.mark.parametrize(
+    ("text", "question", "answer"),
+    [
+        ("遅刻届は朝に出す。その控えは課長が保管する。", "遅刻届の控えは誰が保管するか", "課長"),
+        ("遅刻届は朝に書く。本人はこれを総務課へ届ける。", "遅刻届をどこへ届けるか", "総務課"),
+        ("夜勤手当は看守に支払う。月額は7300円とする。", "夜勤手当の月額はいくらですか", "7300円"),
+        ("規程\n第2章 金庫室\n|暗証番号は90日ごとに変更する。点検は課長が行う。", "規程で、点検は誰が行うか", "課長"),
+        ("時効とは、期間の経過で権利が消える制度をいう。", "期間の経過で権利が消える制度を何という", "時効"),
+        ("時効とは、期間の経過で権利が消える制度をいう。", "時効とは何ですか", "期間の経過で権利が消える制度"),
+        ("北浜大橋は1964年に完成した。", "北浜大橋の完成はいつですか", "1964年"),
+        ("1964年に北浜町を作り、同年4月に役場を開いた。", "北浜町について、役場を開いたのはいつですか", "1964年4月"),
+        ("入口には検温器と消毒液を置く。", "入口には何を置くか", "検温器と消毒液"),
+        ("蒼月祭は北浜町で開かれる。名物は焼き鯖である。", "蒼月祭の名物は何ですか", "焼き鯖"),
+        ("WHO（世界保健機関）が定める。", "世界保健機関の略称は", "WHO"),
+        ("返品の手順\n|1. 番号を調べる\n2. 箱に詰める", "返品の手順で、「番号を調べる」の次の手順は", "箱に詰める"),
+        (
+            "銀行法\n第十条\n|銀行は、その本店に標識を掲示しなければならない。",
+            "銀行法で、銀行は本店に何を掲示しなければならないか",
+            "標識",
+        ),
+        (
+            "症例は70歳男性。腹痛のため大腸癌を疑われ受診した。内視鏡検査で潰瘍性病変を認めた。",
+            "大腸癌の70歳男性の症例で、内視鏡検査で何を認めたか",
+            "潰瘍性病変",
+        ),
+    ],
+)
+def test_a_question_stands_alone(text, question, answer):
+    assert question in asked(text)[answer]
+
+
+def test_a_cell_is_asked_by_its_row_and_column_and_back_only_if_one_row_has_it():
+    table = [
+        f"手数料表\n|項目：{item}、手数料：{fee}円。"
+        for item, fee in (("残高証明", 880), ("通帳再発行", 550), ("取引明細", 550))
+    ]
+    first, second = asked(*table), asked(*table[1:])
+    assert "残高証明の手数料はいくらですか" in first["880円"]
+    assert "手数料表で、手数料が880円の項目は" in first["残高証明"]
+    assert set(second) == {"550円"}
+
+
+def test_a_row_is_named_by_as_many_cells_as_it_needs():
+    table = [f"運賃\n|路線：海岸線、区分：{kind}、片道：{fare}円。" for kind, fare in (("大人", 400), ("小児", 200))]
+    assert "運賃で、海岸線の片道は" in asked(table[0])["400円"]
+    assert all("大人" in each for each in asked(*table)["400円"])
+
+
+def test_a_question_that_another_edition_answers_otherwise_names_its_own():
+    old, new = FEES.format(2025, 660), FEES.format(2026, 880)
+    assert "組戻しの組戻手数料はいくらですか" in asked(old)["660円"]
+    assert all("2025年版" in each for each in asked(old, new)["660円"])
+
+
+@pytest.mark.parametrize(
+    ("texts", "reason"),
+    [
+        (["入会金は500円とする。", "入会金は800円とする。"], refusals.TWO_ANSWERS),
+        (["銀行法\n第十条\n|前項の届出は、同項の期間内にしなければならない。"], refusals.REFERS_ELSEWHERE),
+        (["銀行法\n附　則\n|銀行は、標識を掲示しなければならない。"], refusals.NO_SUBJECT),
+        (["術後に腫瘍の再発を認めたため、化学療法による治療を行った。"], refusals.NO_SUBJECT),
+        (["銀行法\n第十条\n|銀行は、" + "預金及び貸付けに関する" * 12 + "書類を置く。"], refusals.TOO_LONG),
+        (["どうもありがとうございました。"], refusals.NOTHING_TO_ASK),
+    ],
+)
+def test_a_passage_without_a_question_has_a_reason(texts, reason):
+    questioner = questioner_of(*texts)
+    assert (questioner.trained(0, 5, seed=0), questioner.refusal(0)) == ([], reason)
+
+
+def test_a_statute_without_room_for_its_title_is_named_by_its_file():
+    text = "第十条\n|銀行は、本店に標識を掲示しなければならない。"
+    assert all(each.startswith("銀行法で、") for each in asked(text, source="laws/銀行法.txt")["標識"])
+    assert not asked(text, source="a.txt")
+
+
+def test_a_placeholder_is_in_no_question_and_no_answer():
+    found = asked("鍵の管理は〔氏名〕が行う。予備の鍵は守衛室に置く。")
+    assert "守衛室" in found
+    assert not any("〔" in each for answer, questions in found.items() for each in (answer, *questions))
+
+
+def test_questions_are_short_and_sound(passages):
+    made = questions_of(passages, 8)
+    assert len({row["passage_id"] for row in made}) > 0.9 * len(passages)
+    assert sum(len(row["prompt"]) for row in made) / len(made) < 23
+    answers = {}
+    for row in made:
+        question, answer = row["prompt"], row["completion"]
+        assert answer not in question and not POINTER.search(question) and row["origin"] == "rule"
+        assert answers.setdefault((question, row["passage_id"]), answer) == answer
+
+
+def test_every_written_answer_of_the_handbook_is_asked(passages):
+    answers = Counter(row["completion"] for row in questions_of(passages, 4))
+    for line in (RECIPES / "handbook-questions.jsonl").read_text("utf-8").splitlines():
+        written = json.loads(line)["answer"]
+        near = [answer for answer in answers if written in answer and len(answer) < len(written) + 5]
+        assert sum(answers[each] for each in near) > 3, written
+
+
+def test_every_fact_comes_once_before_any_comes_again():
+    text = "衛星電話は守衛室に4台を備える。"
+    made = [row for row in tasks_from_text(text, questions=5) if row["task"] == "question"]
+    assert [row["draw"] for row in made] == list(range(15))
+    for first in range(0, 15, 3):
+        assert {row["completion"] for row in made[first : first + 3]} == {"衛星電話", "守衛室", "4台"}
+
+
+def test_rows_depend_on_the_seed_and_not_on_batches_or_order(passages, monkeypatch):
+    whole = questions_of(passages, 3)
+    assert whole != questions_of(passages, 3, seed=1)
+    monkeypatch.setattr(rows, "_PASSAGES_A_BATCH", 7)
+    assert sorted(questions_of(passages[::-1], 3), key=str) == sorted(whole, key=str)
+
+
+def test_questions_change_no_other_row_and_no_method_changes_them():
+    text = "健康診断は東会議室で行う。受診票は総務課が配る。"
+    plain, made = tasks_from_text(text), tasks_from_text(text, questions=4)
+    assert [row for row in made if row["task"] != "question"] == plain
+    assert {row["origin"] for row in plain} == {None}
+    assert list(methods.without_hints([], made))[len(plain) :] == made[len(plain) :]
+    assert list(methods.recoveries([], made)) == list(methods.recoveries([], plain))
+
+
+def test_held_back_questions_are_never_trained_and_ask_the_trained_facts(passages):
+    held, some = held_back(as_stored(passages)), passages[:12]
+    assert held == held_back(as_stored(passages)) != held_back(as_stored(passages), seed=1)
+    once = Counter((row["passage_id"], row["completion"]) for row in questions_of(passages, 1))
+    assert not Counter((each.passage_id, each.answer) for each in held) - once
+    assert len(held) > 0.95 * once.total()
+    trained = {row["prompt"] for row in questions_of(some, 60)}
+    assert not any(each.question in trained or each.answer in each.question for each in held)
+
+
+def test_odd_text_breaks_nothing(passages):
+    draws = random.Random(0)
+    pieces = [*"「」（）、。：①\n\0 ,.1Aのはがをでと𠮷", "である", "した", "とは", "及び", "3円", "〔氏名〕", "第一条"]
+    texts = []
+    for each in passages * 4:
+        characters = list(each.text)
+        for _ in range(draws.randrange(8)):
+            at = draws.randrange(len(characters))
+            characters[at : at + draws.randrange(6)] = [draws.choice(pieces)]
+        texts.append("".join(characters))
+    questioner = questioner_of(*texts)
+    made = [pair for at in range(len(texts)) for pair in questioner.trained(at, 3, 0) + questioner.held_back(at, 0)]
+    assert len(made) > len(texts) and all(answer and answer not in question for question, answer in made)
+
+
+def test_a_faqs_pair_is_a_question_as_written_and_never_a_continuation():
+    pair = ["再発行の手数料はいくらですか？", "手数料は1,100円です。窓口で本人確認をします。"]
+    passages = list(
+        make_passages(Record.of(faq.blocks(["質問", "回答"], pair, (0, 1))), "a.csv", PassageConfig(), Tally())
+    )
+    for count in (0, 3):
+        made = rows.make_tasks(passages, TaskConfig(questions=count), tally := Tally()).tasks.to_pylist()
+        assert "continuation" not in {row["task"] for row in made}
+        written = [[row["prompt"], row["completion"]] for row in made if row["origin"] == "sheet" and not row["draw"]]
+        assert (written, tally.drops["faq_needs_questions"]) == (([pair], 0) if count else ([], 1))
+
+
+def test_the_package_loads_without_mecab_and_then_says_what_is_missing():
+    code = "import sys; sys.modules['fugashi'] = None; from datagen.questions import held_back; print(1); held_back([])"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, cwd=RECIPES.parents[1])
+    assert done.stdout == "1\n"
+    assert f"{UserError.__name__}: making tasks needs fugashi" in done.stderr

@@ -146,6 +146,25 @@ def test_merged_cells_and_a_header_of_two_tiers():
     assert texts(rows)[0] == first
 
 
+def test_an_upper_tier_may_span_every_column():
+    rows = [["施設", "", "料金", ""], ["館", "部屋", "午前", "午後"], ["本館", "和室", "600円", "900円"]]
+    assert texts(rows) == ["施設 館：本館、施設 部屋：和室、料金 午前：600円、料金 午後：900円。"]
+    assert [each.pairs for each in passages([["No", "案内", ""], ["", "質問", "回答"], *FAQ[1:]])] == PAIRS
+
+
+def test_an_error_that_was_saved_into_csv_is_no_value():
+    tally = Tally()
+    assert texts([*ROOMS[:2], [*ROOMS[2][:2], "#N/A"]], tally=tally) == STATED
+    assert tally.unread == ["a.csv: left out 1 cell(s) with an error such as #REF!"]
+
+
+@pytest.mark.parametrize("above", [["作成者", "総務課", "作成日", "2024/4/1"], ["施設のご利用案内", "総務課"]])
+def test_neither_a_remark_above_nor_a_row_after_a_gap_is_the_header(above):
+    rows = [above, [], ["部屋", "午前", "午後"], ["和室", "無料", "無料"], [], ["洋室", "有料", "有料"]]
+    lines = [each.split("\n")[-1] for each in texts(rows)]
+    assert lines[-2:] == ["部屋：和室、午前：無料、午後：無料。", "部屋：洋室、午前：有料、午後：有料。"]
+
+
 def test_a_name_over_two_columns_is_no_upper_tier():
     made = book([["区分", "", "予約"], ["本館", "和室", "必要"], ["別館", "洋室", "不要"]], "A1:B1")
     assert texts(made) == ["区分：本館 和室、予約：必要。", "区分：別館 洋室、予約：不要。"]
@@ -246,6 +265,9 @@ def test_an_exam_is_no_faq():
         [["相談の記録"], [], *LOG],
         [[row[0], *row[2:]] for row in LOG],
         [[row[1]] for row in LOG],
+        [["お名前", "満足しましたか？", "また使いますか？"], ["たろちゃん", "はい", "はい"]],
+        [["K-100001", "鍵をなくした。"], ["K-100002", "騒音に困っている。"]],
+        [["1950/3/4", "男", "胃潰瘍"], ["1961/5/6", "女", "糖尿病"]],
         [["Customer ID", "残高"], ["C-1", "300円"]],
         [["質問者名", "質問", "回答"], ["やまだ", "借りられますか？", "はい。"]],
         [["電話番号", "用件"], ["03-1234-5678", "騒音"]],

@@ -6,6 +6,7 @@ import pytest
 from tests.datagen.test_sheets import FAQ, LOG, ROOMS, STATED
 from tests.questions import as_csv, as_xlsx
 from tests.workflows.helpers import anaume, read_json
+from workflows.store.location import Location
 
 PAIRS = [f"{question}\n{answer}" for _, question, answer in FAQ[1:]]
 
@@ -45,3 +46,13 @@ def test_the_corrected_command_needs_no_other_change(folder, tmp_path, refusal):
 
 def test_a_corpus_of_individuals_alone_is_refused_with_the_remedy(folder, tmp_path, refusal):
     assert "--text-field, from: 受付日, 氏名" in refusal("tasks", folder / "log.xlsx", "--out", tmp_path / "out")
+
+
+def test_no_unmasked_pair_is_stored_on_the_way(tmp_path, monkeypatch):
+    rows = [*FAQ, ["3", "鍵は誰に返しますか？", "月見里ねねに返します。"]]
+    (file := tmp_path / "faq.csv").write_bytes(as_csv(rows))
+    (names := tmp_path / "names.txt").write_text("月見里ねね", "utf-8")
+    monkeypatch.setattr(Location, "delete", lambda _: None)  # so that the work folder stays
+    anaume("tasks", file, "--mask-personal", "--personal-list", names, "--out", out := tmp_path / "out")
+    *_, [[_, answer]] = pq.read_table(out / "_work/passages")["pairs"].to_pylist()
+    assert answer in ("〔氏名〕に返します。", "〔伏字〕に返します。")

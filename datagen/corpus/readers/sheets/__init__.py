@@ -50,6 +50,8 @@ def _read(
         if (columns := _columns_to_read(table, source, name)) is None:
             continue
         names = table.names
+        if not table.sample:
+            source.tally.note("heading", "")  # a header with nothing below it
         if names and sheet is None:
             table = table._replace(body=delimited.uncut(table.body, len(names), len(names), source))
         title = statements.title_of(table) or statements.title_from(source.name, sheet or "")
@@ -65,7 +67,10 @@ def _columns_to_read(table: Table, source: Source, name: str) -> list[int] | Non
     if not names and all(len(row.filled) == 1 for row in sample):  # one column, whose first cell may name it
         telling = individuals.telling_names([row.filled[0] for row in (*table.above, *sample[:2])], [])
     else:
-        telling = individuals.telling_names([*names, *(cell for row in table.header for cell in row.hidden)], sample)
+        top = table.header[-1] if table.header else sample[0]  # a survey's long questions do not pass for a header
+        telling = individuals.telling_names([*names, *top.hidden], sample)
+        if not telling and (len(table.header) > 1 or (not names and len(top.filled) > 2)):
+            telling = individuals.telling_names(top.cells, sample)
     personal = [] if telling else individuals.personal_columns(names, sample)
     staff = [at for at in personal if at < len(names) and individuals.is_staff(names[at])]
     is_a_form = not telling and individuals.is_a_persons_form([*table.above, *table.header, *sample])

@@ -18,6 +18,7 @@ _HEADER_LINES, _HEADER_CHARS, _MOST_COLUMNS = 100, 1_000_000, 100_000
 _NO_SEPARATOR = "\x1f"
 _SEPARATORS = (_NO_SEPARATOR, "\t", ",", ";", "|")
 _NAMES_THE_SEPARATOR = re.compile(r'"?sep=.\W*')  # a first line for Excel
+_ERRORS = {"#REF!", "#N/A", "#DIV/0!", "#VALUE!", "#NAME?", "#NUM!", "#NULL!"}
 _CUT_NUMBER = re.compile(r"(?<![\d.])\d{1,3}\n\d{3}(?!\d)")
 
 
@@ -28,11 +29,16 @@ def rows(source: Source) -> Iterator[Row]:
     head = _head(lines)
     if head and _NAMES_THE_SEPARATOR.fullmatch(head[0]):
         head[0] = "\n"
-    is_below_a_gap = False
+    is_below_a_gap, errors = False, 0
     for row in _parsed(itertools.chain(head, lines), _separator(head, source), source):
+        if not _ERRORS.isdisjoint(row.cells):
+            errors += sum(cell in _ERRORS for cell in row.cells)
+            row.cells[:] = ["" if cell in _ERRORS else cell for cell in row.cells]
         if any(row.cells):
             yield row._replace(is_below_a_gap=True) if is_below_a_gap else row
         is_below_a_gap = not any(row.cells)
+    if errors:
+        source.tally.unread.append(f"{source.name}: left out {errors:,} cell(s) with an error such as #REF!")
 
 
 def uncut(rows: Iterator[Row], named: int, width: int, source: Source) -> Iterator[Row]:

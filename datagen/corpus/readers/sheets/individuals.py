@@ -31,6 +31,7 @@ _STAFF = re.compile(".*(?:担当者?|(?:作成|更新|承認|確認|回答|責�
 _A_CONTACT = re.compile(r"\d{7}|\d{2}\)?[-. ]\d{4}|@|[都道府県市区町村郡]")
 _FREE_CALL = re.compile(r"(?<![\d-])0(?:120|570|800-)")
 _MOBILE = re.compile(r"(?<!\d)0[789]0-?\d{4}-?\d{4}(?!\d)")
+_UNNAMED = re.compile(r"[男女]性?|[A-Za-z]{1,3}-?\d{5,}")  # which no header shows to be anything but a person's
 _MOST_ROWS, _MOST_COLUMNS, _MOST_CHARS = 30, 200, 200  # that are searched
 
 
@@ -67,6 +68,9 @@ def personal_columns(names: Sequence[str], rows: Sequence[Row]) -> list[int]:
         name = _plain(names[at]) if at < len(names) else ""
         cells = _cells(at, rows)
         if _PLACE.fullmatch(name) or _REGION.fullmatch(name):  # places are often called as people are
+            continue
+        if not names and len(rows) > 1 and all(map(_UNNAMED.fullmatch, cells)):
+            found.append(at)
             continue
         count = sum(_is_personal(cell, name, is_of_places) for cell in cells)
         if 2 * count >= len(cells) and count >= (1 if len(rows) == 1 or is_staff(name) else 2):

@@ -77,7 +77,8 @@ def _blocks(table: Table, columns: Sequence[int], tally: Tally) -> Iterator[tupl
     lone = (row for row in table.sample if len(row.filled) == 1)
     noted = next(filter(None, (units.of_note(cell) for row in (*table.above, *lone) for cell in row.filled)), "")
     own_names = [names[at] if at < len(names) else "" for at in columns] or names
-    pair = faq.columns(own_names) if names else _unnamed_pair(table.sample)
+    lowest = [row.cell(at) for row in table.header[-1:] for at in columns or range(len(names))]
+    pair = (faq.columns(own_names) or faq.columns(lowest)) if names else _unnamed_pair(table.sample)
     last: list[str] = []
     for row in table.body:
         if row.filled in header:  # which a long table repeats on each page

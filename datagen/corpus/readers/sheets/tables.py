@@ -20,7 +20,7 @@ _CORNER = re.compile(r"^(?:項目|区分|種別|種類|分類|期間)$|[＼\\]")
 _REMARK = re.compile(r"(?:作成|更新|改[定訂]|出力|基準|適用|施行|最終更新)(?:者|日時?|部署)?[：:]?$|.*[：:]$")
 _NOTE = re.compile(r"[※*＊]|[（(]?注\d?[）)：:\s意記]|備考[：:]|出[典所][：:]")
 _NAMES_A_COLUMN = re.compile(
-    "(?:項目|事項|区分|種別|種類|分類|内容|説明|詳細|備考|条件|方法|手続き?|書類|料金?|額|率|数量?|単位|用語|意味)$"
+    "(?:項目|事項|区分|種別|種類|分類|内容|説明|詳細|備考|条件|方法|手続き?|書類|手数料|料金|額|率|数量?|単位|用語|意味)$"
 )
 
 
@@ -82,7 +82,7 @@ def begins_a_table(row: Row, last: Row, has_a_title: bool) -> bool:
     cells = row.filled
     if not could_be_names(row) or any(map(_is_data, cells)):
         return False
-    names = [units.split(cell)[0] for cell in cells]
+    names = {units.split(cell)[0] for cell in cells}
     known = sum(bool(_NAMES_A_COLUMN.search(name) or NAMES_A_FIELD.search(name)) for name in names)
     if faq.columns(cells) or individuals.names_a_person(cells) or 2 * known > len(cells):
         return True
@@ -116,7 +116,7 @@ def _numbered(rows: Iterable[Row]) -> Iterator[tuple[int, Row]]:
 
 def _is_a_remark(row: Row) -> bool:
     """Such as 作成者｜総務部, above a table."""
-    return len(row.filled) == 2 and bool(_REMARK.match(row.filled[0]))
+    return len(row.filled) in (2, 4) and all(map(_REMARK.match, row.filled[::2]))
 
 
 def _is_a_caption(row: Row) -> bool:
@@ -129,10 +129,12 @@ def _first_row(head: list[Row]) -> int:
     wide = [(at, row) for at, row in enumerate(head) if not _is_a_caption(row)]
     has_a_header = any(could_be_names(row) and not _is_a_remark(row) for _, row in wide[:_MOST_REMARKS])
     for (at, row), (_, below) in itertools.pairwise(wide):
-        if len(row.filled) > 2 or faq.columns(row.filled) or _is_divided(row, below):
+        if has_a_header and _is_a_remark(row):
+            continue
+        if len(row.filled) > 2 or faq.columns(row.filled) or _is_divided(row, below) or len(below.filled) <= 2:
             return at
-        is_above_a_header = len(below.filled) > 2 and begins_a_table(below, row, True)
-        if not is_above_a_header and not (has_a_header and _is_a_remark(row)):
+        is_set_off = below.is_below_a_gap and could_be_names(below) and not any(map(_is_data, below.filled))
+        if not (is_set_off and row.cell(below.cells.index(below.filled[0]))) and not begins_a_table(below, row, True):
             return at
     if wide:
         return wide[-1][0]
@@ -173,7 +175,7 @@ def _is_divided(upper: Row, lower: Row) -> bool:
         if spread[at] and spread[at] == spread[at - 1] and lower.cell(at) and not isinstance(lower.cell(at), Spanned)
     }
     others = [at for at in range(width) if not {at, at + 1} & spans and (spread[at] or lower.cell(at))]
-    return bool(spans and others) and all(not spread[at] or lower.cell(at) in ("", spread[at]) for at in others)
+    return bool(spans) and all(not spread[at] or lower.cell(at) in ("", spread[at]) for at in others)
 
 
 def _spread(upper: Row, lower: Row, width: int) -> Sequence[str]:

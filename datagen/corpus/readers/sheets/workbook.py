@@ -46,9 +46,9 @@ class _Layout:
         elif tag == "col" and attributes.get("hidden") in _TRUE:
             self.hidden_columns.update(range(int(attributes["min"]) - 1, min(int(attributes["max"]), _LAST_COLUMN)))
         elif tag == "mergeCell":
-            from openpyxl.utils import range_boundaries
+            import openpyxl  # slow, and most runs never need it
 
-            left, top, right, bottom = range_boundaries(attributes["ref"])
+            left, top, right, bottom = openpyxl.utils.range_boundaries(attributes["ref"])
             self.merges.setdefault(top, []).append((left - 1, min(right, left + _WIDEST_MERGE), bottom))
 
     def text(self, text: str) -> None:

@@ -88,6 +88,9 @@ class Fact(NamedTuple):
     @property
     def slot(self) -> tuple[str, ...]:
         """Facts with one slot can be taken for each other, unless their cues tell them apart."""
-        verb = (self.predicate.verb or self.predicate.lead + self.predicate.base) if self.predicate else ""
+        if self.predicate:
+            verb = self.predicate.verb or self.predicate.lead + self.predicate.base
+        else:  # the end of the topic says what is asked of it, as 額 does in 日当額
+            verb = "".join(each.text[-1] for each in self.cues[0].parts[-1:])
         particle = self.gap.case or self.gap.particle
         return verb, self.gap.before, self.gap.after, "を" if particle in ("は", "が") else particle

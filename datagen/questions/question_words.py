@@ -47,15 +47,8 @@ class Asking(NamedTuple):
 
 
 def for_amount(amount: str) -> Asking:
-    if _DATE.fullmatch(amount):
-        if year := re.fullmatch(r"\D*[\d〇一二三四五六七八九十]+(年[代度]?|世紀)", amount):
-            return Asking(("いつ", f"何{year[1]}"))
-        bound = re.search("以[降後前来]$", amount)
-        if "から" in amount:
-            return Asking(("いつからいつ",))
-        return Asking(
-            ("いつ" + bound[0],) if bound else ("いつ", "何時") if re.match(r"\D*\d+時", amount) else ("いつ",)
-        )
+    if is_a_date(amount):
+        return Asking(_for_date(amount))
     match = _AMOUNT.fullmatch(amount)
     if not match or re.search(r"\d|分の", match["unit"]):
         return Asking(("どれくらい", "どのくらい"))
@@ -69,6 +62,16 @@ def for_amount(amount: str) -> Asking:
     return Asking(
         (f"何{unit}",) if unit in ("歳", "位", "番", "階", "級") else (f"何{unit}", f"何{unit}", "どれくらい")
     )
+
+
+def _for_date(date: str) -> tuple[str, ...]:
+    if year := re.fullmatch(r"\D*[\d〇一二三四五六七八九十]+(年[代度]?|世紀)", date):
+        return "いつ", f"何{year[1]}"
+    if "から" in date:
+        return ("いつからいつ",)
+    if bound := re.search("以[降後前来]$", date):
+        return (f"いつ{bound[0]}",)
+    return ("何時", "いつ") if re.match(r"\D*\d+時", date) else ("いつ",)
 
 
 def is_a_date(amount: str) -> bool:

@@ -73,7 +73,8 @@ def _tagged(sentence: str) -> Iterator[Token]:
         if surface:
             fields = features.split(",", 11)
             base = fields[10] if len(fields) > 10 else ""  # an unknown word has six
-            yield Token(sentence[start : start + len(surface)], start, ",".join(fields[:3]), *fields[4:6], base)
+            text = sentence[start : start + len(surface)]
+            yield Token(text, start, ",".join(fields[:3]), fields[4], fields[5], base)
             start += len(surface)
 
 

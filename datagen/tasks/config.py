@@ -16,8 +16,8 @@ BlankChoice = Literal["informative", "paper"]
 
 def _options_of_the_kinds() -> Iterator[tuple[str, tuple[Any, Any]]]:
     for name, kind in KINDS.items():
-        if kind.count:
-            yield kind.count.option, (int, option(0, help=kind.count.help, low=0, high=kind.count.most))
+        if count := kind.counted_by:
+            yield count.option, (int, option(0, help=count.help, low=0, high=count.most))
         elif kind.is_optional:
             yield name, (bool, option(False, help=f"also make the {name} task, which {kind.about}"))
         if kind.template:
@@ -71,7 +71,7 @@ class TaskConfig(Seeded):
     @property
     def growth(self) -> int:
         """About how many times more rows it makes of a text than the defaults do. Parts are that much smaller."""
-        return self.draws + sum(self.amount_of(name) for name, kind in KINDS.items() if kind.count) // 4
+        return self.draws + sum(self.amount_of(name) for name, kind in KINDS.items() if kind.counted_by) // 4
 
     @cached_property
     def fixed_wording(self) -> str:

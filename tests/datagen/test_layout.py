@@ -291,7 +291,7 @@ def test_context_is_in_every_prompt_and_question_but_never_an_answer():
 
 
 def test_an_answer_of_one_sentence_continues_its_question():
-    [made] = of_file("質問,回答\n再発行はできますか？,窓口で受け付けます。", "a.csv", text_field=("質問", "回答"))
+    [made] = of_blocks(Block("heading", "再発行はできますか？"), Block("paragraph", "窓口で受け付けます。"))
     rows = make_tasks([made], TaskConfig(), Tally()).tasks.to_pylist()
     assert (rows[-1]["prompt"][-11:], rows[-1]["completion"]) == (" 再発行はできますか？", "窓口で受け付けます。")
 

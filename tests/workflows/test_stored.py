@@ -95,7 +95,8 @@ def test_a_sweep_can_be_extended_on_its_own_passages(opened, release):
 def test_unfinished_runs_go_on_to_what_a_whole_run_gave(opened, release, capsys):
     folder = opened(release)
     anaume(*again("unfinished-tasks"))
-    assert pq.read_table(folder / "unfinished-tasks/train") == pq.read_table(folder / "tasks/train")
+    whole = pq.read_table(folder / "tasks/train")
+    assert pq.read_table(folder / "unfinished-tasks/train").select(whole.column_names) == whole
     assert len(pq.read_table(folder / "unfinished-tasks/passages")) == 8
     anaume(*again("unfinished-adapter"))
     anaume(*again("unfinished-sweep"))

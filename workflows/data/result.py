@@ -56,6 +56,5 @@ class Result:
 
     def rows(self, split: str = "train") -> "DataFrame":
         """Of a dataset."""
-        return pa.concat_tables(
-            part.read_table() for part in Dataset(self._location, DATASETS).parts(split)
-        ).to_pandas()
+        tables = (part.read_table() for part in Dataset(self._location, DATASETS).parts(split))
+        return pa.concat_tables(tables, promote_options="default").to_pandas()  # older parts lack a column

@@ -1,7 +1,6 @@
 """A dataset's training rows in the order, and at the share m, in which `train` would meet them."""
 
 import json
-import math
 import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -75,7 +74,7 @@ def _write_splits(
     keys = RowKeys(lambda: (_keys(part, config.blank_curriculum) for part in parts), sum(map(Location.rows, parts)))
     mix = config.mix(config.m)
     # A passage has dozens of questions, so one row for each passage would leave most facts out.
-    for_questions = math.ceil(len(keys.rows_of(QUESTION)) / share) if (share := mix.weights.get(QUESTION)) else 0
+    for_questions = round(len(keys.rows_of(QUESTION)) / share) if (share := mix.weights.get(QUESTION)) else 0
     examples = config.examples or max(keys.passages, for_questions)
     mixture = Mixture(keys, mix, config.seed, examples)
     order = np.fromiter((mixture.batch(place, 1)[0] for place in range(examples)), np.uint32, examples)
@@ -130,18 +129,23 @@ def _in_order(parts: Sequence[Location], order: np.ndarray) -> Iterator[pa.Table
                 while file.peek(1):
                     pieces.append(pa.ipc.open_stream(file).read_all())
             path.unlink()
-            yield pa.concat_tables(pieces).sort_by("place").drop_columns("place")
+            yield _joined(pieces).sort_by("place").drop_columns("place")
 
 
 def _in_parts(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
     held = None
     for table in tables:
-        held = table if held is None else pa.concat_tables([held, table])
+        held = table if held is None else _joined([held, table])
         while len(held) >= _ROWS_A_PART:
             yield held[:_ROWS_A_PART]
             held = held[_ROWS_A_PART:]
     if held:
         yield held
+
+
+def _joined(tables: Sequence[pa.Table]) -> pa.Table:
+    """A dataset that an earlier version began has parts without `origin`."""
+    return pa.concat_tables(tables, promote_options="default")
 
 
 def _suffix(config: ExportCommand) -> str:

@@ -18,5 +18,5 @@ KINDS: dict[str, TaskKind] = {name: importlib.import_module(f"{__name__}.{name}"
 
 def switch_of(task: str) -> str:
     """The option that makes an optional kind: its count if it has one, and else its own name."""
-    count = KINDS[task].count
+    count = KINDS[task].counted_by
     return count.option if count else task

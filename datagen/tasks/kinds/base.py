@@ -58,7 +58,7 @@ class TaskKind(NamedTuple):
     # An optional kind is made with --NAME and trained on with --NAME-share, which is a share of these.
     share_of: Literal["examples", "continuations"] | None = "examples"
     template: Template | None = None
-    count: Count | None = None
+    counted_by: Count | None = None
     prepare: "Callable[[Sequence[Passage]], Any] | None" = None  # looks at all the passages of a part, before `make`
 
     @property
@@ -68,7 +68,7 @@ class TaskKind(NamedTuple):
     @property
     def usual(self) -> int | bool:
         """The value of its switch or count that makes it."""
-        return self.count.usual if self.count else True
+        return self.counted_by.usual if self.counted_by else True
 
 
 def looks_like_a_marker(text: str) -> bool:

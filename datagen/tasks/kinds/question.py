@@ -31,4 +31,4 @@ def _make(material: Material) -> Iterator[Task]:
 
 
 _COUNT = Count("questions", "also make about this many questions for each fact; 0 makes none", usual=12, most=200)
-KIND = TaskKind(_make, "asks for one fact of a passage that is not shown", count=_COUNT, prepare=_prepare)
+KIND = TaskKind(_make, "asks for one fact of a passage that is not shown", counted_by=_COUNT, prepare=_prepare)

@@ -18,10 +18,9 @@ def facts_of(sentence: Sentence, clause: Clause, topic: Phrase, complement: Phra
     yield from _from_the_topic(sentence, clause, topic, complement)
     if complement.is_amount or (sentence.is_strict and clause.arguments[-1] is not topic):
         return
-    if topic.is_predicate or len(noun_phrase(complement)) == 1:
-        yield from _within_the_topic(sentence, topic, complement)
-    else:
-        yield from _for_the_topic(sentence, topic, complement)
+    is_described = not topic.is_predicate and len(noun_phrase(complement)) > 1
+    named = list(_for_the_topic(sentence, topic, complement)) if is_described else []
+    yield from named or _within_the_topic(sentence, topic, complement)
 
 
 def _describes(members: list[Phrase]) -> bool:

@@ -67,7 +67,7 @@ def _term(sentence: Sentence, phrase: Phrase, is_root: bool) -> Iterator[Answer]
         start = noun_phrase(phrase)[0].start
     if start is None or not 2 <= last.end - start <= _LONGEST_TERM or POINTER.search(sentence.text, start, last.end):
         return
-    words, kinds = for_noun(phrase.noun, phrase.particle)
+    words, kinds = for_noun(phrase.noun, "に" if phrase.is_circumstance else phrase.particle)
     is_a_list = any(each.role is Role.CONJUNCT for each in noun_phrase(phrase) if each.start >= start)
     if is_a_list or (start < phrase.start and not is_specific(phrase)):
         words, kinds = words[:1], ()

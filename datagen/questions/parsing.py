@@ -94,8 +94,13 @@ def _fits(phrase: Phrase, head: Phrase, is_next: bool) -> bool:
         if phrase.particle == "の" and is_next and head.role is Role.RELATIVE:  # 社員の占める割合
             return head.words[0].is_a("動詞")
         return bool(head.noun) and not (head.is_predicate and head.role is Role.MODIFIER)
-    if not head.is_predicate:
-        return False
+    if not head.is_predicate:  # 残高が50万円以下の
+        return (
+            is_next
+            and phrase.particle == "が"
+            and head.role is Role.MODIFIER
+            and head.name.endswith(("以上", "以下", "未満"))
+        )
     if head.role is Role.MAIN:
         return True
     if phrase.role is Role.MAIN or phrase.has_comma or phrase.particle.endswith("は"):

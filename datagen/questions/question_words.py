@@ -23,7 +23,7 @@ _PLACE = re.compile(
     "(?:[室棟館場所店局署庁省院校園港駅県市町村区国州島山川課部班係会社][内]?|センター|ホール|ビル|銀行|大学|機関|機構|地域|地方|窓口|本部"
     "|組合|倉庫|金庫|法人|屋上|地下|[隣脇奥横裏])$"
 )
-_NO_PLACE = re.compile("(?:[一全]部|照会|機会|[入退]院|[出入帰]国|[退入]社|関係|立場|相場|結局|住所|場所)$")
+_NO_PLACE = re.compile("(?:[一全]部|照会|機会|[入退]院|[出入帰]国|[退入]社|関係|立場|相場|結局|住所|場所|総会)$")
 # What people call the things whose names end so.
 _KINDS = {
     re.compile("[票書届状証簿]$"): ("書類",),
@@ -38,7 +38,7 @@ _KINDS = {
     re.compile("休[暇業]$"): ("休暇", "休み"),
 }
 _JAPANESE_WORD = re.compile("[一-鿿ァ-ヺー]{2,}")
-_SHORT_KINDS = "班賞便国県市町村駅税権罪式型線島川山寺城党局省庁店"  # that are words by themselves
+_SHORT_KINDS = "班賞便国県市町村駅税罪島川山寺城党局省店"  # that are words by themselves
 
 
 class Asking(NamedTuple):
@@ -99,6 +99,7 @@ def for_noun(noun: Sequence[Token], particle: str) -> Asking:
         return Asking(("誰",), ("人",))
     if _TIME.search(name) and particle not in ("を", "が", "は", "と"):
         return Asking(("いつ",))
-    if last.is_a("名詞,固有名詞,地名") or (_PLACE.search(name) and not _NO_PLACE.search(name)):
+    is_a_place = last.is_a("名詞,固有名詞,地名") or (_PLACE.search(name) and not _NO_PLACE.search(name))
+    if is_a_place and particle != "として":
         return Asking(("どこ", *which), kinds)
     return Asking(("何", *which), kinds)

@@ -65,8 +65,8 @@ def _setting(text: str, body_start: int, source: str) -> Setting:
         return Setting(Genre.STATUTE)
     if _ARTICLE.search(context) or _LEGAL_WORDING.search(text):
         # A long passage has no room for its title.
-        law = title or posixpath.splitext(posixpath.basename(file_of(source)))[0]
-        if _LAW.fullmatch(law):
+        file = posixpath.splitext(posixpath.basename(file_of(source)))[0]
+        if law := next(filter(_LAW.fullmatch, (title, file)), None):
             return Setting(Genre.STATUTE, Subject(law, "で、", False))
         if not title:
             return Setting(Genre.STATUTE)

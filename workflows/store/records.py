@@ -189,6 +189,10 @@ class ModelsManifest(Scoring, ReportManifest):
     warnings: list[str] = field(default_factory=list)  # about the dataset
     japanese_warnings: list[str] = field(default_factory=list)
     base_too: list[str] = field(default_factory=list)  # the evaluators that also scored an adapter's base
+    passages: int = 0  # in the dataset, of both splits; 0 if that was not recorded
+    taught_passages: int = 0  # that the trials trained on
+    final_minutes: float | None = None  # that --final is expected to take
+    final: str | None = None  # the one of `trials` that trained the picked setting on every passage
 
 
 @dataclass(frozen=True, kw_only=True)

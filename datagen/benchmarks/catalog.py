@@ -40,6 +40,7 @@ KNOWN = {
 DOMAINS = {domain: [name for name in KNOWN if KNOWN[name].domain == domain] for domain in ("finance", "medical")}
 _MENDS = {
     "empty_question": "the question is empty",
+    "empty_answer": "the answer is empty; write [] if the documents do not say",
     "missing_choice": "a choice is missing",
     "broken_text": "a cell holds a spreadsheet's error, such as #REF!, or half a character",
     "too_many_choices": "there are more than 26 choices",
@@ -53,6 +54,10 @@ class Reading:
     items: list[Item]
     skipped: dict[str, int]
     warnings: list[str]
+
+    @property
+    def is_free(self) -> bool:
+        return self.items[0].is_free
 
 
 def kind_of(name: str, encoding: str = "utf-8", answers: str | None = None) -> Kind:
@@ -70,6 +75,8 @@ def read(name: str, kind: Kind, files: Sequence[File]) -> Reading:
     if not items:
         cause = f"{flaws[0].place}: {flaws[0].reason}" if flaws else f"none in {files[0].name}"
         raise UserError(f"the benchmark {name} has no question that can be scored ({cause})")
+    if len({item.is_free for item in items}) > 1:
+        raise UserError(f"some files of the benchmark {name} have choices and some have none; name them separately")
     skipped = Counter(flaw.reason for flaw in flaws)
     firsts = {flaw.reason: flaw.place for flaw in reversed(flaws)}
     warnings = [f"{name}: skipped {count:,} {reason} (first: {firsts[reason]})" for reason, count in skipped.items()]

@@ -23,7 +23,7 @@ ANSWER = (
     *("answer", "correct_answer", "answer_idx", "answer_index", "正解", "正答", "答え", "解答", "label"),
     "(正解|正答|答え?|解答)の?_?(選択肢|肢)?(番号|記号|no\\.?|#)|answer_?(key|no\\.?|number|letter|label|id|idx|index)",
     "(correct|right)_?(answer|choice|option)?_?(no\\.?|number|letter|id|idx|index)?|(正解|正答)の?(選択)?肢|正しい(答え|選択肢)",
-    "答|ans|gold|target|模範解答|回答(番号|記号)?",
+    "答|ans|gold|target|模範解答|回答(番号|記号)?|answers",
 )
 ALPHABETS = (
     list(LETTERS.lower()),
@@ -39,7 +39,8 @@ _CHOICE = (
 )
 _REMARK = re.compile(r"(?<=.)_?(?:\([^()]{2,}\)|\[[^\[\]]{2,}\]|【[^【】]{2,}】|[*※:].*)$")
 NEEDED = (
-    "it needs 'question' (or 問題文), 'answer' (or 正解), and 'A', 'B', … (or 選択肢1, 選択肢2, …, or a list 'choices')"
+    "it needs 'question' (or 問題文) and 'answer' (or 正解), and if it has choices, 'A', 'B', … "
+    "(or 選択肢1, 選択肢2, …, or a list 'choices')"
 )
 
 

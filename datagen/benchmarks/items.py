@@ -29,17 +29,23 @@ class Item:
     answer: int  # from 0
     context: str = ""
     document: str = ""  # the key of a text that several items were made from
+    references: tuple[str, ...] = ()  # the right answers of a free item; it has none if the documents do not say
+
+    @property
+    def is_free(self) -> bool:
+        """Whether it has no choices, and is answered in the model's own words."""
+        return not self.options
 
     @cached_property
     def key(self) -> str:
-        return keyed.digest(self.document, self.question, self.context, *self.options)
+        return keyed.digest(self.document, self.question, self.context, *self.options, *self.references)
 
     @cached_property
     def group(self) -> str:
         """Items of one group give each other away, so they count as one in an interval and are never parted."""
         if self.document:
             return self.document
-        said = "\x00".join([self.question, self.context, self.options[self.answer]])
+        said = "\x00".join([self.question, self.context, *([] if self.is_free else [self.options[self.answer]])])
         return keyed.digest(_SPACE_OR_STOP.sub("", unicodedata.normalize("NFKC", said)))
 
 
@@ -63,8 +69,7 @@ def checked(place: str, question: object, options: list[object], answer: object,
         return Flaw("missing_choice", place)
     if len(options) > len(LETTERS):
         return Flaw("too_many_choices", place)
-    texts = [str(each) for each in (question, context, *options)]
-    if any(_HALF_A_CHARACTER.search(each) or _SPREADSHEET_ERROR.fullmatch(each) for each in texts):
+    if any(_is_broken(str(each)) for each in (question, context, *options)):
         return Flaw("broken_text", place)
     if isinstance(answer, list) and len(answer) == 1:
         answer = answer[0]
@@ -73,6 +78,20 @@ def checked(place: str, question: object, options: list[object], answer: object,
     if type(answer) is not int or not 0 <= answer < len(options):
         return Flaw("answer_out_of_range", place)
     return Item(question, tuple(map(str, options)), answer, str(context or ""))
+
+
+def checked_free(place: str, question: str, references: list[str], context: str) -> Item | Flaw:
+    if not question:
+        return Flaw("empty_question", place)
+    if not all(references):
+        return Flaw("empty_answer", place)
+    if any(map(_is_broken, (question, *references))):
+        return Flaw("broken_text", place)
+    return Item(question, (), NOT_OFFERED, context, references=tuple(dict.fromkeys(references)))
+
+
+def _is_broken(text: str) -> bool:
+    return bool(_HALF_A_CHARACTER.search(text) or _SPREADSHEET_ERROR.fullmatch(text))
 
 
 def letters_only(text: str) -> str:

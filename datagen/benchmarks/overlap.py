@@ -34,6 +34,8 @@ def _as_printed(item: Item) -> list[str]:
     if item.document:  # its question and options are not part of the published text
         return [item.context]
     stem = item.question + item.context
+    if item.is_free:
+        return [item.question + each for each in item.references or [""]]
     lists = (zip(itertools.chain(labels, itertools.repeat("")), item.options, strict=False) for labels in _LABELS)
     return [*(stem + "".join(map("".join, each)) for each in lists), stem + item.options[item.answer]]
 

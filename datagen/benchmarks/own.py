@@ -6,17 +6,15 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from datagen.benchmarks import columns, records, tables
+from datagen.benchmarks import columns, free, records, tables
 from datagen.benchmarks.columns import ALPHABETS, ANSWER, CHOICES, CONTEXT, NEEDED, QUESTION
 from datagen.benchmarks.items import File, Flaw, Item, Unread, checked
-from datagen.benchmarks.tables import Row, field_name, tidy
+from datagen.benchmarks.tables import Row, field_name, text_of, tidy
 from datagen.errors import UserError
-from datagen.spreadsheets import Formatted
 
 _LABEL = "[a-h0-9アイウエオ]"
 _SEVERAL = re.compile(f"{_LABEL}(?:_?(?:[,、;/&|・_]|and|or|と)_?{_LABEL})+|[a-h]{{2,}}|[アイウエオ]{{2,}}")
 _MOST_QUESTIONS = 100_000
-_HEADER_ROWS = 200  # that are searched for the header
 
 
 class _Entry(NamedTuple):
@@ -33,13 +31,15 @@ def read_own(file: File, encoding: str = "utf-8", style: str | None = None) -> I
     """`style` is how answers are written; without it, the one way that fits every row of the file."""
     found: Iterable[tuple[str, dict[str, Any]]]
     if tables.suffix(file.name) in tables.SHEETS:
-        found, sheets = [], tables.sheets(file, encoding)
+        found, sheets = [], tables.sheets(file, encoding, _is_header)
         _require_few(sum(map(len, sheets)), file)
         for rows in sheets:
             header, body = _header_and_body(rows)
             found += _records(header, body)
             above = rows[: rows.index(body[0])] if body else rows
-            full = (row for row in above if sum(map(bool, row.cells)) >= tables.FEWEST_CELLS and not _is_header(row))
+            full = (
+                row for row in above if sum(map(bool, row.cells)) >= tables.FEWEST_CELLS and not _is_header(row.cells)
+            )
             if unread := next(full, None):
                 yield Unread(unread.place)
         if not found:
@@ -48,8 +48,12 @@ def read_own(file: File, encoding: str = "utf-8", style: str | None = None) -> I
         found = records.parquet_rows(file.name, file.content, tables.MOST_BYTES)
     else:
         found = _unwrapped(records.json_values(file.name, tables.decoded(file, encoding)))
-    entries = [_entry(place, record) for place, record in itertools.islice(found, _MOST_QUESTIONS + 1)]
-    _require_few(len(entries), file)
+    named = [(place, _by_field(record)) for place, record in itertools.islice(found, _MOST_QUESTIONS + 1)]
+    _require_few(len(named), file)
+    if not any(_has_choices(*each) for each in named):
+        yield from free.items_of(named)
+        return
+    entries = [_entry(*each) for each in named]
     answers = [_STYLES[style](entry) for entry in entries] if style else _fitting_answers(entries, file)
     for entry, answer in zip(entries, answers, strict=True):
         item = checked(entry.place, entry.question, [*entry.options], answer, entry.context)
@@ -79,19 +83,19 @@ def _unwrapped(values: Iterator[tuple[str, Any]]) -> Iterator[tuple[str, dict[st
 
 def _without_questions(file: File, rows: Sequence[Row]) -> UserError:
     fullest = max(rows, key=lambda row: sum(map(bool, row.cells)), default=None)
-    if fullest and not _is_header(fullest):
+    if fullest and not _is_header(fullest.cells):
         return columns.lacking(fullest.cells, fullest.place)
     return UserError(f"{file.name} has no questions under a header row; {NEEDED}")
 
 
-def _is_header(row: Row) -> bool:
-    names = [field_name(cell) for cell in row.cells if len(cell) < 100]
+def _is_header(cells: list[str]) -> bool:
+    names = [field_name(cell) for cell in cells if len(cell) < 100]
     return bool(columns.named(names, QUESTION) and columns.named(names, ANSWER))
 
 
 def _header_and_body(rows: Sequence[Row]) -> tuple[list[str], list[Row]]:
-    for at, row in enumerate(rows[:_HEADER_ROWS]):  # a title may stand above the header
-        if _is_header(row):
+    for at, row in enumerate(rows[: tables.HEADER_ROWS]):  # a title may stand above the header
+        if _is_header(row.cells):
             header = [field_name(cell) for cell in row.cells]
             if twice := [name for name, count in Counter(header).items() if name and count > 1]:
                 raise UserError(f"{row.place} has two columns named '{twice[0][:30]}'; rename one")
@@ -119,8 +123,17 @@ def _without_a_header(rows: Sequence[Row]) -> tuple[list[str], list[Row]]:
     return [], []
 
 
+def _by_field(record: dict[str, Any]) -> dict[str, Any]:
+    return {field_name(name): value for name, value in record.items() if name.strip()}
+
+
+def _has_choices(place: str, record: dict[str, Any]) -> bool:
+    question, listed = (columns.only(record, role, place) for role in (QUESTION, CHOICES))
+    others = {name: value for name, value in record.items() if name != question}
+    return bool(record.get(listed) or columns.labelled(others, place)[0])
+
+
 def _entry(place: str, record: dict[str, Any]) -> _Entry:
-    record = {field_name(name): value for name, value in record.items() if name.strip()}
     question, context, listed = (columns.only(record, role, place) for role in (QUESTION, CONTEXT, CHOICES))
     answer = "".join(columns.named(record, ANSWER)[:1])
     choices = record.get(listed)
@@ -133,24 +146,18 @@ def _entry(place: str, record: dict[str, Any]) -> _Entry:
     else:
         others = {name: value for name, value in record.items() if name != question}
         labels, options = columns.labelled(choices if isinstance(choices, dict) else others, place)
-    if not (question and answer and labels):
+    if question and answer and not labels:
+        raise UserError(f"{place} has no choices, and other rows have; put free questions in a file of their own")
+    if not (question and answer):
         raise columns.lacking(record, place)
     marked = record[answer] if isinstance(record[answer], list) else [record[answer]]
     truth = ",".join("" if isinstance(each, list | dict) else tidy(each) for each in marked)
-    texts = [_text(each, place) for each in options]
+    texts = [text_of(each, place) for each in options]
     # In a table, a question with fewer choices than the others leaves its last cells empty.
     texts = texts if isinstance(choices, list) else _trimmed(texts)
     passages = record[context] if isinstance(record.get(context), list) else [record.get(context)]
-    asked, given = _text(record[question], place), "\n".join(_text(each, place) for each in passages)
+    asked, given = text_of(record[question], place), "\n".join(text_of(each, place) for each in passages)
     return _Entry(place, asked, given, labels, texts, truth, answer.endswith(("idx", "index", "label")))
-
-
-def _text(value: object, place: str) -> str:
-    if isinstance(value, list | dict):
-        raise UserError(f"{place} has a JSON {type(value).__name__} where a question or a choice needs text")
-    if isinstance(value, Formatted):
-        raise UserError(f"{place} stores {value} but shows it in a format; type it as text, or save the sheet as CSV")
-    return tidy(value)
 
 
 def _trimmed(cells: list[str]) -> list[str]:

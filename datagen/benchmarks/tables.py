@@ -6,19 +6,21 @@ import io
 import itertools
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
 from datagen.benchmarks.items import File
 from datagen.errors import UserError, first_line
-from datagen.spreadsheets import as_text, workbook_rows
+from datagen.spreadsheets import Formatted, as_text, workbook_rows
 
 SHEETS, JSON_LINES = (".csv", ".tsv", ".xlsx"), (".jsonl", ".ndjson")
 FEWEST_CELLS = 4  # a question, two options and an answer
+HEADER_ROWS = 200  # that are searched for the header
 MOST_BYTES = 20_000_000  # of a sheet, or of a user's own questions in any format
 _MOST_CELLS = 1_000_000  # of one table, the empty ones between the others included
 _CONTROLS = re.compile(r"\x1b\[[\d;]*m|\x00")  # a terminal's colours, and a fixed-width export's padding
+IsHeader = Callable[[list[str]], bool]
 
 
 class Row(NamedTuple):
@@ -38,9 +40,18 @@ def tidy(value: object) -> str:
     return unicodedata.normalize("NFC", _CONTROLS.sub("", as_text(value))).strip()
 
 
-def sheets(file: File, encoding: str = "utf-8") -> list[list[Row]]:
-    """The rows that are not empty, sheet by sheet."""
-    grids = _workbook(file) if suffix(file.name) == ".xlsx" else {file.name: _delimited(file, encoding)}
+def text_of(value: object, place: str) -> str:
+    """A question, choice or answer. What is no plain text is refused."""
+    if isinstance(value, list | dict):
+        raise UserError(f"{place} has a JSON {type(value).__name__} where a question or a choice needs text")
+    if isinstance(value, Formatted):
+        raise UserError(f"{place} stores {value} but shows it in a format; type it as text, or save the sheet as CSV")
+    return tidy(value)
+
+
+def sheets(file: File, encoding: str = "utf-8", is_header: IsHeader = lambda _: False) -> list[list[Row]]:
+    """The rows that are not empty, sheet by sheet. A text file's separator is the one that gives a header."""
+    grids = _workbook(file) if suffix(file.name) == ".xlsx" else {file.name: _delimited(file, encoding, is_header)}
     for grid in grids.values():
         _require_cells(file, sum(map(any, grid)) * max(map(len, grid), default=0))
     return [
@@ -76,7 +87,7 @@ def decoded(file: File, encoding: str = "utf-8") -> str:
         ) from None
 
 
-def _delimited(file: File, encoding: str) -> list[list[str]]:
+def _delimited(file: File, encoding: str, is_header: IsHeader) -> list[list[str]]:
     require_size(file.name, len(file.content), MOST_BYTES)
     text = decoded(file, encoding)
     _require_cells(file, text.count("\n") + max(map(text.count, "\t;,")))
@@ -84,10 +95,13 @@ def _delimited(file: File, encoding: str) -> list[list[str]]:
     def reader(separator: str, strict: bool = False) -> Any:
         return csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=strict)
 
+    def fit(separator: str) -> tuple[bool, int]:
+        head = list(itertools.islice(reader(separator), 1000))
+        return any(map(is_header, head[:HEADER_ROWS])), sum(len(row) >= FEWEST_CELLS for row in head)
+
     grid: list[list[str]] = []
     try:
-        heads = {each: itertools.islice(reader(each), 1000) for each in "\t;,"}
-        separator = max(heads, key=lambda each: sum(len(row) >= FEWEST_CELLS for row in heads[each]))
+        separator = max("\t;,", key=fit)
         for row in reader(separator, strict=True):  # else an unclosed quote swallows the rows below it
             grid.append([as_text(cell) for cell in row])
     except csv.Error as error:

@@ -228,3 +228,49 @@ def test_jmedbench_and_raw_jmmlu_give_the_same_items():
     )
     abstract = as_json_lines([jmedbench("問", ["はい", "いいえ"], 0, context="要旨")])
     assert read("pubmedqa", "test.jsonl", abstract).items == [Item("問", ("はい", "いいえ"), 0, "要旨")]
+
+
+FREE = [["組戻手数料は？", "1,320円"], ["休日は？", "土,日,祝,年末"], ["窓口の数は？", "3"]]
+
+
+@pytest.mark.parametrize(
+    ("file", "content"),
+    [
+        ("q.csv", as_csv([["question", "answer"], *FREE])),
+        ("q.tsv", as_csv([["確認テスト"], ["質問", "回答"], *FREE], "\t")),
+        ("q.csv", as_csv([["No", "質問", "正解", "分類"], *([at, *row, "x"] for at, row in enumerate(FREE))], ";")),
+        ("q.csv", as_csv([["question", "answers"], *([row[0], json.dumps(row[1:])] for row in FREE)])),
+        ("q.jsonl", as_json_lines({"question": row[0], "answers": row[1:], "title": "x"} for row in FREE)),
+        ("q.jsonl", as_json_lines({"question": row[0], "answers": {"text": row[1:]}} for row in FREE)),
+        ("q.jsonl", as_json_lines({"question": row[0], "answers": [{"text": row[1]}]} for row in FREE)),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_questions_without_choices_are_free(file, content):
+    reading = read("mine", file, content)
+    assert [[item.question, *item.references] for item in reading.items] == FREE
+    assert (reading.is_free, reading.warnings) == (True, [])
+
+
+def test_a_free_question_has_any_number_of_answers():
+    rows = [{"question": "本店は？", "answers": ["東京", "東京都", "東京"]}, {"question": "社歌は？", "answers": []}]
+    assert [item.references for item in read("mine", "q.jsonl", as_json_lines(rows)).items] == [("東京", "東京都"), ()]
+
+
+@pytest.mark.parametrize(
+    ("file", "content", "message"),
+    [
+        ("q.csv", as_csv([["質問", "正解"], FREE[0], ["休日は？", " "]]), "q.csv, row 3: the answer is empty"),
+        ("q.csv", as_csv([["質問", "正解"], ["", "日曜"]]), "q.csv, row 2: the question is empty"),
+        ("q.csv", as_csv([["質問", "正解"], ["休日は？", "#REF!"]]), "row 2: a cell holds a spreadsheet's error"),
+        ("q.csv", "質問,正解\n手数料は？,1,320円".encode(), "row 2 has more cells than the header"),
+        ("q.csv", as_csv([["question", "x", "y", "z", "answer"], *ROWS]), "row 2 has the fields question, x, y"),
+        ("q.jsonl", as_json_lines([{"question": "問", "answer": None}]), "line 1: the answer is empty"),
+        ("q.jsonl", as_json_lines([{"question": "問", "answer": "甲"}, {"question": "問"}]), "line 2 has the fields"),
+        ("q.jsonl", as_json_lines([OBJECTS[0], {"question": "問", "answer": "甲"}]), "line 2 has no choices"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_flawed_free_question_is_refused_with_its_row(file, content, message):
+    with pytest.raises(UserError, match=message):
+        read("mine", file, content)

@@ -2,7 +2,8 @@ import pytest
 import torch
 
 from datagen.errors import UserError
-from mdlm.causal.generation import generate
+from mdlm.causal import stepping
+from mdlm.causal.generation import generate, short_replies
 from mdlm.causal.loss import CompletionLoss
 from mdlm.causal.scoring import score
 from tests import tiny
@@ -12,13 +13,33 @@ from tests.mdlm.plain import EXAMPLES, RENDERER
 PROMPTS = [each.input_ids[: each.prompt_length] for each in EXAMPLES]
 
 
-@pytest.mark.parametrize("family", ["llama", "gpt2"])
+@pytest.mark.parametrize("family", ["llama", "gpt2", "gemma2", "bloom"])
 def test_a_batch_gives_what_plain_greedy_decoding_gives_whatever_the_checkpoint_prefers(family):
     model = tiny.model(family)
     model.generation_config.update(do_sample=True, repetition_penalty=5.0)
     limits = range(12, 4, -1)
     expected = [plain.greedy(model, prompt, limit) for prompt, limit in zip(PROMPTS, limits, strict=True)]
     assert generate(model, RENDERER, PROMPTS, limits) == expected
+
+
+def test_only_a_model_that_reads_padding_in_mid_row_rightly_shares_the_opening():
+    assert [stepping.can_step(tiny.model(each)) for each in ("llama", "gpt2", "gemma2", "mamba")] == [1, 1, 0, 0]
+
+
+def test_the_opening_is_computed_once_and_a_finished_row_no_more():
+    model, shapes = tiny.model(), []
+    model.get_input_embeddings().register_forward_pre_hook(lambda _, given: shapes.append(tuple(given[0].shape)))
+    written = stepping.written(model, [[5, 6, 7, 8], [5, 6, 7, 9, 10]], lambda row, tokens: len(tokens) == 2 + 2 * row)
+    assert shapes == [(1, 3), (2, 2), (2, 1), (1, 1), (1, 1)]
+    assert list(map(len, written)) == [2, 4]
+
+
+@pytest.mark.parametrize("family", ["llama", "gemma2"])
+def test_a_short_reply_stops_at_the_token_that_passes_its_characters(family):
+    model = tiny.model(family)
+    for prompt, reply in zip(PROMPTS, short_replies(model, RENDERER, PROMPTS, [4] * len(PROMPTS)), strict=True):
+        growing = [plain.greedy(model, prompt, limit) for limit in range(1, 16)]
+        assert reply == next((each for each in growing if len(each.rstrip("\ufffd")) > 4), growing[-1])
 
 
 def test_replies_stop_at_the_end_of_the_context():

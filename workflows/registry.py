@@ -30,6 +30,7 @@ EVALUATORS = (
     "evaluate.general:GeneralEvaluator",
     "evaluate.held_out:HeldOutEvaluator",
     "evaluate.multiple_choice:OpenBookEvaluator",
+    "evaluate.free:FreeEvaluator",
     "evaluate.quiz:QuizEvaluator",
 )
 EVALUATE_PROBLEMS = f"{_COCONUT}.evaluator:evaluate"

@@ -8,7 +8,7 @@ from workflows.configs import ShowCommand
 from workflows.data.dataset import DATASETS, Dataset, shuffled_rows
 from workflows.data.describe import describe
 from workflows.store.folders import read_manifest
-from workflows.store.kinds import DECODED, HELD_OUT, REASONED, predictions_of
+from workflows.store.kinds import DECODED, FREE, HELD_OUT, REASONED, predictions_of
 from workflows.store.location import Location
 from workflows.store.records import DecodingManifest, Manifest, Scoring
 from workflows.terminal import show
@@ -29,7 +29,7 @@ def _blocks(config: ShowCommand) -> list[str]:
     else:
         parts = [part for name in (DECODED, REASONED) for part in (folder / "predictions" / name).parts()]
         if config.benchmark or not parts:
-            parts = _predictions(folder, manifest, config.benchmark)
+            parts = _predictions(folder, manifest, config.benchmark, config.task)
     if manifest.kind == "rankings":
         return list(registry.load(registry.SHOW_RANKINGS)(config, manifest, parts))
     task = config.task if parts and "task" in parts[0].read_table().column_names else None
@@ -42,9 +42,10 @@ def _blocks(config: ShowCommand) -> list[str]:
     return blocks
 
 
-def _predictions(folder: Location, manifest: Manifest, benchmark: str | None) -> list[Location]:
-    if not benchmark and (parts := (folder / "predictions" / HELD_OUT).parts()):
-        return parts
+def _predictions(folder: Location, manifest: Manifest, benchmark: str | None, task: str | None) -> list[Location]:
+    for name in () if benchmark else (HELD_OUT,) if task else (FREE, HELD_OUT):
+        if parts := (folder / "predictions" / name).parts():
+            return parts
     scoring = manifest.models if isinstance(manifest, DecodingManifest) else manifest
     scored = scoring.benchmarks if isinstance(scoring, Scoring) else []
     asked = [each for each in scored if benchmark in (None, each.name)]

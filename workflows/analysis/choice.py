@@ -1,28 +1,50 @@
-"""Which model to use. The best of many always looks good on the rows that chose it, so other rows judge it."""
+"""Which model to use. The best of many always looks good by luck, and every verdict allows for that.
+
+Free answers are few, so all of them judge, with intervals widened for the number of settings. By any other metric,
+one half of the rows picks a setting and the other half judges it.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from workflows.analysis import intervals, quiz
+from workflows.analysis import answers, forgetting, intervals, quiz
+from workflows.analysis.answers import ANSWER_ACCURACY, ON_ALL, QUIZ_FREE
 from workflows.analysis.finding import FEWEST_BLOCKS
 from workflows.analysis.intervals import Estimate, Sample
-from workflows.analysis.measures import ACCURACY, GAIN, NOT_COMPARED, Measure, is_loss, reading
-from workflows.analysis.quiz import ASKED, JUDGING, PICKING, RECALL, Slice
+from workflows.analysis.measures import ACCURACY, GAIN, HARM, NOT_COMPARED, Measure, is_loss, reading
+from workflows.analysis.quiz import JUDGING, PICKING, Slice
 from workflows.analysis.results import Result, by_setting, read_runs, references
+from workflows.store.kinds import FREE
 from workflows.store.location import Location
 from workflows.store.records import Scoring, TrialRecord
+
+OF_ANSWERS = (*answers.METRICS, ACCURACY)  # the metrics that pick unasked, and that weigh forgetting
+# A few questions cannot tell 40% from 60%, so "as good" also means within this share of right answers.
+_AS_GOOD = 0.1
+_LESS_HARM = 0.05  # of a general loss, that is worth any answers
 
 
 @dataclass(frozen=True)
 class Choice:
     metric: str
-    picked: Result | None  # the best trained setting on the first half of the rows
-    gaps: dict[str, Estimate]  # from it to each of its references, on the second half
+    picked: Result | None  # among the trained settings
+    gaps: dict[str, Estimate]  # from the subject to each of its references, on the rows that judge
     recommended: Result
+    compared: int = 1  # the number of settings that those intervals allow for
+    passed_over: Result | None = None  # it scored higher than the picked one, and harmed more
+
+    @property
+    def subject(self) -> Result | None:
+        """The trained model that the verdict speaks of."""
+        return self.recommended if self.recommended.is_final else self.picked
 
     def reading(self, reference: str) -> str:
         return reading(self.gaps.get(reference), self.metric)
+
+    def judged(self, result: Result) -> Sample:
+        """The rows that judged the subject, as this model answered them."""
+        return _judged(result, self.metric, self.recommended.is_final)
 
     def record(self, model: str, warnings: Sequence[str] = ()) -> dict[str, Any]:
         """best.json"""
@@ -43,37 +65,77 @@ class Choice:
         }
 
 
+def default_metric(scoring: Scoring) -> str | None:
+    """Answers to the user's own questions, or else to held-back ones. None if there are neither."""
+    if any(each.free and each.scored for each in scoring.benchmarks):
+        return ANSWER_ACCURACY
+    if any(not each.free for each in scoring.benchmarks):
+        return ACCURACY
+    return QUIZ_FREE if scoring.counts.get(FREE) else None
+
+
 def choose(results: list[Result], metric: str) -> Choice | None:
-    """None if the quiz is to pick, and is too small to judge."""
+    """None if nothing can judge: a gain in answers has no base to be measured from, or the quiz is too small."""
     base = next((each for each in results if each.is_base), None)
-    trained = [each for each in results if each is not base]
-    if metric == quiz.EITHER:
-        # Each of the two errs at most one time in forty, and so both together one in twenty.
-        asked = choose(results, ASKED) if base and trained and _asked_shows_a_gain(trained, base) else None
-        return asked if asked and not asked.recommended.is_base else choose(results, RECALL)
+    trials = [each for each in results if not each.is_final]
+    trained = [each for each in trials if each is not base]
+    if not trials or (metric in OF_ANSWERS and not base):
+        return None
     if metric in quiz.METRICS:
         first, second = halves_of(results[0], metric)
         if not (trained and first and second and second[0].group_count >= FEWEST_BLOCKS):
             return None
     if not trained:
-        return Choice(metric, None, {}, results[0])
-    picked = _best(trained, metric)
+        return Choice(metric, None, {}, trials[0])
+    compared = len(trained) if metric in answers.METRICS else 1
+    best = _best(trained, metric)
+    picked = _gentlest(trained, base, metric, compared) or best if base and metric in OF_ANSWERS else best
     gaps = {}
-    if mine := halves_of(picked, metric)[1]:
-        for name, other in references(picked, results).items():
-            gaps[name] = intervals.difference(intervals.pooled(mine), intervals.pooled(halves_of(other, metric)[1]))
+    if halves_of(picked, metric)[1]:
+        for name, other in references(picked, trials).items():
+            gaps[name] = intervals.difference(_judged(picked, metric), _judged(other, metric), compared)
     # An adapter is a cost to keep, so it has to show its worth.
-    return Choice(metric, picked, gaps, base if base and reading(gaps.get("base"), metric) != GAIN else picked)
+    recommended = base if base and reading(gaps.get("base"), metric) != GAIN else picked
+    is_gentler = forgetting.worst_harm(picked, base) < forgetting.worst_harm(best, base)
+    choice = Choice(metric, picked, gaps, recommended, compared, best if is_gentler else None)
+
+    final = next((each for each in results if each.is_final), None)
+    if final and base and gaps:
+        gap = intervals.difference(_judged(final, metric, True), _judged(base, metric, True))
+        if reading(gap, metric) == GAIN:
+            return replace(choice, gaps={"base": gap}, recommended=final, compared=1)
+    return choice
+
+
+def worth_teaching(results: list[Result], metric: str) -> Result | None:
+    """The setting that --final should train, if any gains.
+
+    A benchmark on the whole corpus may ask too little about the trials' passages, so held-back questions come second.
+    The final model must still gain by `metric` itself before it is recommended.
+    """
+    trials = [each for each in results if not each.is_final]
+    has_second = metric in OF_ANSWERS and any(Measure(QUIZ_FREE) in each.samples for each in trials)
+    for each in [metric, QUIZ_FREE] if has_second else [metric]:
+        if (choice := choose(trials, each)) and choice.reading("base") == GAIN:
+            return choice.picked
+    return None
+
+
+def picked_trial(folder: Location, scoring: Scoring, metric: str | None = None) -> str | None:
+    """The trial whose setting --final should train, among `scoring.trials`. None if no setting gains."""
+    metric = metric or default_metric(scoring)
+    picked = worth_teaching(by_setting(read_runs(folder, scoring)), metric) if metric else None
+    return picked.runs[0].name if picked else None
 
 
 def picking_score(result: Result, metric: str) -> float:
-    """On the first half of the rows alone. Higher is better. Without such rows, all settings tie."""
+    """On the rows that pick. Higher is better. Without such rows, all settings tie."""
     first = halves_of(result, metric)[0]
     return (-1 if is_loss(metric) else 1) * intervals.pooled(first).mean if first else 0.0
 
 
 def picking_metrics(folder: Location, scoring: Scoring, trial: str) -> dict[str, float]:
-    """Each metric that could pick a winner, on the half of the rows that picks, and any other on all its rows."""
+    """Each metric that could pick a winner, on the rows that pick, and any other on all its rows."""
     [result] = by_setting(read_runs(folder, replace(scoring, trials=[TrialRecord(trial, {})])))
     metrics = [*result.tabled, *quiz.METRICS, *([ACCURACY] if result.means else [])]
     found = {metric: intervals.pooled(first).mean for metric in metrics if (first := halves_of(result, metric)[0])}
@@ -81,7 +143,9 @@ def picking_metrics(folder: Location, scoring: Scoring, trial: str) -> dict[str,
 
 
 def halves_of(result: Result, metric: str) -> tuple[list[Sample], list[Sample]]:
-    """The rows that pick and those that judge. The quiz's halves were fixed when it was made."""
+    """The rows that pick and those that judge. Free answers do both, and the quiz's halves were fixed with it."""
+    if metric in answers.METRICS:
+        return [result.samples[Measure(metric)]], [result.samples[Measure(metric)]]
     if metric in quiz.METRICS:
         first, second = (result.quiz.get(Slice(metric, half=half)) for half in (PICKING, JUDGING))
         return [first] if first else [], [second] if second else []
@@ -89,14 +153,40 @@ def halves_of(result: Result, metric: str) -> tuple[list[Sample], list[Sample]]:
     return intervals.halves([result.samples[each] for each in parts])
 
 
+def _judged(result: Result, metric: str, for_final: bool = False) -> Sample:
+    if for_final and metric == QUIZ_FREE and ON_ALL in result.samples:
+        return result.samples[ON_ALL]
+    return intervals.pooled(halves_of(result, metric)[1])
+
+
 def _best(trained: list[Result], metric: str) -> Result:
-    """Recall often reaches 100%, so the quiz's other format breaks a tie."""
-    order = [metric, *(quiz.METRICS if metric in quiz.METRICS else ())]
-    return max(trained, key=lambda result: [picking_score(result, each) for each in order])
+    """F1 breaks a tie of free answers. Recall often reaches 100%, so there the quiz's other format does."""
+    if metric in answers.METRICS:
+        order = [Measure(metric), Measure(answers.F1[metric])]
+        return max(trained, key=lambda result: [result.samples[each].mean for each in order])
+    metrics = [metric, *(quiz.METRICS if metric in quiz.METRICS else ())]
+    return max(trained, key=lambda result: [picking_score(result, each) for each in metrics])
 
 
-def _asked_shows_a_gain(trained: list[Result], base: Result) -> bool:
-    part = Slice(ASKED, half=PICKING)
-    if part not in base.quiz:
-        return False
-    return reading(intervals.difference(_best(trained, ASKED).quiz[part], base.quiz[part]), ASKED) == GAIN
+def _gentlest(trained: list[Result], base: Result, metric: str, compared: int) -> Result | None:
+    """Of the settings that gain on the rows that pick, the best, unless one as good harms clearly less.
+
+    A badly harmed one is considered only if all are.
+    """
+
+    def gap(one: Result, other: Result, among: int = 1) -> Estimate:
+        own, others = (intervals.pooled(halves_of(each, metric)[0]) for each in (one, other))
+        return intervals.difference(own, others, among)
+
+    def harm(result: Result) -> float:
+        return forgetting.worst_harm(result, base)
+
+    if not halves_of(base, metric)[0]:
+        return None
+    gaining = [each for each in trained if reading(gap(each, base, compared), metric) == GAIN]
+    if not (offered := [each for each in gaining if harm(each) <= forgetting.LIMIT] or gaining):
+        return None
+    best = _best(offered, metric)
+    as_good = [each for each in offered if (lag := gap(each, best)).value >= -_AS_GOOD and reading(lag, metric) != HARM]
+    least = min(map(harm, as_good))
+    return _best([each for each in as_good if harm(each) < least + _LESS_HARM], metric)

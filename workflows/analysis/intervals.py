@@ -83,9 +83,12 @@ def estimate(sample: Sample, few_groups: bool = False) -> Estimate:
     return Estimate(value, min(abs(low), value), max(high, value), n)
 
 
-def difference(one: Sample, other: Sample) -> Estimate:
-    """`one` minus `other`, which answered the same rows."""
-    gap = _unbounded_difference(one, other)
+def difference(one: Sample, other: Sample, among: int = 1) -> Estimate:
+    """`one` minus `other`, which answered the same rows.
+
+    The interval is widened after Bonferroni, so that all of `among` such intervals hold together at 95%.
+    """
+    gap = _unbounded_difference(one, other, among)
     if one.is_share and gap.low is not None and gap.high is not None:
         return gap._replace(low=max(gap.low, -1.0), high=min(gap.high, 1.0))
     return gap
@@ -162,26 +165,26 @@ def _seed_variance(sample: Sample) -> tuple[float, float]:
     return max(float(np.var(sample.values @ sample.weights, ddof=1)) - noise, 0.0) / seeds, seeds - 1
 
 
-def _student(value: float, parts: list[tuple[float, float]]) -> tuple[float, float] | tuple[None, None]:
+def _student(value: float, parts: list[tuple[float, float]], among: int = 1) -> tuple[float, float] | tuple[None, None]:
     """`parts` are variances, each with its degrees of freedom."""
     if any(freedom < 1 for _, freedom in parts):
         return None, None
-    margin = _critical(parts) * math.sqrt(sum(variance for variance, _ in parts))
+    margin = _critical(parts, among) * math.sqrt(sum(variance for variance, _ in parts))
     return value - margin, value + margin
 
 
-def _critical(parts: list[tuple[float, float]]) -> float:
+def _critical(parts: list[tuple[float, float]], among: int = 1) -> float:
     """Banerjee's: each variance gets Student's t at its own degrees of freedom.
 
     Satterthwaite's is far too small when two or three seeds happen to agree.
     """
-    total = sum(variance for variance, _ in parts)
+    total, level = sum(variance for variance, _ in parts), 1 - 0.025 / among
     if not total:
-        return float(stdtrit(math.inf, 0.975))
-    return math.sqrt(sum(stdtrit(freedom, 0.975) ** 2 * variance for variance, freedom in parts) / total)
+        return float(stdtrit(math.inf, level))
+    return math.sqrt(sum(stdtrit(freedom, level) ** 2 * variance for variance, freedom in parts) / total)
 
 
-def _unbounded_difference(one: Sample, other: Sample) -> Estimate:
+def _unbounded_difference(one: Sample, other: Sample, among: int = 1) -> Estimate:
     variance, groups = _row_variance(one.values.mean(0) - other.values.mean(0), one)
     if one.is_share:
         # One imagined disagreement, after Agresti and Min, so that a few lucky answers are not called a gain.
@@ -189,5 +192,5 @@ def _unbounded_difference(one: Sample, other: Sample) -> Estimate:
     else:
         variance *= groups / max(groups - 1, 1)
     value = round(one.mean - other.mean, 12)
-    low, high = _student(value, [(variance, groups - 1), _seed_variance(one), _seed_variance(other)])
+    low, high = _student(value, [(variance, groups - 1), _seed_variance(one), _seed_variance(other)], among)
     return Estimate(value, low, high, len(one.groups))

@@ -30,7 +30,8 @@ class Analysis:
         results = by_setting(runs)
         choice = choose(results, manifest.metric) if manifest.metric and results else None
         every = [*by_setting(beside), *results]
-        return cls(manifest, runs, results, Outcome(every, choice, manifest.quiz, ceiling(folder, manifest, every)))
+        outcome = Outcome(every, choice, manifest.quiz, ceiling(folder, manifest, every), manifest=manifest)
+        return cls(manifest, runs, results, outcome)
 
     @property
     def book(self) -> open_book.Comparison | None:

@@ -41,9 +41,9 @@ class Comparison:
 def compare(results: list[Result], choice: Choice | None) -> Comparison | None:
     if not results or not results[0].runs[0].open_book:
         return None
-    trained = [each for each in results if not each.is_base] or results
+    trained = [each for each in results if not (each.is_base or each.is_final)] or results
     by_accuracy = not (choice and choice.picked) or choice.metric == ACCURACY
-    subject = (choice and choice.picked) or max(trained, key=lambda each: picking_score(each, ACCURACY))
+    subject = (choice and choice.subject) or max(trained, key=lambda each: picking_score(each, ACCURACY))
     groups = None
     if by_accuracy and len(trained) > 1:  # the questions that picked it would flatter tuning
         groups = {group for sample in halves_of(subject, ACCURACY)[1] for group in sample.groups}

@@ -1,17 +1,17 @@
-"""All that the first screen speaks of: the model in question, and what the quiz and the general text show of it."""
+"""All that the first screen speaks of: the model in question, and what answers, quiz and general text show of it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from workflows.analysis import intervals
+from workflows.analysis import answers, forgetting
 from workflows.analysis.choice import Choice
 from workflows.analysis.finding import Finding
 from workflows.analysis.intervals import Estimate, Sample
-from workflows.analysis.measures import GENERAL_LOSS, reading
+from workflows.analysis.measures import GENERAL_LOSS, Measure, reading
 from workflows.analysis.quiz import JUDGING, METRICS, TRAINED, Slice, main_group
 from workflows.analysis.results import Result
-from workflows.store.records import QuizRecord
+from workflows.store.records import ModelsManifest, QuizRecord
 
 _SHOWN = 4
 
@@ -22,6 +22,7 @@ class Outcome:
     choice: Choice | None
     quiz: QuizRecord | None
     ceiling: dict[Slice, Sample]  # of the base, with the passage in view
+    manifest: ModelsManifest | None = field(default=None, kw_only=True)
 
     @property
     def base(self) -> Result | None:
@@ -29,19 +30,43 @@ class Outcome:
 
     @property
     def trained(self) -> list[Result]:
-        return [each for each in self.results if not each.is_base]
+        """The settings that were compared, and so not the final model."""
+        return [each for each in self.results if not (each.is_base or each.is_final)]
 
     @property
     def subject(self) -> Result | None:
-        """The trained setting that was picked, recommended or not, or else the only one."""
+        """The final model if it is recommended, else the picked setting, recommended or not, or else the only one."""
         if self.choice:
-            return self.choice.picked
+            return self.choice.subject
         return self.trained[0] if len(self.trained) == 1 else None
 
     @property
     def shown(self) -> list[Result]:
         """Before and after, where there is no room for every setting."""
         return [each for each in self.results if each.is_base or each is self.subject or not self.subject][:_SHOWN]
+
+    @property
+    def answered(self) -> list[str]:
+        """The metrics of free answers that have questions. The one that picked comes first."""
+        found = [each for each in answers.METRICS if self.results and Measure(each) in self.results[0].samples]
+        return sorted(found, key=lambda each: not self.choice or each != self.choice.metric)
+
+    @property
+    def answers_picked(self) -> bool:
+        return bool(self.choice and self.choice.metric in answers.METRICS)
+
+    @property
+    def passages(self) -> int:
+        """In the dataset; 0 if that is not known."""
+        return (self.manifest.passages if self.manifest else 0) or (self.quiz.corpus_passages if self.quiz else 0)
+
+    def taught(self, result: Result) -> int:
+        """How many passages a model trained on; 0 also if that is not known."""
+        if result.is_base or result.is_final:
+            return self.passages if result.is_final else 0
+        training = result.runs[0].training
+        met = training.passages.met if training and training.passages else 0
+        return met or (self.manifest.taught_passages if self.manifest else 0)
 
     @property
     def quiz_picked(self) -> bool:
@@ -60,7 +85,11 @@ class Outcome:
         if not (self.quiz and self.subject and self.base):
             return {}
         trained = (each for each in self.parts if each.passages == TRAINED)
-        return {each.metric: Finding(self.subject, self.base, each, self.quiz.passages) for each in trained}
+        # The final model trained on the held-out passages too, so they are no control.
+        sizes = {
+            name: size for name, size in self.quiz.passages.items() if name == TRAINED or not self.subject.is_final
+        }
+        return {each.metric: Finding(self.subject, self.base, each, sizes) for each in trained}
 
     @property
     def deciding(self) -> Finding | None:
@@ -69,15 +98,15 @@ class Outcome:
         return picked or next(iter(self.findings.values()), None)
 
     def forgetting(self, result: Result) -> dict[str, Estimate]:
-        """By language, its loss on general text less the base's."""
-        before = self.base.general if self.base else {}
-        return {name: intervals.difference(result.general[name], each) for name, each in before.items()}
+        return forgetting.gaps(result, self.base)
 
     def record(self) -> dict[str, Any]:
         """What best.json gains. The figures are the picked setting's; the claim is about the recommended one."""
         record: dict[str, Any] = {}
-        if self.quiz:
-            record = self.deciding.record() if self.deciding else {"gain_beyond_held_out": None}
+        if self.choice:
+            record["taught"] = self._share_taught(self.choice.recommended)
+        if self.quiz and not (self.subject and self.subject.is_final):
+            record |= self.deciding.record() if self.deciding else {"gain_beyond_held_out": None}
             is_used = bool(self.choice and self.choice.recommended is self.subject)
             record["knows_documents"] = is_used and record.get("knows_documents", False)
         if self.subject and (gaps := self.forgetting(self.subject)):
@@ -85,3 +114,8 @@ class Outcome:
                 name: gap._asdict() | {"verdict": reading(gap, GENERAL_LOSS)} for name, gap in gaps.items()
             }
         return record
+
+    def _share_taught(self, result: Result) -> float | None:
+        if result.is_base or result.is_final:
+            return float(result.is_final)
+        return self.taught(result) / self.passages if self.passages and self.taught(result) else None

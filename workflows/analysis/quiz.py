@@ -12,7 +12,6 @@ from workflows.analysis.measures import Rows
 
 RECALL, ASKED = "quiz_recall", "quiz_asked"
 METRICS = (RECALL, ASKED)
-EITHER = "quiz"  # as the metric of a sweep: asked questions where they show a gain, and otherwise recall
 PICKING, JUDGING = "picking", "judging"
 GAPS = ("early", "late")
 CHANCE = 0.25

@@ -7,15 +7,17 @@ from typing import Any
 
 from datagen.benchmarks.catalog import DOMAINS
 from datagen.errors import UserError
+from workflows.analysis import answers as free_answers
 from workflows.analysis import benchmarks, intervals, metrics
 from workflows.analysis import quiz as quiz_samples
+from workflows.analysis.answers import ANSWER_ACCURACY, QUIZ_FREE
 from workflows.analysis.benchmarks import MACRO_F1
 from workflows.analysis.intervals import Estimate, Sample
 from workflows.analysis.measures import ACCURACY, GENERAL_LOSS, Measure, Rows
 from workflows.analysis.quiz import Slice
 from workflows.analysis.settings import OF_THE_METHOD, PLAIN_MIXTURE, TEXT, is_base, label_of, without_seed
 from workflows.store import folders
-from workflows.store.kinds import MEAN, QUIZ, REPLIES, predictions_of
+from workflows.store.kinds import FINAL, FREE, FREE_REST, MEAN, QUIZ, predictions_of
 from workflows.store.location import Location
 from workflows.store.records import Metric, Scoring, TrainingManifest
 
@@ -36,6 +38,7 @@ class Run:
     losses: list[float] = field(default_factory=list)
     tokens: int = 0  # that it trained on
     open_book: dict[Measure, Rows] = field(default_factory=dict)  # as `answers`, with passages before each question
+    free: dict[str, Rows] = field(default_factory=dict)  # free answers, by their metric
 
     @property
     def label(self) -> str:
@@ -55,6 +58,11 @@ class Result:
     @property
     def is_base(self) -> bool:
         return is_base(self.setting)
+
+    @property
+    def is_final(self) -> bool:
+        """Whether it is the picked setting, trained again on every passage."""
+        return bool(self.setting.get(FINAL))
 
     @property
     def label(self) -> str:
@@ -93,6 +101,8 @@ class Result:
         declared: dict[Measure, Sample] = {}
         for metric in self.runs[0].metrics:
             declared |= metrics.samples_of(metric, [run.rows(metric.evaluator) for run in self.runs])
+        for name in self.runs[0].free:
+            declared |= free_answers.samples_of(name, [run.free[name] for run in self.runs])
         return declared | means
 
     @cached_property
@@ -146,7 +156,7 @@ def predictions(folder: Location, evaluator: str, trial: str, expected: int, col
 def read_runs(folder: Location, scoring: Scoring, only: Collection[str] | None = None) -> list[Run]:
     """`only` names the evaluators to read, if not all."""
     counts, runs = scoring.counts, []
-    wanted = {QUIZ, REPLIES, *(each.evaluator for each in scoring.metrics)} & {*(counts if only is None else only)}
+    wanted = {QUIZ, *(each.evaluator for each in scoring.metrics)} & {*(counts if only is None else only)}
     for trial in scoring.trials:
         runs.append(run := Run(trial.name, trial.setting, trial.error, metrics=scoring.metrics))
         adapter = folder / "adapters" / run.name
@@ -158,12 +168,21 @@ def read_runs(folder: Location, scoring: Scoring, only: Collection[str] | None =
             continue
         run.predictions = {name: predictions(folder, name, run.name, counts[name]) for name in sorted(wanted)}
         for records, answers in ((scoring.benchmarks, run.answers), (scoring.open_book, run.open_book)):
-            for each in records:
+            for each in (each for each in records if not each.free):
                 name = predictions_of(each.name, each.shots, answers is run.open_book)
                 if only is None or name in only:
                     rows = predictions(folder, name, run.name, counts[name], _TEXTLESS)
                     answers[Measure(ACCURACY, each.name, each.shots)] = rows
+        for metric, names in _free_evaluators(scoring, run.setting).items():
+            read = (name for name in names if name in counts and (only is None or name in only))
+            if rows := [row for name in read for row in predictions(folder, name, run.name, counts[name])]:
+                run.free[metric] = rows
     return runs
+
+
+def _free_evaluators(scoring: Scoring, setting: dict[str, Any]) -> dict[str, list[str]]:
+    own = [predictions_of(each.name, each.shots) for each in scoring.benchmarks if each.free]
+    return {ANSWER_ACCURACY: own, QUIZ_FREE: [FREE, FREE_REST] if is_base(setting) or setting.get(FINAL) else [FREE]}
 
 
 def by_setting(runs: list[Run]) -> list[Result]:

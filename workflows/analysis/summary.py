@@ -11,6 +11,7 @@ from workflows.analysis.quiz import GAPS, HELD_OUT, METRICS, TRAINED, Slice, mai
 from workflows.analysis.results import Result, entry, references
 
 Figure = tuple[str, dict[str, Any], Estimate]  # a metric, and what it adds to the setting; a headline adds nothing
+_FOR_ANSWERS = ("base", "m0", "text")  # the references of free answers, which no evaluator declares
 
 
 def of_metrics(result: Result, results: list[Result]) -> Iterator[dict[str, Any]]:
@@ -20,7 +21,7 @@ def of_metrics(result: Result, results: list[Result]) -> Iterator[dict[str, Any]
         yield entry(result.setting | measure.setting, measure.metric, estimate, measure in headlines)
     for name, other in references(result, results).items():
         for measure in (each for each in result.samples if each in other.samples):
-            if measure in result.means or name in against[measure.metric]:
+            if measure in result.means or name in against.get(measure.metric, _FOR_ANSWERS):
                 gap = result.against(other, measure)
                 yield entry(result.setting | measure.setting, f"{measure.metric}_vs_{name}", gap, measure in headlines)
     for run in result.runs if len(result.runs) > 1 else ():
@@ -48,7 +49,7 @@ def _compared(outcome: Outcome, result: Result) -> Iterator[Figure]:
     for name in (name for name in ("base", "text") if name in others):
         for part, where in _parts(result.quiz):
             yield f"{part.metric}_vs_{name}", where, intervals.difference(result.quiz[part], others[name].quiz[part])
-    if outcome.quiz and "base" in others:
+    if outcome.quiz and "base" in others and not result.is_final:
         for part in (each for each in map(Slice, METRICS) if each in result.quiz):
             if beyond := Finding(result, others["base"], part, outcome.quiz.passages).beyond_held_out:
                 yield f"{part.metric}_beyond_held_out", {}, beyond

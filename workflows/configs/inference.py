@@ -36,7 +36,7 @@ class MeasureOptions(BenchmarkFileOptions, SubsetOptions):
     chat_template: bool = question_option(False, "put benchmark or diffusion prompts in the model's chat template")
     question_template: str | None = question_option(None, "your own prompt, with {question}, {context} and {choices}")
     open_book: bool = question_option(False, "also ask each benchmark with the corpus's closest passages in view")
-    quiz_passages: int = question_option(64, "most trained passages that the quiz asks about; 0 leaves it out", low=0)
+    quiz_passages: int = question_option(64, "most trained passages in the four-choice quiz; 0 leaves it out", low=0)
     general_text: tuple[str, ...] = location("files to measure forgetting on (default: a bundled set)", default=())
 
 

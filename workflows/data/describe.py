@@ -7,6 +7,8 @@ def describe(rows: list[dict[str, Any]]) -> str:
     first = rows[0]
     if "choices" in first:
         return _describe_question(rows)
+    if "reply" in first:
+        return _describe_free(rows)
     if "truth" in first:
         return _describe_decoded(rows)
     lines = [f"── {first['id']}  {first.get('source', '')}".rstrip(), first["prompt"], f"→ {first['completion']}"]
@@ -23,6 +25,14 @@ def _describe_question(rows: list[dict[str, Any]]) -> str:
     lines = [f"── {first['id']}  {first['benchmark']}, {first['shots']}-shot", first["prompt"].rstrip(), f"→ {truth}"]
     picks = (f"  {row['trial']}: {'✓' if row['correct'] else '✗'} {row['choices'][row['picked']]}" for row in rows)
     return "\n".join([*lines, *picks])
+
+
+def _describe_free(rows: list[dict[str, Any]]) -> str:
+    first = rows[0]
+    truth = " / ".join(first["answers"]) or "(the documents do not say)"
+    lines = [f"── {first['id']}  {first['source'] or ''}".rstrip(), first["prompt"], f"→ {truth}"]
+    replies = (f"  {row['trial']}: {'✓' if row['correct'] else '✗'} {row['reply']}" for row in rows)
+    return "\n".join(lines + [each.replace("\n", " ↵ ") for each in replies])
 
 
 def _describe_decoded(rows: list[dict[str, Any]]) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from datagen.errors import UserError
 from workflows import registry, runtime
@@ -86,6 +87,11 @@ class _GivenData:
         return runtime.planned(work, self.dataset.is_large, self.config)
 
     def trained_passages(self) -> Callable[[], passages.Holds | None]:
+        return self._trained_passages
+
+    @cached_property
+    def _trained_passages(self) -> Callable[[], passages.Holds | None]:
+        """Cached, so that it warns once."""
         if self.is_assumed:
             return lambda: passages.is_of_training
         run, folder = folders.run_of(self.trained), self.trained

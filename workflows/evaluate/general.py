@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import pyarrow as pa
 
@@ -25,10 +26,14 @@ from workflows.store.records import Metric
 from workflows.terminal import say
 
 _MOST_TEXTS, _MOST_CHARS, _FEWEST_CHARS, _ROWS_A_PART = 200, 300, 10, 32
+# Tokens that are read and not scored. Any training changes how a model begins a text, which can hide forgetting.
+_OPENING = 4
 _JAPANESE = re.compile("[ぁ-ヺ一-鿿]")
 
 
+@dataclass(frozen=True)
 class GeneralEvaluator(Evaluator):
+    opening: int = _OPENING
     metrics = (
         Metric(GENERAL_LOSS, GENERAL, "loss", weight="tokens", by=("language", "language"), against=("base", "text")),
     )
@@ -37,7 +42,15 @@ class GeneralEvaluator(Evaluator):
     @classmethod
     def plan(cls, request: Request) -> Sequence[Evaluator]:
         paths = request.config.general_text
-        return [cls.of(request.model, paths)] if request.model.family == "causal" and (request.data or paths) else []
+        if request.model.family != "causal" or not (request.data or paths):
+            return []
+        evaluator = cls.of(request.model, paths)
+        # A folder whose models were scored from the first token goes on so, since all must be measured alike.
+        whole = keyed.digest([row for part in evaluator.parts for row in part])
+        is_begun = (request.folder / "predictions" / GENERAL).parts()
+        if request.previous and is_begun and request.previous.scored.get(GENERAL, whole) == whole:
+            return [replace(evaluator, opening=0, digest=whole)]
+        return [evaluator]
 
     @classmethod
     def of(cls, model: ModelRef, paths: Sequence[str]) -> "GeneralEvaluator":
@@ -50,17 +63,18 @@ class GeneralEvaluator(Evaluator):
             raise UserError(
                 f"--general-text has no text of {_FEWEST_CHARS} characters or more that this model can read"
             )
-        return cls(GENERAL, in_parts(rows, _ROWS_A_PART), drops=dict(drops), digest=keyed.digest(rows))
+        return cls(GENERAL, in_parts(rows, _ROWS_A_PART), drops=dict(drops), digest=keyed.digest(rows, _OPENING))
 
     def score(self, model: LoadedModel, rows: list[Row], trials: Sequence[str]) -> list[pa.Table]:
         # Without the end token: that a model learns where texts stop is neither gain nor harm.
-        examples = [model.ref.renderer.endings("", [row["text"]]) for row in rows]
+        whole = [model.ref.renderer.endings("", [row["text"]])[0] for row in rows]
+        examples = [[replace(each, prompt_length=min(1 + self.opening, len(each) - 1))] for each in whole]
         scored = (
             {
                 "id": row["id"],
                 "language": "ja" if _JAPANESE.search(row["text"]) else "en",
-                "loss": -total / (len(example) - 1),
-                "tokens": len(example) - 1,
+                "loss": -total / (len(example) - example.prompt_length),
+                "tokens": len(example) - example.prompt_length,
             }
             for row, [example], [total] in zip(
                 rows, examples, log_likelihoods(model.module, examples, True), strict=True

@@ -17,6 +17,7 @@ from datagen.errors import UserError
 from mdlm.causal.choices import graded
 from workflows.configs.inference import MeasureOptions
 from workflows.data import benchmarks, passages
+from workflows.evaluate import named
 from workflows.evaluate.evaluator import Evaluator, Request, Row, in_parts
 from workflows.models.loaded import LoadedModel
 from workflows.models.rows import usable
@@ -38,27 +39,22 @@ class MultipleChoiceEvaluator(Evaluator):
 
     @classmethod
     def plan(cls, request: Request) -> Sequence[Evaluator]:
-        asked, earlier = _asked(request), _earlier(request)
-        if request.config.open_book and not asked:
-            raise UserError("--open-book needs a --benchmark, whose questions it looks up in the corpus")
         evaluators = []
-        for name, (path, shots) in asked.items():
+        for name, (path, shots) in named.asked(request).items():
             benchmark = benchmarks.load(name, path, request.config)
             for warning in benchmark.warnings:
                 say(f"warning: {warning}")
-            evaluators += [cls.of(request, benchmark, count) for count in shots]
-        for each in evaluators:
-            if each.name in earlier and earlier[each.name].digest != each.digest:
-                raise UserError(
-                    f"{request.folder} holds {each.name} with other questions, prompts or --benchmark-limit; repeat "
-                    f"the earlier options, or delete predictions/{each.name} to score it anew without retraining"
-                )
+            if not benchmark.reading.is_free:
+                evaluators += [cls.of(request, benchmark, count) for count in shots]
+        if request.config.open_book and not evaluators:
+            raise UserError("--open-book needs a --benchmark with choices, whose questions it looks up in the corpus")
+        named.refuse_changed_questions(request, [each.record for each in evaluators])
         return evaluators
 
     @classmethod
     def of(
         cls, request: Request, benchmark: benchmarks.Benchmark, shots: int, look_up: LookUp | None = None
-    ) -> Evaluator:
+    ) -> "MultipleChoiceEvaluator":
         config, model = request.config, request.model
 
         def tokens(row: Row) -> int:
@@ -102,7 +98,7 @@ class OpenBookEvaluator(MultipleChoiceEvaluator):
 
     @classmethod
     def plan(cls, request: Request) -> Sequence[Evaluator]:
-        was_open = any(_is_begun(request, each, is_open=True) for each in _earlier(request).values())
+        was_open = any(named.is_begun(request, each, is_open=True) for each in named.earlier(request).values())
         if not request.data or not (request.config.open_book or was_open):
             return []
         if (count := (dataset := request.data.dataset).manifest.counts["passages"]) > _MOST_PASSAGES:
@@ -111,38 +107,25 @@ class OpenBookEvaluator(MultipleChoiceEvaluator):
 
         library = Library([each.text for each in sorted(passages.read(dataset))])
         look_up = functools.partial(library.closest, most=_PASSAGES_IN_VIEW)
-        loaded = (
-            (benchmarks.load(name, path, request.config), shots) for name, (path, shots) in _asked(request).items()
-        )
-        return [cls.of(request, benchmark, count, look_up) for benchmark, shots in loaded for count in shots]
+        asked = named.asked(request).items()
+        loaded = ((benchmarks.load(name, path, request.config), shots) for name, (path, shots) in asked)
+        return [
+            cls.of(request, benchmark, count, look_up)
+            for benchmark, shots in loaded
+            for count in shots
+            if not benchmark.reading.is_free
+        ]
 
     def added_to(self, scoring: Scoring) -> Scoring:
         return replace(Evaluator.added_to(self, scoring), open_book=[*scoring.open_book, self.record])
 
 
 def has_benchmarks(request: Request) -> bool:
-    return bool(request.config.benchmark or _earlier(request))
+    return bool(request.config.benchmark or named.earlier(request))
 
 
 def naming_all(config: ConfigT, scoring: Scoring) -> ConfigT:
     """The config that would give these benchmarks in a new folder."""
-    named = {f"{each.name}={each.path}": None for each in scoring.benchmarks}
-    shots = tuple(sorted({each.shots for each in scoring.benchmarks}))
-    return replace(config, benchmark=tuple(named), shots=shots, open_book=bool(scoring.open_book))
-
-
-def _asked(request: Request) -> dict[str, tuple[str, list[int]]]:
-    """Each benchmark's path and shots: those that the command names, and those that the folder has predictions for."""
-    earlier = _earlier(request).values()
-    paths = {each.name: each.path for each in earlier} | benchmarks.parse(request.config.benchmark)
-    shots = sorted({*request.config.shots, *(each.shots for each in earlier)}) or [0]
-    return {name: (path, shots) for name, path in sorted(paths.items())}
-
-
-def _earlier(request: Request) -> dict[str, BenchmarkRecord]:
-    stored = request.previous.benchmarks if request.previous else []
-    return {predictions_of(each.name, each.shots): each for each in stored if _is_begun(request, each)}
-
-
-def _is_begun(request: Request, record: BenchmarkRecord, is_open: bool = False) -> bool:
-    return bool((request.folder / "predictions" / predictions_of(record.name, record.shots, is_open)).parts())
+    paths = {f"{each.name}={each.path}": None for each in scoring.benchmarks}
+    shots = tuple(sorted({each.shots for each in scoring.benchmarks if not each.free}))
+    return replace(config, benchmark=tuple(paths), shots=shots, open_book=bool(scoring.open_book))

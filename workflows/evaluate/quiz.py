@@ -7,11 +7,9 @@ from typing import Any
 
 import pyarrow as pa
 
-from datagen import keyed
 from datagen.quiz import quartets
 from datagen.quiz.items import FORMATS, GAP, RECALL, Item, asked
 from mdlm.causal import choices
-from mdlm.causal.generation import generate
 from workflows.data.dataset import Dataset
 from workflows.data.passages import Holds
 from workflows.evaluate.evaluator import Evaluator, Request, Row
@@ -19,11 +17,10 @@ from workflows.evaluate.quiz_items import TRAINED, Question, make_quiz
 from workflows.models.loaded import LoadedModel
 from workflows.models.ref import ModelRef
 from workflows.models.rows import usable
-from workflows.store.kinds import CEILING, QUIZ, REPLIES
+from workflows.store.kinds import CEILING, QUIZ
 from workflows.store.records import QuizRecord, Scoring
 from workflows.trials.names import BASE
 
-_REPLIES, _REPLY_TOKENS = 6, 32
 _LABELS = ("id", "quartet", "block", "half", "passage_id", "doc_id", "source", "passages", "format", "gap", "kind")
 _SCHEMA = pa.schema(
     [
@@ -61,23 +58,8 @@ class QuizEvaluator(Evaluator):
         return replace(super().added_to(scoring), quiz=self.record or scoring.quiz)
 
 
-class ReplyEvaluator(Evaluator):
-    """A few of the questions, answered freely."""
-
-    scores_base_too = True
-
-    def score(self, model: LoadedModel, rows: list[Row], trials: Sequence[str]) -> list[pa.Table]:
-        renderer = model.ref.renderer
-        prompts = [renderer.prompt_ids(asked(row["question"])) for row in rows]
-        replies = generate(model.module, renderer, prompts, [_REPLY_TOKENS] * len(rows))
-        answered = (
-            row | {"reply": reply, "correct": row["truth"] in reply} for row, reply in zip(rows, replies, strict=True)
-        )
-        return [pa.Table.from_pylist(list(answered))]
-
-
 def of_dataset(model: ModelRef, dataset: Dataset, trained: Holds | None, most: int) -> list[Evaluator]:
-    """The quiz, its ceiling, and for a causal model the free answers."""
+    """The quiz and its ceiling."""
     drops: Counter[str] = Counter()
 
     def tokens(row: Row) -> int:
@@ -89,20 +71,10 @@ def of_dataset(model: ModelRef, dataset: Dataset, trained: Holds | None, most: i
 
     blocks, record = make_quiz(dataset, trained, most, fits)
     shown = [block for block in blocks if block[0].passages == TRAINED] or blocks
-    evaluators: list[Evaluator] = [
+    return [
         QuizEvaluator(QUIZ, _parts(blocks, False), record, drops=dict(drops)),
         QuizEvaluator(CEILING, _parts(shown, True)),
     ]
-    if shown and model.family == "causal":
-        some = sorted(
-            (each for block in shown for each in block), key=lambda each: keyed.digest(REPLIES, each.labels["id"])
-        )
-        rows = [
-            {"id": each.labels["id"], "question": each.item.question, "truth": each.item.term.text}
-            for each in some[:_REPLIES]
-        ]
-        evaluators.append(ReplyEvaluator(REPLIES, [rows]))
-    return evaluators
 
 
 def encoded(model: ModelRef, row: Row) -> list[Any]:

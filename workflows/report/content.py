@@ -20,6 +20,7 @@ class Content:
     files: Mapping[str, bytes | None] = field(default_factory=dict)  # None removes one
     printed: "Sequence[Table]"
     footnotes: Sequence[str] = ()  # of the printed tables
+    examples: Sequence[str] = ()  # lines that are printed after the verdict
     template: str
     page: Mapping[str, Any]  # the template's values, beside the verdict and the warnings
 

@@ -58,4 +58,4 @@ def tell(content: Content) -> None:
         show(f"\n{as_text(table)}")
     for warning in content.warnings:
         say(f"warning: {warning}")
-    show("\n".join([*content.footnotes, "", *content.verdict]))
+    show("\n".join([*content.footnotes, "", *content.verdict, *content.examples]))

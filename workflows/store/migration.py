@@ -33,6 +33,8 @@ def run(stored: Stored) -> Stored:
 
 
 def manifest(stored: Stored) -> Stored:
+    if stored.get("metric") == "quiz":  # the default once let recall of wording pick; such a sweep has no free answers
+        stored = stored | {"metric": None}
     if stored["format_version"] > 1:
         return stored
     stored = {"tokenizer": {}} | stored | {"format_version": 2}

@@ -31,6 +31,8 @@ class BenchmarkRecord:
     items: int
     family: str  # of the model that answered
     digest: str  # of the questions as they were asked
+    free: bool = False  # it has no choices
+    scored: int = 0  # of a free one: the questions that count in a verdict
 
 
 @dataclass(frozen=True, kw_only=True)

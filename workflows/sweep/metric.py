@@ -4,14 +4,17 @@ from datagen.errors import UserError
 from datagen.options import flag
 from datagen.tasks.kinds import KINDS
 from workflows.analysis import quiz
+from workflows.analysis.answers import ANSWER_ACCURACY, QUIZ_FREE
+from workflows.analysis.choice import OF_ANSWERS, default_metric
 from workflows.analysis.measures import ACCURACY
 from workflows.configs.sweeps import TrainingSweep
 from workflows.evaluate import evaluator
+from workflows.store.kinds import FREE
 from workflows.store.records import Metric, Scoring
 
 
 def check_name(config: TrainingSweep) -> None:
-    if config.metric not in (None, *(known := [*quiz.METRICS, ACCURACY, *_declared()])):
+    if config.metric not in (None, *(known := [*OF_ANSWERS, *quiz.METRICS, *_declared()])):
         raise UserError(f"--metric takes {', '.join(map(repr, known))}, not {config.metric!r}")
 
 
@@ -20,6 +23,10 @@ def check(config: TrainingSweep, has_benchmarks: bool) -> None:
     declared = _declared()
     if config.metric == ACCURACY and not has_benchmarks:
         raise UserError("--metric accuracy needs a --benchmark; the held-out tasks have blank_accuracy")
+    if config.metric == ANSWER_ACCURACY and not has_benchmarks:
+        raise UserError(
+            "--metric answer_accuracy needs a --benchmark without choices; held-back questions have quiz_free"
+        )
     if (
         config.metric in declared
         and config.corpus
@@ -27,21 +34,31 @@ def check(config: TrainingSweep, has_benchmarks: bool) -> None:
     ):
         raise _without_rows(declared[config.metric])
     if not config.quiz_passages:
-        _refuse_without_quiz(config, has_benchmarks, "it is off")
+        _refuse_without_quiz(config, "it is off")
 
 
 def deciding(config: TrainingSweep, scoring: Scoring) -> str | None:
+    """The one that the user names, or else answers. None if no question can be asked."""
     if (named := _declared().get(config.metric or "")) and named not in scoring.metrics:
         raise _without_rows(named)
     record = scoring.quiz
     can_quiz = bool(record and record.passages["trained"] and not record.lacking)
     if record and not can_quiz:
         why = "the trials share no set of passages" if record.no_trained else "it has too few trained passages"
-        _refuse_without_quiz(config, bool(scoring.benchmarks), why)
-    if config.metric or scoring.benchmarks:
-        return config.metric or ACCURACY
-    # A search scores each trial by itself, and so cannot leave the choice of format to the end.
-    return None if not can_quiz else quiz.RECALL if config.search else quiz.EITHER
+        _refuse_without_quiz(config, why)
+    if config.metric == ACCURACY and all(each.free for each in scoring.benchmarks):
+        raise UserError("--metric accuracy needs a --benchmark with choices; one without has answer_accuracy")
+    if config.metric == ANSWER_ACCURACY and default_metric(scoring) != ANSWER_ACCURACY:
+        raise UserError(
+            "--metric answer_accuracy needs a --benchmark without choices, with questions that have an answer "
+            "and were not trained on"
+        )
+    if config.metric == QUIZ_FREE and not scoring.counts.get(FREE):
+        raise UserError("--metric quiz_free needs held-back questions, and none could be made; give a --benchmark")
+    metric = config.metric or default_metric(scoring)
+    if config.search and not metric:
+        raise UserError("--search has no held-back questions to improve on; give a --benchmark or a --metric")
+    return metric
 
 
 def _declared() -> dict[str, Metric]:
@@ -56,10 +73,6 @@ def _without_rows(metric: Metric) -> UserError:
     )
 
 
-def _refuse_without_quiz(config: TrainingSweep, has_benchmarks: bool, why: str) -> None:
+def _refuse_without_quiz(config: TrainingSweep, why: str) -> None:
     if config.metric in quiz.METRICS:
         raise UserError(f"--metric {config.metric} needs the quiz, and {why}; leave out --metric")
-    if config.search and not (config.metric or has_benchmarks):
-        raise UserError(
-            f"--search needs something to improve; give a --benchmark or a --metric. The quiz cannot: {why}"
-        )

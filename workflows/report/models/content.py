@@ -7,10 +7,19 @@ from datagen import keyed
 from workflows.analysis.models import Analysis
 from workflows.analysis.results import Result
 from workflows.report.content import Content, sample_rows
-from workflows.report.models import plots, published, quiz_picture, quiz_sheet, quiz_tables, screen, tables
+from workflows.report.models import (
+    answer_tables,
+    plots,
+    published,
+    quiz_picture,
+    quiz_sheet,
+    quiz_tables,
+    screen,
+    tables,
+)
 from workflows.report.models.verdict import Verdict
 from workflows.report.models.wording import ModelWords
-from workflows.store.kinds import HELD_OUT, QUIZ, REPLIES, SHEET
+from workflows.store.kinds import HELD_OUT, QUIZ, SHEET
 from workflows.store.location import Location
 from workflows.store.records import ModelsManifest
 
@@ -28,6 +37,8 @@ def read(folder: Location, manifest: ModelsManifest) -> Content:
     scores = [*tables.benchmarks(results, with_published=True), *tables.open_book(results)] if results else []
     quiz, general = list(quiz_tables.quiz(outcome, manifest.samples)), list(quiz_tables.general(outcome))
     has_plots, shows_text = is_sweep and bool(outcome.trained), manifest.samples and bool(results)
+    free, replies = list(answer_tables.tables(outcome)), answer_tables.of_outcome(outcome) if shows_text else None
+    compared = [each for each in results if not each.is_final]
     workbook = quiz_sheet.as_workbook(results[0].runs[0].rows(QUIZ)) if shows_text else None
     return Content(
         verdict=[*opening, *(f"{topic}: {text}" for topic, text in answers), *closing],
@@ -35,7 +46,8 @@ def read(folder: Location, manifest: ModelsManifest) -> Content:
         summary=analysis.summary(),
         best=analysis.best(warnings),
         files=tables.files(results, scores) | {SHEET: workbook},
-        printed=[table for table in (*declared, *scores, *quiz, *general) if not table.folded],
+        printed=[table for table in (*declared, *scores, *quiz, *free, *general) if not table.folded],
+        examples=answer_tables.printed(replies, say) if replies else [],
         template="models.html.jinja",
         page={
             "manifest": manifest,
@@ -45,10 +57,10 @@ def read(folder: Location, manifest: ModelsManifest) -> Content:
             "closing": closing,
             "dataset_warnings": manifest.japanese_warnings if manifest.language == "ja" else manifest.warnings,
             **quiz_picture.for_page(outcome, say),
-            "repliers": outcome.shown,
-            "replies": list(zip(*(each.runs[0].rows(REPLIES) for each in outcome.shown), strict=True))
-            if shows_text
-            else [],
+            "replies": replies,
+            "truth": answer_tables.truth,
+            "reply": answer_tables.reply,
+            "free": free,
             "sheet": SHEET if workbook else None,
             "winner": outcome.choice.recommended.label if outcome.choice else None,
             "results": results,
@@ -58,8 +70,9 @@ def read(folder: Location, manifest: ModelsManifest) -> Content:
             "scores": scores,
             "published": any(label.startswith(published.LABEL) for table in scores for label in table.rows),
             "trials": [run for run in runs if run.training or run.error],
-            "gain_plots": plots.gain_plots(results) if has_plots else [],
-            "metric_plots": plots.metric_plots(results) if has_plots else [],
+            "gain_plots": plots.gain_plots(compared) if has_plots else [],
+            "answer_plots": plots.metric_plots(compared, outcome.answered, 5.2) if has_plots else [],
+            "metric_plots": plots.metric_plots(compared, compared[0].tabled) if has_plots else [],
             "loss_curves": plots.loss_curves(runs) if any(run.losses for run in runs) else "",
             "samples": _samples(results) if shows_text else [],
         },

@@ -55,12 +55,12 @@ def merged(folders: Sequence[tuple[Location, ReportManifest]]) -> Content:
 
 def _read(name: str, folder: Location, manifest: ReportManifest) -> _Source:
     scoring = manifest.models if isinstance(manifest, DecodingManifest) else manifest
-    if not isinstance(scoring, Scoring) or not scoring.benchmarks:
+    if not isinstance(scoring, Scoring) or all(each.free for each in scoring.benchmarks):
         raise UserError(
-            f"{folder} has no benchmark, and runs are merged by their benchmarks unless all are decodings; "
+            f"{folder} has no benchmark with choices, and runs are merged by those unless all are decodings; "
             "score one with --benchmark, or leave it out"
         )
-    stored = {predictions_of(each.name, each.shots): each for each in scoring.benchmarks}
+    stored = {predictions_of(each.name, each.shots): each for each in scoring.benchmarks if not each.free}
     runs = read_runs(folder, scoring, only=stored)
     if not (trial := next((run.name for run in runs if not run.error), None)):
         raise UserError(f"no model of {folder} was scored; run the command that made it again")

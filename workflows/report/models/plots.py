@@ -1,6 +1,6 @@
 """Metrics against the swept options, and the curves of training."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import matplotlib
@@ -18,14 +18,13 @@ _CURVE_POINTS = 200
 Points = list[tuple[Result, Estimate]]
 
 
-def metric_plots(results: list[Result]) -> list[str]:
-    """Each metric that has a table."""
+def metric_plots(results: list[Result], metrics: Iterable[str], width: float = 3.5) -> list[str]:
     svgs = []
-    for measure in map(Measure, results[0].tabled):
+    for measure in map(Measure, metrics):
         base = next((each.estimates[measure] for each in results if each.is_base), None)
         points = [(each, each.estimates[measure]) for each in results if not each.is_base]
         title = f"{measure.metric} ({'lower' if is_loss(measure.metric) else 'higher'} is better)"
-        svgs.append(_against_settings(title, {"LoRA": points}, base, width=3.5))
+        svgs.append(_against_settings(title, {"LoRA": points}, base, width))
     return svgs
 
 

@@ -59,7 +59,7 @@ def _panel(axes: Axes, outcome: Outcome, part: Slice, say: ModelWords) -> None:
         axes.barh(at, value, 0.66, color=_BASE if result.is_base else _USED if is_used else _TRAINED)
         axes.plot([low or 0, high or 0], [at, at], color=_INK, linewidth=1)
         axes.text(-0.02, at, f"{value:.0%}", ha="right", va="center", weight="bold" if is_used else "normal")
-        if part.passages == TRAINED and control in result.quiz:
+        if part.passages == TRAINED and control in result.quiz and not result.is_final:
             axes.plot(result.quiz[control].mean, at, "D", color="white", markeredgecolor=_INK, markersize=5.5)
     axes.axvline(CHANCE, color="#59636e", linestyle=":", linewidth=1)
     axes.text(CHANCE - 0.01, -0.75, say("guessing"), ha="right", va="center", fontsize=8, color="#59636e")

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from workflows.analysis.finding import FEWEST_BLOCKS, FEWEST_HELD_OUT, Finding
 from workflows.analysis.measures import GAIN, NO_DIFFERENCE
 from workflows.analysis.outcome import Outcome
-from workflows.analysis.quiz import ASKED, HELD_OUT, RECALL, TRAINED, Slice
+from workflows.analysis.quiz import HELD_OUT, RECALL, TRAINED, Slice
 from workflows.analysis.results import references
 from workflows.analysis.settings import TEXT
-from workflows.report.models.wording import ModelWords
-from workflows.store.kinds import REPLIES
+from workflows.report.models.wording import ModelWords, percent
 
 
 def lacking(outcome: Outcome, say: ModelWords) -> Iterator[str]:
-    if outcome.quiz and (lack := outcome.quiz.lacking):
+    """Nothing is lacking where the quiz is only a diagnostic."""
+    if not outcome.answered and outcome.quiz and (lack := outcome.quiz.lacking):
         yield say(f"lacking {lack['what']}", **lack, corpus=outcome.quiz.corpus_passages)
 
 
@@ -21,9 +21,7 @@ def score(outcome: Outcome, part: Slice, say: ModelWords) -> Iterator[str]:
     if not (finding := outcome.findings.get(part.metric)):
         yield from _plain_scores(outcome, part, say)
         return
-    subject, recall = finding.subject, outcome.findings.get(RECALL)
-    if part.metric == ASKED and finding.reading != GAIN and recall and recall.knows_documents:
-        yield say("only wording")
+    subject = finding.subject
     others = references(subject, outcome.results)
     for name, other in ((name, others[name]) for name in ("base", TEXT) if name in others):
         shares = subject.quiz[part].mean, other.quiz[part].mean
@@ -32,25 +30,18 @@ def score(outcome: Outcome, part: Slice, say: ModelWords) -> Iterator[str]:
         if rivals := [each for each in outcome.trained if each.setting.get("method") != TEXT]:
             rival = max(rivals, key=lambda each: each.quiz[part].mean)
             yield say("rival", model=say.model(rival), other=rival.quiz[part].mean)
-    elif TEXT not in others and finding is outcome.deciding and outcome.choice:
+    elif TEXT not in others and finding is outcome.deciding and outcome.quiz_picked:
         yield say("no text")
-    is_passed_over = outcome.quiz_picked and outcome.choice and outcome.choice.recommended.is_base
+    is_passed_over = not outcome.quiz_picked and outcome.choice and outcome.choice.recommended.is_base
     if is_passed_over and part.metric == RECALL and finding.reading == GAIN:
         yield say("recall would pick")
-
-
-def replies(outcome: Outcome, say: ModelWords) -> Iterator[str]:
-    for result in outcome.shown:
-        if rows := result.runs[0].rows(REPLIES):
-            right = sum(row["correct"] for row in rows)
-            yield say.sentence("replies right", model=say.model(result), right=right, count=len(rows))
 
 
 def claim(outcome: Outcome, say: ModelWords) -> Iterator[str]:
     if outcome.quiz and outcome.quiz.no_trained and outcome.trained:
         yield say(outcome.quiz.no_trained)
     finding = outcome.deciding
-    if not finding or finding.reading != GAIN:
+    if not finding or finding.reading != GAIN or finding.subject.is_final:
         return
     if not finding.beyond_held_out:
         yield say("no control", fewest=FEWEST_HELD_OUT, count=finding.passages.get(HELD_OUT, 0))
@@ -71,9 +62,7 @@ def share(outcome: Outcome, say: ModelWords) -> Iterator[str]:
     coverage = training.passages if training else None
     trained = coverage.met if coverage else outcome.quiz.trained_passages
     corpus, quizzed = outcome.quiz.corpus_passages, min(quizzed, trained)
-    part = trained / corpus
-    percent = f"{part:.0%}" if part >= 0.01 else f"{100 * part:.1g}%"
-    yield say("share", trained=trained, corpus=corpus, share=percent, quizzed=quizzed)
+    yield say("share", trained=trained, corpus=corpus, share=percent(trained / corpus), quizzed=quizzed)
     if coverage:
         passes = round(coverage.passes * coverage.set / trained, 1)
         yield say("one pass" if passes == 1 else "passes", passes=passes)

@@ -1,21 +1,19 @@
-"""The first screen of a report with a quiz: a headline, and a short answer to each question that a reader has."""
+"""The first screen of a report on models: a headline, and a short answer to each question that a reader has."""
 
-import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from workflows.analysis import intervals
-from workflows.analysis.choice import halves_of
-from workflows.analysis.intervals import Estimate
-from workflows.analysis.measures import ACCURACY, GENERAL_LOSS, HARM, NO_DIFFERENCE, reading
+from workflows.analysis import answers as free_answers
+from workflows.analysis import forgetting
+from workflows.analysis.choice import OF_ANSWERS
+from workflows.analysis.measures import ACCURACY, HARM
 from workflows.analysis.open_book import Comparison
 from workflows.analysis.outcome import Outcome
 from workflows.analysis.results import Run
+from workflows.report.models import answer_sentences as free
 from workflows.report.models import quiz_sentences as quiz
 from workflows.report.models.verdict import Verdict
 from workflows.report.models.wording import ModelWords
-
-_SMALLEST_CHANGE = 0.01  # of a general loss, that is worth telling
 
 
 class Answer(NamedTuple):
@@ -32,7 +30,7 @@ def opening(outcome: Outcome, verdict: Verdict, say: ModelWords, is_sweep: bool)
         first = verdict.sentences()[0]
     else:
         first, *rest = [*verdict.sentences(), *verdict.caveats()] or [say("nothing")]
-    return [say.joined([first, *_harms(outcome, say, is_sweep)]), *rest]
+    return [say.joined([_with_harm(first, outcome, say, is_sweep), *free.taught(outcome, say)]), *rest]
 
 
 def closing(outcome: Outcome, verdict: Verdict, say: ModelWords, is_sweep: bool) -> list[str]:
@@ -43,10 +41,17 @@ def closing(outcome: Outcome, verdict: Verdict, say: ModelWords, is_sweep: bool)
 
 
 def _headline(outcome: Outcome, say: ModelWords, is_sweep: bool) -> str | None:
-    """None where the quiz has no say: it was off, or another metric picked the winner."""
+    """None where another metric than free answers or the quiz picked the winner, or neither was asked."""
     choice, finding, subject = outcome.choice, outcome.deciding, outcome.subject
+    metric = outcome.manifest.metric if outcome.manifest else None
+    if headline := free.headline(outcome, say, is_sweep):
+        return headline
+    if is_sweep and outcome.results and not choice and metric in OF_ANSWERS:
+        return say("no winner no base")
     if not outcome.quiz or not outcome.results or (choice and not outcome.quiz_picked):
         return None
+    if is_sweep and not metric:
+        return say("no winner no questions")
     if not is_sweep:
         if not outcome.parts:
             return None
@@ -62,12 +67,15 @@ def _headline(outcome: Outcome, say: ModelWords, is_sweep: bool) -> str | None:
     return say(f"use {choice.metric}" if finding.knows_documents else "use unclaimed", model=say.model(subject))
 
 
-def _harms(outcome: Outcome, say: ModelWords, is_sweep: bool) -> list[str]:
-    """For the headline, if the model that it speaks for has forgotten."""
+def _with_harm(headline: str, outcome: Outcome, say: ModelWords, is_sweep: bool) -> str:
+    """If the model that it speaks for has forgotten. Bad harm goes into the same sentence, so no quotation lacks it."""
     spoken_for = outcome.choice.recommended if outcome.choice else None if is_sweep else outcome.subject
-    gaps = outcome.forgetting(spoken_for) if spoken_for else {}
-    harmed = [say.language_name(name) for name, gap in gaps.items() if _change(gap) == HARM]
-    return [say("but forgot", languages=say("and").join(harmed))] if harmed else []
+    if not (harms := forgetting.harms(spoken_for, outcome.base) if spoken_for else {}):
+        return headline
+    if harms[worst := max(harms, key=harms.__getitem__)] > forgetting.LIMIT:
+        size = forgetting.in_perplexity(harms[worst])
+        return say("but harmed", sentence=headline.rstrip(".。"), language=say.language_name(worst), size=size)
+    return say.joined([headline, say("but forgot", languages=say("and").join(map(say.language_name, harms)))])
 
 
 def answers(outcome: Outcome, book: Comparison | None, say: ModelWords) -> list[Answer]:
@@ -75,16 +83,17 @@ def answers(outcome: Outcome, book: Comparison | None, say: ModelWords) -> list[
         return []
     topics = {
         "use": _use(outcome, say),
+        **{metric: free.score(outcome, metric, say) for metric in free_answers.METRICS},
         "benchmark": _benchmark(outcome, say),
         "book": _book(book, say),
         "need": quiz.lacking(outcome, say),
         **{part.metric: quiz.score(outcome, part, say) for part in outcome.parts},
-        "replies": quiz.replies(outcome, say),
         "claim": quiz.claim(outcome, say),
         "share": quiz.share(outcome, say),
         "forgot": _forgot(outcome, say),
-        "sure": quiz.sureness(outcome, say),
+        "sure": (free.sureness if outcome.answers_picked else quiz.sureness)(outcome, say),
         "cost": _cost(outcome, say),
+        "final": free.final(outcome, say),
     }
     return [Answer(say(f"topic {name}"), text) for name, said in topics.items() if (text := say.joined(list(said)))]
 
@@ -95,6 +104,7 @@ def _use(outcome: Outcome, say: ModelWords) -> Iterator[str]:
             yield say("as it is", model=say.model(choice.picked))
         else:
             yield say("folder", folder=f"adapters/{choice.recommended.runs[0].name}")
+            yield from free.passed_over(outcome, say)
 
 
 def _benchmark_is_told(outcome: Outcome) -> bool:
@@ -105,8 +115,8 @@ def _benchmark_is_told(outcome: Outcome) -> bool:
 
 
 def _benchmark(outcome: Outcome, say: ModelWords) -> Iterator[str]:
-    if (choice := outcome.choice) and choice.picked and _benchmark_is_told(outcome):
-        own = intervals.pooled(halves_of(choice.picked, ACCURACY)[1])
+    if (choice := outcome.choice) and choice.subject and _benchmark_is_told(outcome):
+        own = choice.judged(choice.subject)
         for name, gap in choice.gaps.items():
             yield say.against(name, own.mean, max(own.mean - gap.value, 0), gap, choice.reading(name))
         yield say("benchmark judged", count=len(own.groups))
@@ -128,19 +138,14 @@ def _forgot(outcome: Outcome, say: ModelWords) -> Iterator[str]:
     if outcome.subject:
         gaps = outcome.forgetting(outcome.subject)
         for name, gap in sorted(gaps.items(), key=lambda each: -each[1].value):
-            # The change in perplexity. A loss beyond all sense must not overflow.
-            size = abs(math.expm1(min(gap.value, 20)))
-            yield say(f"general {_change(gap)}", language=say.language_name(name), size=size)
+            size = abs(forgetting.in_perplexity(gap.value))
+            yield say(f"general {forgetting.change(gap)}", language=say.language_name(name), size=size)
         return
     by_model = {say.model(each): outcome.forgetting(each) for each in outcome.trained}
     for name in next(iter(by_model.values()), {}):
-        harmed = [model for model, gaps in by_model.items() if _change(gaps[name]) == HARM]
+        harmed = [model for model, gaps in by_model.items() if forgetting.change(gaps[name]) == HARM]
         phrase = "general harmed" if harmed else "general unharmed"
         yield say(phrase, language=say.language_name(name), models=say(",").join(harmed))
-
-
-def _change(gap: Estimate) -> str:
-    return reading(gap, GENERAL_LOSS) if abs(gap.value) >= _SMALLEST_CHANGE else NO_DIFFERENCE
 
 
 def _cost(outcome: Outcome, say: ModelWords) -> Iterator[str]:
@@ -149,7 +154,7 @@ def _cost(outcome: Outcome, say: ModelWords) -> Iterator[str]:
         minutes = say("minutes", minutes=seconds / 60) if seconds >= 6 else say("moment")
         return say(phrase, count=len(runs), tokens=sum(run.tokens for run in runs), minutes=minutes)
 
-    runs = [run for result in outcome.trained for run in result.runs if run.training]
+    runs = [run for result in outcome.results for run in result.runs if run.training]
     if outcome.subject and outcome.subject.runs[0].training:
         yield spent("cost", outcome.subject.runs[:1])
     if len(runs) > 1:

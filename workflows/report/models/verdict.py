@@ -7,7 +7,7 @@ from datagen.benchmarks.items import LETTERS
 from datagen.tasks.names import BLANK
 from workflows.analysis import benchmarks as measures
 from workflows.analysis.choice import Choice
-from workflows.analysis.measures import is_loss, reading
+from workflows.analysis.measures import ACCURACY, is_loss, reading
 from workflows.analysis.results import Result, Run
 from workflows.report.models.wording import ModelWords
 from workflows.report.words import Words
@@ -22,7 +22,7 @@ class Verdict:
         """The first is the headline."""
         if not self._results:
             said = [self._say("nothing")]
-        elif len(self._runs) == 1 and not self._results[0].quoted:  # it was only quizzed
+        elif len(self._runs) == 1 and not self._results[0].quoted:  # it only answered
             said = []
         elif len(self._runs) == 1:
             [result] = self._results
@@ -67,9 +67,13 @@ class Verdict:
             yield self._say("collapsed", **benchmark.setting, place=place + 1, letter=LETTERS[place], models=models)
 
     def _recommendation(self, choice: Choice) -> Iterator[str]:
-        metric, picked = self._metric(choice.metric), choice.picked
+        metric, picked = self._metric(choice.metric), choice.subject
         if picked and choice.recommended.is_base:
             yield self._say("keep", metric=metric, why=self._say(f"why {choice.reading('base')}"))
+        elif choice.metric == ACCURACY and (gain := choice.gaps.get("base")):
+            own = choice.judged(choice.recommended).mean
+            shares = {"own": own, "other": max(own - gain.value, 0)}
+            yield self._say("use accuracy", model=self._subject(choice.recommended), **shares)
         else:
             yield self._say("use", metric=metric, model=self._subject(choice.recommended))
         if not picked:

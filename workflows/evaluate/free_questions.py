@@ -1,0 +1,108 @@
+"""The rows that are answered freely: each question with its answers, its passage, and whether that was taught."""
+
+import itertools
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+
+from datagen import keyed
+from datagen.answers import normalized
+from datagen.benchmarks.items import Item
+from datagen.corpus.passages import SPLITS
+from datagen.errors import UserError
+from datagen.quiz.items import Passage
+from workflows.analysis.answers import OTHER, SCORED, TAUGHT, TRAINED, UNANSWERABLE, UNKNOWN
+from workflows.data import passages
+from workflows.data.dataset import Dataset
+from workflows.data.passages import Holds
+from workflows.evaluate import named
+from workflows.evaluate.evaluator import Row
+
+Trained = Callable[[], Holds | None]  # as `Data.trained_passages` gives it
+_MOST_A_PASSAGE = 6
+_MOST_PASSAGES = 200_000  # that are searched for a question's source; the index is held in memory
+
+
+def sample_of(items: Sequence[Item], seed: int) -> list[Item]:
+    """In a seeded order that does not depend on the order of the files or their rows."""
+    return sorted(items, key=lambda item: keyed.digest(seed, item.key))
+
+
+def rows_of(items: Sequence[Item], dataset: Dataset | None = None, trained: Trained = lambda: None) -> list[Row]:
+    """A row for each item of a benchmark."""
+    sources = _sources(items, dataset) if dataset else [None] * len(items)
+    taught = set(_ids(dataset, _taught(trained))) if dataset and any(sources) else set()
+    repeated = named.trained_on(dataset, [item.question for item in items]) if dataset else set()
+    rows, copies = [], Counter[str]()
+    for item, passage in zip(items, sources, strict=True):
+        kind = TRAINED if item.question in repeated else SCORED if item.references else UNANSWERABLE
+        where = UNKNOWN if not passage else TAUGHT if passage.passage_id in taught else OTHER
+        rows.append(_row(f"{item.key}-{copies[item.key]}", item.question, item.references, passage, where, kind))
+        copies[item.key] += 1
+    return rows
+
+
+def held_back_rows(dataset: Dataset, trained: Trained, sizes: tuple[int, int], seed: int) -> list[list[Row]] | str:
+    """So many questions about taught passages, and so many about the others. A string says why there can be none."""
+    taught = _taught(trained)
+    groups: dict[str, Holds] = {TAUGHT: taught, OTHER: lambda ranks: ~taught(ranks)}
+    try:
+        return [_held_back(dataset, *group, most, seed) for group, most in zip(groups.items(), sizes, strict=True)]
+    except (UserError, ImportError) as error:  # as on a GPU host without fugashi
+        return str(error)
+
+
+def _held_back(dataset: Dataset, where: str, holds: Holds, most: int, seed: int) -> list[Row]:
+    from datagen.questions import held_back
+
+    ids = _ids(dataset, holds, 2 * most) if most else []  # some have nothing to ask
+    found = {each.passage_id: each for each in sorted(passages.read(dataset, ids))} if ids else {}
+    answers: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for each in held_back(list(found.values()), seed) if found else ():
+        answers[each.passage_id][each.question].append(each.answer)
+    by_passage = [
+        [_row(keyed.digest(key, text), text, own[text], found[key], where, SCORED) for text in _varied(own, seed)]
+        for key, own in sorted(answers.items(), key=lambda each: keyed.digest(seed, each[0]))
+    ]
+    # One from each passage before a second from any, since intervals count passages.
+    return [row for turn in itertools.zip_longest(*by_passage) for row in turn if row][:most]
+
+
+def _varied(answers: dict[str, list[str]], seed: int) -> list[str]:
+    """A few of a passage's questions. No answer comes twice while another has not come."""
+    turns, asked = {}, Counter[str]()
+    for question in sorted(answers, key=lambda each: keyed.digest(seed, each)):
+        turns[question] = asked[answers[question][0]]
+        asked[answers[question][0]] += 1
+    return sorted(turns, key=turns.__getitem__)[:_MOST_A_PASSAGE]
+
+
+def _row(key: str, question: str, answers: Sequence[str], passage: Passage | None, where: str, kind: str) -> Row:
+    row = {"id": key, "prompt": question, "answers": list(answers), "kind": kind, "passages": where}
+    if not passage:
+        return row | {"group": keyed.digest(normalized(question))}
+    own = {"passage_id": passage.passage_id, "source": passage.source, "passage": passage.text}
+    return row | own | {"group": passage.passage_id}
+
+
+def _taught(trained: Trained) -> Holds:
+    """Trials that share no set of passages draw on the whole training split."""
+    return trained() or passages.is_of_training
+
+
+def _ids(dataset: Dataset, holds: Holds, most: int | None = None) -> list[str]:
+    return [each for split in SPLITS for each in passages.ranked(dataset, split, most, holds)]
+
+
+def _sources(items: Sequence[Item], dataset: Dataset) -> Sequence[Passage | None]:
+    """The passage that each item asks about, where one can be found."""
+    unknown = [None] * len(items)
+    if not 0 < dataset.manifest.counts["passages"] <= _MOST_PASSAGES:
+        return unknown
+    every = sorted(passages.read(dataset))
+    try:
+        from datagen.benchmarks.retrieval import Library
+
+        library = Library([each.text for each in every])
+    except (UserError, ImportError):  # a GPU host may lack its libraries
+        return unknown
+    return [None if at is None else every[at] for at in map(library.source_of, items)]

@@ -26,8 +26,8 @@ SETUPS = {
 
 # What `evaluate` and `sweep` score a model with. Those that need no dataset come first, so that they refuse early.
 EVALUATORS = (
-    "evaluate.multiple_choice:MultipleChoiceEvaluator",
     "evaluate.general:GeneralEvaluator",
+    "evaluate.multiple_choice:MultipleChoiceEvaluator",
     "evaluate.held_out:HeldOutEvaluator",
     "evaluate.multiple_choice:OpenBookEvaluator",
     "evaluate.free:FreeEvaluator",

@@ -29,7 +29,7 @@ def _blocks(config: ShowCommand) -> list[str]:
     else:
         parts = [part for name in (DECODED, REASONED) for part in (folder / "predictions" / name).parts()]
         if config.benchmark or not parts:
-            parts = _predictions(folder, manifest, config.benchmark, config.task)
+            parts = _predictions(folder, manifest, config.benchmark)
     if manifest.kind == "rankings":
         return list(registry.load(registry.SHOW_RANKINGS)(config, manifest, parts))
     task = config.task if parts and "task" in parts[0].read_table().column_names else None
@@ -42,8 +42,8 @@ def _blocks(config: ShowCommand) -> list[str]:
     return blocks
 
 
-def _predictions(folder: Location, manifest: Manifest, benchmark: str | None, task: str | None) -> list[Location]:
-    for name in () if benchmark else (HELD_OUT,) if task else (FREE, HELD_OUT):
+def _predictions(folder: Location, manifest: Manifest, benchmark: str | None) -> list[Location]:
+    for name in {None: (HELD_OUT, FREE), "quiz_free": (FREE,)}.get(benchmark, ()):
         if parts := (folder / "predictions" / name).parts():
             return parts
     scoring = manifest.models if isinstance(manifest, DecodingManifest) else manifest

@@ -102,12 +102,12 @@ def test_the_scores_are_those_of_each_option_alone(swept, model_folder):
             assert found == pytest.approx(total(model, opening, ending), abs=1e-3)
 
 
-def test_general_loss_is_the_models_own(swept, model_folder):
+def test_general_loss_is_the_models_own_after_four_tokens(swept, model_folder):
     tokenizer, model = AutoTokenizer.from_pretrained(model_folder), AutoModelForCausalLM.from_pretrained(model_folder)
-    texts = [torch.tensor([tokenizer.encode(text)]) for text in recipes.general_texts()]
+    texts = [tokenizer.encode(text) for text in recipes.general_texts()]
     found = predictions(swept, "general", "base")
     assert sorted(each["loss"] for each in found) == pytest.approx(
-        sorted(model(ids, labels=ids).loss.item() for ids in texts), abs=1e-4
+        sorted(-total(model, ids[:5], ids[5:]) / len(ids[5:]) for ids in texts), abs=1e-4
     )
     assert Counter(each["language"] for each in found) == {"ja": 12, "en": 12}
 
@@ -129,7 +129,7 @@ def test_a_later_trial_that_cannot_cover_the_set_is_refused(copied, model_folder
     assert times(copied, "*.*") == before
 
 
-def test_the_costliest_trial_decides_the_set_and_a_short_run_says_what_it_lacks(swept, model_folder, tmp_path, capsys):
+def test_the_costliest_trial_decides_the_set_and_a_short_run_says_what_it_taught(swept, model_folder, tmp_path, capsys):
     trials = ["--trials", "{method: text}", "{m: 1, examples: 8, seed: 1}"]
     anaume(
         "sweep",
@@ -147,12 +147,12 @@ def test_the_costliest_trial_decides_the_set_and_a_short_run_says_what_it_lacks(
     assert len(passages_of(tmp_path)) == 8 and passages_of(tmp_path) < passages_of(swept)
     assert passages_of(tmp_path / "adapters/method-text") == passages_of(tmp_path)
     manifest = read_json(tmp_path / "manifest.json")
-    assert (manifest["quiz"]["lacking"]["what"], manifest["winner"]) == ("budget", None)
-    assert "24" in capsys.readouterr().out.partition("Report:")[0].rpartition("\n\n")[2]
+    assert (manifest["quiz"]["lacking"]["what"], manifest["winner"]) == ("budget", "base")
+    assert "The trials were taught 8 of the 44 passages" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("count", [2, 12])
-def test_a_corpus_too_small_says_how_much_it_needs_and_finishes(count, model_folder, tmp_path, capsys):
+def test_a_corpus_too_small_for_the_quiz_still_gets_a_verdict_on_answers(count, model_folder, tmp_path, capsys):
     (tmp_path / "a.txt").write_text("\n".join(tiny.TEXTS[:count]), "utf-8")
     anaume(
         "sweep", "--corpus", tmp_path / "a.txt", "--model", model_folder, "--method", "text", "--out", tmp_path / "out"
@@ -160,7 +160,7 @@ def test_a_corpus_too_small_says_how_much_it_needs_and_finishes(count, model_fol
     lacking = read_json(tmp_path / "out/manifest.json")["quiz"]["lacking"]
     assert (lacking["what"], lacking["passages"]) == ("corpus", 40)
     assert lacking["characters"] == pytest.approx(40 * np.mean([len(each) for each in tiny.TEXTS[:count]]), abs=100)
-    assert f"{lacking['characters']:,}" in capsys.readouterr().out
+    assert "No adapter is recommended: training made no detectable gain in answers" in capsys.readouterr().out
 
 
 def test_evaluate_quizzes_an_adapter_on_the_passages_that_it_met(swept, tmp_path):

@@ -84,7 +84,7 @@ def judged(rng, accuracies, blocks=DEMO):
     settings = [BASE, *({"m": at} for at in range(1, len(accuracies)))]
     pairs = zip(settings, quizzes(rng, accuracies, blocks), strict=True)
     results = [Result(setting, [Run(str(setting), setting, None, {"quiz": rows})]) for setting, rows in pairs]
-    choice = choose(results, "quiz")
+    choice = choose(results, "quiz_recall")
     return choice.record("a model") | Outcome(results, choice, quiz_facts(blocks), {}).record()
 
 
@@ -140,8 +140,6 @@ def stored(folder, models, blocks=LARGER, quiz=(), **changes):
             for at in range(8)
         ]
         counts |= store(folder, "general", name, general)
-        reply = {"id": "a", "question": "（　）は秘密。", "truth": "稟議書", "reply": f"返答{name}", "correct": False}
-        counts |= store(folder, "replies", name, [reply])
         if name not in ("base", "adapter"):
             (adapter := folder / "adapters" / name).mkdir(parents=True)
             empty = {"objective": "sft", "counts": {}, "usage": {}, "drops": {}}
@@ -151,7 +149,7 @@ def stored(folder, models, blocks=LARGER, quiz=(), **changes):
     if ceiling := [row for row in ceiling if row["half"]] or ceiling:
         counts |= store(folder, "ceiling", "base", ceiling)
     trials = [TrialRecord(name, setting) for name, (setting, _) in models.items()]
-    facts = {"split": "validation", "metric": "quiz", "metrics": [*GeneralEvaluator.metrics], "trials": trials}
+    facts = {"split": "validation", "metric": "quiz_recall", "metrics": [*GeneralEvaluator.metrics], "trials": trials}
     return ModelsManifest(**MODEL | facts | {"counts": counts, "quiz": quiz_facts(blocks, **dict(quiz))} | changes)
 
 
@@ -175,10 +173,11 @@ LEARNED = {
 }
 
 
-def test_recall_picks_where_asked_questions_show_no_gain_and_the_verdict_says_so(tmp_path, capsys):
+def test_recall_picks_where_it_is_named_and_the_verdict_claims_only_wording(tmp_path, capsys):
     report = Report(tmp_path, stored(tmp_path, LEARNED))
     assert report.headline == (
-        "Use plain text training: it recalls the wording of your documents. It got worse at general English."
+        "Use plain text training: it recalls the wording of your documents. It got worse at general English. "
+        "It was taught 96 of the 300 passages (32%)."
     )
     best = report.best
     assert (best["adapter"], best["metric"], best["knows_documents"]) == ("adapters/method-text", "quiz_recall", True)
@@ -187,7 +186,6 @@ def test_recall_picks_where_asked_questions_show_no_gain_and_the_verdict_says_so
     assert [each["verdict"] for each in best["forgetting"].values()] == ["no detectable difference", "harm"]
     for said in (
         "The adapter in adapters/method-text.",
-        "It recalls the wording, but is not shown to answer any better.",
         "The best other method, blank training (m=0.5), gets",
         "96 of 300 passages (32%)",
         "General English got worse: it is 22.1% harder",
@@ -196,16 +194,16 @@ def test_recall_picks_where_asked_questions_show_no_gain_and_the_verdict_says_so
         assert said in report.verdict
         assert said in html.unescape(report.page)
     assert report.verdict in capsys.readouterr().out
-    assert re.findall("✗&nbsp;返答([\\w-]+)", report.page) == ["base", "method-text"]
     assert "<i>" not in report.page
 
 
-def test_asked_questions_pick_where_they_show_a_gain(tmp_path):
-    report = Report(tmp_path, stored(tmp_path, LEARNED | {"m-0.5": (BLANKS, (0.6, 0.35, 0.85, 0.35))}))
-    assert report.headline.startswith("Use blank training (m=0.5): it answers more questions")
+def test_asked_questions_pick_where_they_are_named(tmp_path):
+    models = LEARNED | {"m-0.5": (BLANKS, (0.6, 0.35, 0.85, 0.35))}
+    report = Report(tmp_path, stored(tmp_path, models, metric="quiz_asked"))
+    assert report.headline.startswith("Use blank training (m=0.5): it more often picks the missing term")
     assert (report.best["metric"], sorted(report.best["against"])) == ("quiz_asked", ["base", "text"])
     assert re.search(
-        r"Answers questions: .* Plain text training gets \d+%: this model is \d+ points better", report.verdict
+        r"Picks a missing term: .* Plain text training gets \d+%: this model is \d+ points better", report.verdict
     )
 
 
@@ -285,7 +283,7 @@ def test_an_evaluated_adapter_meets_the_base_on_all_trained_passages(tmp_path):
 def test_the_first_screen_is_wholly_in_japanese(tmp_path):
     page = Report(tmp_path, stored(tmp_path, LEARNED, language="ja")).page
     screen = re.sub(
-        "<style.*?</style>|<[^>]*>", " ", page[page.index("<body>") : page.index("自由に")], flags=re.DOTALL
+        "<style.*?</style>|<[^>]*>", " ", page[page.index("<body>") : page.index("詳細（")], flags=re.DOTALL
     )
     named = "adapters/method-text|--seeds|--benchmark|quiz.xlsx|m=0.5|m は"
     assert not re.findall("[A-Za-z]+", re.sub(named, "", screen))
@@ -312,10 +310,9 @@ def test_the_sheet_is_a_benchmark_whose_text_stays_text(tmp_path, capsys):
 
 
 def test_no_samples_takes_out_the_sheet_and_all_text_of_the_corpus(tmp_path):
-    facts, private = stored(tmp_path, LEARNED, DEMO), {"秘密", "稟議書", "返答", "機密"}
+    facts, private = stored(tmp_path, LEARNED, DEMO), {"秘密", "稟議書", "機密"}
     assert set(re.findall("|".join(private), Report(tmp_path, facts).page)) == private
     assert not re.search("|".join([*private, "xlsx"]), Report(tmp_path, replace(facts, samples=False)).page)
-    assert "Plain text training gets 0 of 1 right" in (tmp_path / "report.html").read_text("utf-8")
     assert not (tmp_path / "quiz.xlsx").exists()
 
 
@@ -361,7 +358,10 @@ def test_a_benchmark_picks_by_closed_book_and_the_quiz_is_still_told(tmp_path):
         facts.counts.update(store(tmp_path, predictions_of("fp2", 0), name, graded(closed)))
         facts.counts.update(store(tmp_path, predictions_of("fp2", 0, True), name, graded(opened, 190)))
     report = Report(tmp_path, facts)
-    assert report.headline == "Recommended by accuracy: m=0.5. It got worse at general English."
+    assert report.headline.startswith(
+        "Recommended by accuracy: m=0.5, which gets 60% of the benchmark's questions right, against 30% for the "
+        "untuned base. It got worse at general English."
+    )
     assert re.search(r"Your benchmark: \d+% right, against \d+% for the base: \d+ points better", report.verdict)
     assert all(each in report.verdict for each in ("Do both", "Recalls the wording", "Plain text training gets"))
     closed, opened = (

@@ -103,7 +103,9 @@ def test_the_base_is_recommended_unless_training_shows_a_gain():
 
 
 def test_without_the_base_nothing_is_said_of_a_gain():
-    record = choose(by_setting([run(1, answers={("fp2", 0): right_on(60)})]), ACCURACY).record("a model")
+    results = by_setting([run(1, [1, 2], answers={("fp2", 0): right_on(60)})])
+    assert choose(results, ACCURACY) is None
+    record = choose(results, "blank_loss").record("a model")
     assert (record["trial"], record["verdict"]) == ("m-1", "not compared")
 
 

@@ -95,7 +95,7 @@ def test_a_bad_space_is_refused(words, cause):
         Search.of(configured("--search", *words))
 
 
-def test_a_sweep_searches_and_a_larger_budget_goes_on_from_its_trials(model_folder, dataset, tmp_path, refusal):
+def test_a_sweep_searches_and_a_larger_budget_goes_on_from_its_trials(model_folder, dataset, tmp_path):
     words = [
         "sweep",
         "--model",
@@ -112,7 +112,6 @@ def test_a_sweep_searches_and_a_larger_budget_goes_on_from_its_trials(model_fold
         0,
     ]
     words += ["--lr", 0.02, "--search", "m=0..1", "--out", tmp_path]
-    assert "--benchmark or a --metric" in refusal(*words)
     anaume(*words, "--metric", "blank_loss", "--search-trials", 3)
     before = times(tmp_path, "adapters/*/*.*")
     anaume(*words, "--metric", "blank_loss", "--search-trials", 4)

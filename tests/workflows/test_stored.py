@@ -1,5 +1,6 @@
 """Folders that a release wrote must open, whole, in every later one. `commands.json` has the command that made each."""
 
+import json
 import os
 import shlex
 import shutil
@@ -62,6 +63,15 @@ def test_its_report_is_made_again_with_the_same_figures_and_winner(opened, relea
     assert "── " in api.show(name)
 
 
+def test_a_sweep_that_recall_of_wording_decided_now_recommends_nothing(opened, capsys):
+    manifest = opened(WHOLE[-1]) / "sweep/manifest.json"
+    changes = {"metric": "quiz", "benchmarks": [], "open_book": []}
+    manifest.write_text(json.dumps(read_json(manifest) | changes), "utf-8")
+    anaume("report", "sweep")
+    assert "No winner is named: no model was asked to answer a question." in capsys.readouterr().out
+    assert not manifest.with_name("best.json").exists()
+
+
 def test_a_report_on_read_only_storage_is_printed(opened, monkeypatch, capsys):
     opened(WHOLE[0], read_only=True)
     monkeypatch.setattr(os, "access", lambda *_: False)  # which is never so for root
@@ -119,7 +129,11 @@ def test_its_folders_serve_as_data_adapter_and_planner(opened, release):
     folder = opened(release, read_only=True)
     for name, more in {"evaluation": ["--model", "model"], "decoding": []}.items():
         anaume(*again(name)[:-1], out := folder.parent / name, *more)
-        assert figures(out) == pytest.approx(figures(folder / name), rel=1e-4)
+        # A new folder leaves each text's opening out of its general loss.
+        now, before = (
+            {k: v for k, v in figures(each).items() if "general" not in k[1]} for each in (out, folder / name)
+        )
+        assert now == pytest.approx(before, rel=1e-4)
     anaume("export", "tasks", "--out", mixed := folder.parent / "mixed")
     assert pq.read_table(mixed / "train") == pq.read_table(folder / "export-dataset/train")
     anaume("export", "adapter", "--model", "model", "--dtype", "bfloat16", "--out", merged := folder.parent / "merged")

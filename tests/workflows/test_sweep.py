@@ -66,14 +66,18 @@ def test_a_dry_run_foretells_a_sweeps_steps_and_tokens_and_writes_nothing(
 def test_the_summary_has_one_headline_for_each_setting_and_metric(swept):
     entries = read_json(swept / "summary.json")
     keys = [(str(each["setting"]), each["metric"]) for each in entries if each["headline"]]
-    assert len(keys) == len(set(keys)) == 3 * 6 + 2  # the trained also have general_loss_vs_base
+    assert len(keys) == len(set(keys)) == 3 * 8 + 2 * 3 + 2  # the trained have three _vs_base, and m=1 two _vs_m0
     assert all(each["low"] <= each["value"] <= each["high"] and each["n"] > 0 for each in entries)
 
 
-def test_without_a_metric_or_the_quiz_no_winner_is_named(swept):
-    assert read_json(swept / "manifest.json")["winner"] is None
-    assert not (swept / "best.json").exists()
-    assert re.search("<h1>(.*)</h1>", page(swept))[1].startswith("No winner")
+def test_lower_losses_without_answers_get_no_adapter_recommended(swept):
+    best = read_json(swept / "best.json")
+    assert (read_json(swept / "manifest.json")["winner"], best["adapter"], best["metric"]) == (
+        "base",
+        None,
+        "quiz_free",
+    )
+    assert re.search("<h1>(.*)</h1>", page(swept))[1].startswith("No adapter is recommended")
 
 
 def test_naming_a_metric_later_picks_the_winner_and_trains_nothing(copied, corpus, model_folder):
@@ -144,7 +148,7 @@ def test_an_m_that_the_corpus_cannot_give_is_refused_and_leaves_the_folder_usabl
 
 
 def test_the_report_needs_no_network_and_can_leave_all_text_out(copied):
-    assert page(copied).count("<svg") == 6
+    assert page(copied).count("<svg") == 7
     assert not re.search(r"https?:|<script|<link|src=", page(copied))
     assert "本文: " in page(copied)
     assert "本文: " in page(copied / "tasks")

@@ -15,7 +15,7 @@ from workflows.analysis.intervals import Estimate, Sample
 from workflows.analysis.measures import ACCURACY, GAIN, HARM, NOT_COMPARED, Measure, is_loss, reading
 from workflows.analysis.quiz import JUDGING, PICKING, Slice
 from workflows.analysis.results import Result, by_setting, read_runs, references
-from workflows.store.kinds import FREE
+from workflows.store.kinds import FREE, predictions_of
 from workflows.store.location import Location
 from workflows.store.records import Scoring, TrialRecord
 
@@ -69,9 +69,15 @@ def default_metric(scoring: Scoring) -> str | None:
     """Answers to the user's own questions, or else to held-back ones. None if there are neither."""
     if any(each.free and each.scored for each in scoring.benchmarks):
         return ANSWER_ACCURACY
-    if any(not each.free for each in scoring.benchmarks):
+    if has_accuracy(scoring):
         return ACCURACY
     return QUIZ_FREE if scoring.counts.get(FREE) else None
+
+
+def has_accuracy(scoring: Scoring) -> bool:
+    """Whether a benchmark with choices has a question that was not trained on."""
+    chosen = (each for each in scoring.benchmarks if not each.free)
+    return any(scoring.counts[predictions_of(each.name, each.shots)] > len(each.repeats) for each in chosen)
 
 
 def choose(results: list[Result], metric: str) -> Choice | None:

@@ -1,6 +1,6 @@
 """What each compared setting scored, read from a folder of predictions."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -21,6 +21,7 @@ from workflows.store.kinds import FINAL, FREE, FREE_REST, MEAN, QUIZ, prediction
 from workflows.store.location import Location
 from workflows.store.records import Metric, Scoring, TrainingManifest
 
+REPEATS = Measure(ACCURACY, part=("questions", free_answers.TRAINED))
 _TEXTLESS = ["id", "group", "choices", "answer", "picked", "correct"]
 
 
@@ -39,6 +40,7 @@ class Run:
     tokens: int = 0  # that it trained on
     open_book: dict[Measure, Rows] = field(default_factory=dict)  # as `answers`, with passages before each question
     free: dict[str, Rows] = field(default_factory=dict)  # free answers, by their metric
+    repeats: list[Mapping[str, Any]] = field(default_factory=list)  # with choices, and matching a training question
 
     @property
     def label(self) -> str:
@@ -103,6 +105,8 @@ class Result:
             declared |= metrics.samples_of(metric, [run.rows(metric.evaluator) for run in self.runs])
         for name in self.runs[0].free:
             declared |= free_answers.samples_of(name, [run.free[name] for run in self.runs])
+        if self.runs[0].repeats:
+            declared[REPEATS] = benchmarks.accuracy([run.repeats for run in self.runs])
         return declared | means
 
     @cached_property
@@ -167,17 +171,26 @@ def read_runs(folder: Location, scoring: Scoring, only: Collection[str] | None =
         if run.error:
             continue
         run.predictions = {name: predictions(folder, name, run.name, counts[name]) for name in sorted(wanted)}
-        for records, answers in ((scoring.benchmarks, run.answers), (scoring.open_book, run.open_book)):
-            for each in (each for each in records if not each.free):
-                name = predictions_of(each.name, each.shots, answers is run.open_book)
-                if only is None or name in only:
-                    rows = predictions(folder, name, run.name, counts[name], _TEXTLESS)
-                    answers[Measure(ACCURACY, each.name, each.shots)] = rows
+        _read_choices(run, folder, scoring, only)
         for metric, names in _free_evaluators(scoring, run.setting).items():
             read = (name for name in names if name in counts and (only is None or name in only))
             if rows := [row for name in read for row in predictions(folder, name, run.name, counts[name])]:
                 run.free[metric] = rows
     return runs
+
+
+def _read_choices(run: Run, folder: Location, scoring: Scoring, only: Collection[str] | None) -> None:
+    repeats = {each for record in scoring.benchmarks for each in record.repeats}
+    for records, answers in ((scoring.benchmarks, run.answers), (scoring.open_book, run.open_book)):
+        for each in records:
+            name = predictions_of(each.name, each.shots, answers is run.open_book)
+            if each.free or (only is not None and name not in only):
+                continue
+            rows = predictions(folder, name, run.name, scoring.counts[name], _TEXTLESS)
+            if untrained := [row for row in rows if row["id"] not in repeats]:
+                answers[Measure(ACCURACY, each.name, each.shots)] = untrained
+            if answers is run.answers:
+                run.repeats += [row for row in rows if row["id"] in repeats]
 
 
 def _free_evaluators(scoring: Scoring, setting: dict[str, Any]) -> dict[str, list[str]]:

@@ -100,8 +100,7 @@ def _of_benchmark(model: ModelRef, benchmark: benchmarks.Benchmark, offered: lis
     if drops:
         say(f"warning: {name}: skipped {listed(drops)}; the model reads {model.context} tokens")
     kinds = Counter(row["kind"] for row in rows)
-    if kinds[TRAINED]:
-        say(f"warning: {name}: {kinds[TRAINED]:,} of {len(rows):,} questions are training questions; scored apart")
+    named.warn_of_repeats(name, kinds[TRAINED], len(rows))
     record = BenchmarkRecord(
         name=name,
         shots=0,

@@ -9,6 +9,7 @@ from datagen.answers import normalized
 from datagen.benchmarks.items import Item
 from datagen.corpus.passages import SPLITS
 from datagen.errors import UserError
+from datagen.questions import held_back
 from datagen.quiz.items import Passage
 from workflows.analysis.answers import OTHER, SCORED, TAUGHT, TRAINED, UNANSWERABLE, UNKNOWN
 from workflows.data import passages
@@ -52,8 +53,6 @@ def held_back_rows(dataset: Dataset, trained: Trained, sizes: tuple[int, int], s
 
 
 def _held_back(dataset: Dataset, where: str, holds: Holds, most: int, seed: int) -> list[Row]:
-    from datagen.questions import held_back
-
     ids = _ids(dataset, holds, 2 * most) if most else []  # some have nothing to ask
     found = {each.passage_id: each for each in sorted(passages.read(dataset, ids))} if ids else {}
     answers: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))

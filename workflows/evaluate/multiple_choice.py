@@ -39,17 +39,28 @@ class MultipleChoiceEvaluator(Evaluator):
 
     @classmethod
     def plan(cls, request: Request) -> Sequence[Evaluator]:
-        evaluators = []
+        evaluators, own = [], list[Item]()
         for name, (path, shots) in named.asked(request).items():
             benchmark = benchmarks.load(name, path, request.config)
             for warning in benchmark.warnings:
                 say(f"warning: {warning}")
             if not benchmark.reading.is_free:
                 evaluators += [cls.of(request, benchmark, count) for count in shots]
+                own += [] if benchmark.kind.domain else benchmark.reading.items
         if request.config.open_book and not evaluators:
             raise UserError("--open-book needs a --benchmark with choices, whose questions it looks up in the corpus")
         named.refuse_changed_questions(request, [each.record for each in evaluators])
-        return evaluators
+        if not (own and (data := request.data)):
+            return evaluators
+        trained = data.planned(functools.partial(named.trained_on, data.dataset, [item.question for item in own]))
+        return [each._with_repeats({item.key for item in own if item.question in trained}) for each in evaluators]
+
+    def _with_repeats(self, keys: set[str]) -> "MultipleChoiceEvaluator":
+        """Notes the rows of these items, which the analysis then scores apart."""
+        ids = [row["id"] for part in self.parts for row in part]
+        repeats = tuple(each for each in ids if each.partition("-")[0] in keys)
+        named.warn_of_repeats(self.name, len(repeats), len(ids))
+        return replace(self, record=replace(self.record, repeats=repeats))
 
     @classmethod
     def of(

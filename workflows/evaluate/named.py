@@ -7,11 +7,13 @@ import pyarrow.compute as pc
 from datagen.answers import normalized
 from datagen.corpus.passages import SPLITS
 from datagen.errors import UserError
+from datagen.tasks.names import QUESTION
 from workflows.data import benchmarks
 from workflows.data.dataset import Dataset
 from workflows.evaluate.evaluator import Request
 from workflows.store.kinds import predictions_of
 from workflows.store.records import BenchmarkRecord
+from workflows.terminal import say
 
 
 def asked(request: Request) -> dict[str, tuple[str, list[int]]]:
@@ -46,8 +48,13 @@ def trained_on(dataset: Dataset, questions: Iterable[str]) -> set[str]:
     """Those that are the prompt of a `question` row. Both splits count, since --final trains on both."""
     plain = {each: normalized(each) for each in questions}
     wanted, found = set(plain.values()), set()
-    if any(dataset.manifest.counts.get(f"{split}_question") for split in SPLITS):
+    if any(dataset.manifest.counts.get(f"{split}_{QUESTION}") for split in SPLITS):
         for part in (part for piece in dataset.pieces() for part in piece.rows.values()):
-            prompts = part.read_table(["task", "prompt"]).filter(pc.field("task") == "question")["prompt"]
+            prompts = part.read_table(["task", "prompt"]).filter(pc.field("task") == QUESTION)["prompt"]
             found |= wanted.intersection(map(normalized, prompts.to_pylist()))
     return {each for each in plain if plain[each] in found}
+
+
+def warn_of_repeats(name: str, count: int, total: int) -> None:
+    if count:
+        say(f"warning: {name}: {count:,} of {total:,} questions match a training question, and are scored apart")

@@ -33,6 +33,7 @@ class BenchmarkRecord:
     digest: str  # of the questions as they were asked
     free: bool = False  # it has no choices
     scored: int = 0  # of a free one: the questions that count in a verdict
+    repeats: tuple[str, ...] = ()  # of one with choices: the ids of rows that match a training question
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,7 +5,7 @@ from datagen.options import flag
 from datagen.tasks.kinds import KINDS, switch_of
 from workflows.analysis import quiz
 from workflows.analysis.answers import ANSWER_ACCURACY, QUIZ_FREE
-from workflows.analysis.choice import OF_ANSWERS, default_metric
+from workflows.analysis.choice import OF_ANSWERS, default_metric, has_accuracy
 from workflows.analysis.measures import ACCURACY
 from workflows.configs.sweeps import TrainingSweep
 from workflows.evaluate import evaluator
@@ -46,8 +46,8 @@ def deciding(config: TrainingSweep, scoring: Scoring) -> str | None:
     if record and not can_quiz:
         why = "the trials share no set of passages" if record.no_trained else "it has too few trained passages"
         _refuse_without_quiz(config, why)
-    if config.metric == ACCURACY and all(each.free for each in scoring.benchmarks):
-        raise UserError("--metric accuracy needs a --benchmark with choices; one without has answer_accuracy")
+    if config.metric == ACCURACY and not has_accuracy(scoring):
+        raise UserError("--metric accuracy needs untrained questions with choices; free ones have answer_accuracy")
     if config.metric == ANSWER_ACCURACY and default_metric(scoring) != ANSWER_ACCURACY:
         raise UserError(
             "--metric answer_accuracy needs a --benchmark without choices, with questions that have an answer "

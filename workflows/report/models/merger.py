@@ -67,7 +67,9 @@ def _read(name: str, folder: Location, manifest: ReportManifest) -> _Source:
     prompts = {}
     for evaluator, each in stored.items():
         rows = predictions(folder, evaluator, trial, scoring.counts[evaluator], ["id", "prompt"])
-        prompts[Measure(ACCURACY, each.name, each.shots)] = {row["id"]: row["prompt"] for row in rows}
+        prompts[Measure(ACCURACY, each.name, each.shots)] = {
+            row["id"]: row["prompt"] for row in rows if row["id"] not in each.repeats
+        }
     return _Source(name, manifest, scoring.benchmarks[0].family == "masked", runs, prompts)
 
 

@@ -9,7 +9,7 @@ from workflows.analysis.choice import OF_ANSWERS
 from workflows.analysis.measures import ACCURACY, HARM
 from workflows.analysis.open_book import Comparison
 from workflows.analysis.outcome import Outcome
-from workflows.analysis.results import Run
+from workflows.analysis.results import REPEATS, Run
 from workflows.report.models import answer_sentences as free
 from workflows.report.models import quiz_sentences as quiz
 from workflows.report.models.verdict import Verdict
@@ -120,6 +120,8 @@ def _benchmark(outcome: Outcome, say: ModelWords) -> Iterator[str]:
         for name, gap in choice.gaps.items():
             yield say.against(name, own.mean, max(own.mean - gap.value, 0), gap, choice.reading(name))
         yield say("benchmark judged", count=len(own.groups))
+    if apart := (outcome.subject or outcome.results[-1]).samples.get(REPEATS):
+        yield say("of trained", count=len(apart.groups), own=apart.mean)
 
 
 def _book(book: Comparison | None, say: ModelWords) -> Iterator[str]:

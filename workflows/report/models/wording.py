@@ -1,6 +1,6 @@
 """How the first screen names models and says differences."""
 
-from datagen.tasks.names import BLANK, CONTINUATION
+from datagen.tasks.names import BLANK, CONTINUATION, QUESTION
 from workflows.analysis.intervals import Estimate
 from workflows.analysis.measures import NO_DIFFERENCE
 from workflows.analysis.results import Result
@@ -26,7 +26,7 @@ class ModelWords(Words):
         """A setting does not name the questions that all trials train on."""
         training = result.runs[0].training if result.runs else None
         tasks = {task for task, use in training.usage.items() if use["examples"]} if training else set()
-        if "question" not in tasks:
+        if QUESTION not in tasks:
             return self(kind)
         is_alone = kind != "model text" and tasks.isdisjoint({BLANK, CONTINUATION})
         return self("model questions") if is_alone else self("with questions", model=self(kind))

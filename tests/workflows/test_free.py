@@ -4,17 +4,15 @@ import json
 
 import pyarrow.parquet as pq
 import pytest
-from transformers import AutoModelForCausalLM, AutoTokenizer
+from transformers import AutoTokenizer
 
 from datagen.errors import UserError
-from mdlm.causal.rendering import Renderer
-from tests.mdlm import plain
 from tests.questions import as_csv
 from tests.workflows.helpers import anaume, headlines, read_json, rows, times
 from workflows import api, recipes
 from workflows.data.dataset import Dataset
 from workflows.data.passages import is_of_training
-from workflows.evaluate import free_questions
+from workflows.evaluate import free, free_questions
 
 HANDBOOK = recipes.presets("demo")["corpus"][0]
 
@@ -57,13 +55,18 @@ def test_ten_passages_and_no_diagnostics_give_a_verdict_on_untrained_questions(s
     assert "  m-1: ✗" in api.show(swept, benchmark="quiz_free")
 
 
-def test_a_reply_is_the_greedy_one_to_the_bare_question_in_the_chat_template(swept, model_folder):
-    tokenizer, model = AutoTokenizer.from_pretrained(model_folder), AutoModelForCausalLM.from_pretrained(model_folder)
-    for row in predictions(swept, "free", "base")[:3]:
-        turn = [{"role": "user", "content": row["prompt"]}]
-        prompt = tokenizer.apply_chat_template(turn, add_generation_prompt=True)["input_ids"]
-        opening = plain.greedy(model, prompt, 8, Renderer(tokenizer)).rstrip("\ufffd")
-        assert opening and row["reply"].startswith(opening)
+def test_the_prompt_is_the_bare_question_in_the_chat_template_and_the_reply_is_graded(
+    model_folder, tmp_path, monkeypatch
+):
+    tokenizer, replies = AutoTokenizer.from_pretrained(model_folder), {}
+    for question, reply in {"日当額は？": "日当額は八千四百円です。", "期限は？": "117日"}.items():
+        turn = [{"role": "user", "content": question}]
+        replies[tuple(tokenizer.apply_chat_template(turn, add_generation_prompt=True)["input_ids"])] = reply
+    monkeypatch.setattr(free, "short_replies", lambda _, __, prompts, ___: [replies[tuple(each)] for each in prompts])
+    (tmp_path / "own.csv").write_bytes(as_csv([["質問", "正解"], ["日当額は？", "8,400円"], ["期限は？", "17日"]]))
+    anaume("evaluate", "--model", model_folder, "--benchmark", f"own={tmp_path / 'own.csv'}", "--out", tmp_path / "out")
+    assert headlines(tmp_path / "out", "answer_accuracy") == {None: 0.5}
+    assert headlines(tmp_path / "out", "answer_f1") == {None: pytest.approx((1 + 2 * 3 / (4 + 3)) / 2)}
 
 
 def test_questions_beyond_the_trials_passages_are_capped_and_spread(handbook):

@@ -9,7 +9,7 @@ from datagen.errors import UserError
 from datagen.options import Options, Seeded, flag, option, with_options
 from datagen.tasks.kinds import KINDS
 from datagen.tasks.names import BLANK, CONTINUATION, TEXT
-from mdlm.training.mix import Mix, Share
+from mdlm.training.mix import REPLAY, Mix, Share
 
 SHARES = {f"{name}_share": name for name, kind in KINDS.items() if kind.is_optional}  # each option's task
 _SHARE_OPTIONS = {
@@ -28,12 +28,12 @@ class MixtureConfig(Options):
     m_end: float | None = option(None, help="let m move evenly to this value during the run", low=0, high=1)
     blank_curriculum: bool = option(False, help="order the blank tasks from the fewest hidden characters to the most")
 
-    def mix(self, m: float, text_share: float = 0, only_task: str | None = None) -> Mix:
-        """Plain text and each share of the examples come first. m divides the rest, unless `only_task` takes it."""
+    def mix(self, m: float, text_share: float = 0, only_task: str | None = None, replay_share: float = 0) -> Mix:
+        """Plain text, replay and each share of the examples come first. m divides the rest, unless `only_task` takes it."""
         own = {task: getattr(self, share) for share, task in SHARES.items() if getattr(self, share)}
         shares, left = [], Fraction(1)
-        for task, value in ({TEXT: text_share} | own).items():
-            if value and (task == TEXT or KINDS[task].share_of == "examples"):
+        for task, value in ({TEXT: text_share, REPLAY: replay_share} | own).items():
+            if value and (task not in KINDS or KINDS[task].share_of == "examples"):
                 if _exact(value) > left:
                     raise UserError(f"{flag(task)}-share {value:g} and the other shares add up to more than 1")
                 shares.append(Share(task, _exact(value) / left, _exact(value) / left))
@@ -49,6 +49,7 @@ class MixtureConfig(Options):
             inner = (task for task in own if KINDS[task].share_of == "continuations")
             shares += [Share(task, _exact(own[task]), _exact(own[task])) for task in inner]
         tasks |= {TEXT: _SHORTER_PASSAGES} if text_share else {}
+        tasks |= {REPLAY: "raise --max-tokens, or use --replay-share 0"} if replay_share else {}
         who = "this method" if only_task else f"m={m:g}"
         lacking = "{} needs {} rows, and the training split has none that fit; {}"
         return Mix({task: lacking.format(who, task, remedy) for task, remedy in tasks.items()}, tuple(shares))
@@ -62,6 +63,9 @@ def _exact(share: float) -> Fraction:
 class MethodConfig(Options):
     text_share: float = option(
         0.0, help="share of the examples that are a plain passage, beside the tasks", low=0, high=1
+    )
+    replay_share: float = option(
+        0.0, help="share of the examples that are general text and instructions, against forgetting", low=0, high=1
     )
     prompt_loss: bool = option(False, help="learn each task's prompt as well as its answer")
 

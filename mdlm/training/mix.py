@@ -4,6 +4,8 @@ import math
 from fractions import Fraction
 from typing import NamedTuple
 
+REPLAY = "replay"  # general text and instructions, which belong to no passage
+
 
 class Share(NamedTuple):
     """What one task takes of the examples that the shares before it have left."""

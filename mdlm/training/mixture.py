@@ -8,7 +8,7 @@ import numpy as np
 
 from datagen.errors import UserError
 from mdlm.training.keys import RowKey, RowKeys, lots
-from mdlm.training.mix import Mix
+from mdlm.training.mix import REPLAY, Mix
 
 ALL = "rows"
 
@@ -50,7 +50,8 @@ class Mixture:
         """For each passage of the keys: whether the run meets it, and whether a longer run would."""
         drawn = self._before(self._examples)
         met, offered = np.zeros((2, self.keys.passages), bool)
-        for task in filter((self._mix.weights if self._mix else {ALL: 1}).get, self._pools):
+        weights = self._mix.weights if self._mix else {ALL: 1}
+        for task in (task for task in self._pools if weights[task] and task != REPLAY):
             pool = self._pools[task]
             met[self.keys.passage[pool if drawn[task] >= len(pool) else self._order(task, 0)[: drawn[task]]]] = True
             offered[self.keys.passage[pool]] = True

@@ -74,6 +74,7 @@ class TrainingSweep(MethodConfig, TaskSweep):
     metric: str | None = _of_the_trials(
         None, "picks the winner, such as quiz_recall or blank_loss (default: accuracy with a benchmark, else the quiz)"
     )
+    final: bool = _of_the_trials(False, "then train the picked setting on every passage, held-out ones too")
     compares = "models"
     foreign = "is for decoding with a masked model; add --orders"
 

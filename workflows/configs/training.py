@@ -36,7 +36,7 @@ def ignored_by(method: str) -> tuple[str, ...]:
     """The options that do nothing under this method."""
     spec = METHODS[method]
     of_the_mixture = ("m", *names_of(MixtureConfig)) if spec.only_task else ()
-    return of_the_mixture if spec.has_prompts else (*of_the_mixture, *names_of(MethodConfig))
+    return of_the_mixture if spec.has_prompts else (*of_the_mixture, *names_of(MethodConfig, "replay_share"))
 
 
 def with_objective_defaults(command: str) -> Callable[[ClassT], ClassT]:
@@ -155,4 +155,4 @@ class TrainCommand(ObjectiveOptions, OutputOptions):
 
     @property
     def mixture(self) -> Mix:
-        return self.mix(self.m, self.text_share, METHODS[self.method].only_task)
+        return self.mix(self.m, self.text_share, METHODS[self.method].only_task, self.replay_share)

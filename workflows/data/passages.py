@@ -21,6 +21,7 @@ from workflows.store.location import Location
 
 Holds = Callable[[pa.Array], np.ndarray]  # a set of passages, as a test of their ranks
 RANKED_BY = ("passage_id", "tasks")
+_AFTER_EVERY_RANK = str(len(SPLITS))
 _BEFORE_THE_ID = 2  # characters of a rank
 
 
@@ -31,6 +32,10 @@ class PassageSet(NamedTuple):
 
     def holds(self, ranks: pa.Array) -> np.ndarray:
         return np.asarray(pc.less_equal(ranks, self.last))
+
+    @property
+    def splits(self) -> tuple[str, ...]:
+        return SPLITS if self.last == _AFTER_EVERY_RANK else SPLITS[:1]
 
 
 def is_of_training(ranks: pa.Array) -> np.ndarray:
@@ -86,6 +91,12 @@ def set_of(dataset: Dataset, size: int) -> PassageSet:
     from_end = size > every // 2
     ranks = first_ranks(dataset, "train", every - size + 1 if from_end else size, from_end=from_end)
     return PassageSet(size, every, ranks[-1].as_py() if len(ranks) else "")
+
+
+def whole_set(dataset: Dataset) -> PassageSet:
+    """Every passage, held-out ones too."""
+    size = sum(count(dataset, split) for split in SPLITS)
+    return PassageSet(size, size, _AFTER_EVERY_RANK)
 
 
 def read(dataset: Dataset, ids: Collection[str] | None = None) -> Iterator[Passage]:

@@ -53,7 +53,16 @@ def presets(command: str) -> dict[str, Any]:
 
 def general_texts() -> list[str]:
     """Model-written, on everyday subjects, in Japanese and English."""
-    return [json.loads(line)["text"] for line in (_FOLDER / "general.jsonl").read_text("utf-8").splitlines()]
+    return [row["text"] for row in _rows("general.jsonl")]
+
+
+def replay_rows() -> list[dict[str, str]]:
+    """Model-written too, each with a `text`, or a `prompt` and a `completion`. Forgetting is measured on other text."""
+    return _rows("replay.jsonl")
+
+
+def _rows(name: str) -> list[dict[str, str]]:
+    return [json.loads(line) for line in (_FOLDER / name).read_text("utf-8").splitlines()]
 
 
 def _recipes() -> dict[str, str]:

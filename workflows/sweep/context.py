@@ -40,6 +40,14 @@ class SweepContext:
     def trials_at_once(self) -> int:
         return min(self.executor.copies(self.placement), self.config.concurrent_trials or sys.maxsize)
 
+    def placement_alone(self) -> Placement:
+        """For a trial with no other beside it. On CPUs it takes those that the others had, as far as a node has."""
+        usual = self.placement
+        if usual.gpu:
+            return usual
+        widest = self.executor.place(replace(self.config, cpus_per_worker=None), trains=True)
+        return replace(usual, cpus=max(usual.cpus, min(widest.cpus, usual.cpus * self.trials_at_once())))
+
     @cached_property
     def dataset(self) -> Dataset:
         if self.source.corpus:
@@ -64,7 +72,9 @@ class SweepContext:
     def model_of(self, trial: Trial | None) -> ModelRef:
         return replace(self.base, trained=self.output.folder / f"adapters/{trial.name}") if trial else self.base
 
-    def training_of(self, trial: Trial, chosen: PassageSet | None = None) -> TrainingJob | None:
+    def training_of(
+        self, trial: Trial, chosen: PassageSet | None = None, placement: Placement | None = None
+    ) -> TrainingJob | None:
         """None if it is done. `chosen` is the sweep's set, if it chose one."""
         config, dataset = self.config, self.dataset
         data, out = config.data or below(self.output.path, "tasks"), below(self.output.path, f"adapters/{trial.name}")
@@ -74,7 +84,8 @@ class SweepContext:
         output = Output(settings.output_kind, settings, {"the dataset": dataset.fingerprint} | self.base.inputs())
         if output.finished:
             return None
-        return TrainingJob.prepare(setup, dataset, self.output.work, output, self.executor, self.placement, chosen)
+        placement = placement or self.placement
+        return TrainingJob.prepare(setup, dataset, self.output.work, output, self.executor, placement, chosen)
 
     def open(self) -> None:
         """Before anything is written or looked for in a new folder. A sweep that can have no workers leaves none."""

@@ -135,7 +135,7 @@ def _encoded(setup: TrainingSetup, dataset: Dataset, rows: list[dict[str, Any]])
     passages = (
         {row["passage_id"]: row for row in rows} if dataset.kind == "tasks" else {}
     )  # a task's row holds its passage
-    for row in setup.rows(list(passages.values()), rows):
+    for row in (*setup.rows(list(passages.values()), rows), *setup.replay_rows()):
         with contextlib.suppress(Unencodable):
             if len((encoded := encoder(row))["input_ids"]) <= limit:
                 stored.get(row["task"] if is_mixed else _ANY, []).append(encoded)

@@ -21,7 +21,8 @@ def setup_of(config: TrainCommand, dataset: Dataset, base: ModelRef) -> Training
         raise UserError(f"--passages is for a dataset of tasks, and {dataset.folder} holds {dataset.kind}")
     if dataset.kind == "problems":
         why = f"mixes blanks with continuations, and {dataset.folder} holds problems"
-        refuse_changed(config, ("m", *names_of(MixtureConfig), "method", "text_share"), why, config.spec.defaults)
+        mixing = ("m", *names_of(MixtureConfig), "method", "text_share", "replay_share")
+        refuse_changed(config, mixing, why, config.spec.defaults)
     if config.pad_to and dataset.fills_in_place and config.m == 1 and config.m_end in (None, 1):
         raise UserError(f"--pad-to is for responses, and the rows of {dataset.folder} are filled in place")
     return setup_type(config).of(config, dataset, base)

@@ -60,6 +60,10 @@ class TrainingSetup:
             return [{**each, "id": each["passage_id"], "task": TEXT, "draw": 0} for each in passages]
         return list(tasks)
 
+    def replay_rows(self) -> list[Row]:
+        """What to learn from beside the dataset."""
+        return []
+
     def encoder(self) -> Encoder:
         """How a row becomes tokens."""
         raise NotImplementedError

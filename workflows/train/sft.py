@@ -13,6 +13,8 @@ from mdlm.causal.loss import CompletionLoss
 from mdlm.causal.rendering import Example
 from mdlm.notes import note
 from mdlm.training.loop import Objective
+from mdlm.training.mix import REPLAY
+from workflows import recipes
 from workflows.train import fitting
 from workflows.train.setup import Collator, Encoder, TrainingSetup
 from workflows.train.tokens import Row, TokenCache
@@ -23,17 +25,22 @@ class SftSetup(TrainingSetup):
 
     @property
     def cache_key(self) -> str:
-        return keyed.digest(super().cache_key, self.config.method, bool(self.config.text_share))
+        config, replayed = self.config, self.replay_rows()
+        return keyed.digest(super().cache_key, config.method, bool(config.text_share), *replayed)
 
     def rows(self, passages: Sequence[Row], tasks: Sequence[Row]) -> list[Row]:
         texts = methods.texts(passages, tasks) if self.config.text_share else ()
         return [*methods.METHODS[self.config.method].rows(passages, tasks), *texts]
 
+    def replay_rows(self) -> list[Row]:
+        rows = recipes.replay_rows() if self.config.mixture.weights.get(REPLAY) else []
+        return [row | {"id": keyed.digest(row), "task": REPLAY, "passage_id": "", "rank": ""} for row in rows]
+
     def encoder(self) -> Encoder:
         renderer = self.base.renderer
 
         def encode(row: Mapping[str, Any]) -> dict[str, Any]:
-            is_plain = row.get("task") == TEXT
+            is_plain = row.get("task") == TEXT or "prompt" not in row
             return vars(renderer.plain(row["text"]) if is_plain else renderer.example(row["prompt"], row["completion"]))
 
         return encode

@@ -17,7 +17,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mdlm.training.keys import RowKeys
-from mdlm.training.mix import Mix
+from mdlm.training.mix import REPLAY, Mix
 from workflows.data.passages import PassageSet
 from workflows.store.location import Location
 
@@ -56,7 +56,7 @@ class TokenCache:
 
     @property
     def passages(self) -> int:
-        return self.unsampled["passages"] or self.keys.passages
+        return self.unsampled["passages"] or self.keys.passages - bool(self.counts[REPLAY])
 
     def drops(self, mix: Mix | None = None) -> dict[str, int]:
         """Of the rows that this mix would use."""

@@ -31,10 +31,11 @@ _SWEPT_OF_COCONUT = ("arm", *names_of(CurriculumConfig), *_OF_THE_LOOP)
 class Trial:
     changes: dict[str, Any]  # m or the arm, and the options in which it differs from the sweep's own
     config: TrainCommand
+    is_final: bool = False  # it trains on every passage
 
     @property
     def name(self) -> str:
-        return folder_name(self.changes)
+        return f"final_{folder_name(self.changes)}" if self.is_final else folder_name(self.changes)
 
     @property
     def params(self) -> dict[str, Any]:

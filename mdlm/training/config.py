@@ -29,7 +29,7 @@ class MixtureConfig(Options):
     blank_curriculum: bool = option(False, help="order the blank tasks from the fewest hidden characters to the most")
 
     def mix(self, m: float, text_share: float = 0, only_task: str | None = None, replay_share: float = 0) -> Mix:
-        """Plain text, replay and each share of the examples come first. m divides the rest, unless `only_task` takes it."""
+        """Plain text, replay and the other shares come first. m divides the rest, unless `only_task` takes it."""
         own = {task: getattr(self, share) for share, task in SHARES.items() if getattr(self, share)}
         shares, left = [], Fraction(1)
         for task, value in ({TEXT: text_share, REPLAY: replay_share} | own).items():

@@ -68,7 +68,7 @@ class Stages:
         tally = Tally()
         for number, records in enumerate(self._chunks(shard, tally)):
             part = f"{shard.name}-{number:05d}"
-            has_overrun = shard.piece and number * CHARS_A_PART > 2 * shard.piece.size * self.config.draws
+            has_overrun = shard.piece and number * CHARS_A_PART > 2 * shard.piece.size * self.config.growth
             if shard.is_long or has_overrun:
                 columns = [[source for source, _ in records], [record.to_bytes() for _, record in records]]
                 (self.work / f"records/{part}.parquet").write_table(pa.table(columns, schema=_RECORDS))
@@ -92,8 +92,11 @@ class Stages:
                     passages += make_passages(record, source, self.config, tally)
         keys = [(each.passage_id, part, row, True) for row, each in enumerate(passages)]
         if self.config.near_duplicates:
+            # Two questions of a FAQ may share a long answer.
             near = near_keys([each.wording for each in passages], self.config.near_duplicates)
-            keys += [(key, part, row, False) for row, bands in enumerate(near) for key in bands]
+            keys += [
+                (key, part, row, False) for row, bands in enumerate(near) for key in bands if not passages[row].pairs
+            ]
         if passages:
             table = pa.table(list(zip(*passages, strict=True)), schema=PASSAGE_SCHEMA)
             (self.work / f"passages/{part}.parquet").write_table(table)
@@ -136,7 +139,8 @@ class Stages:
         passages = self._passages(part)
         reasons: dict[int, str] = {}
         if self.forbidden is not None:
-            shared = overlapping([each.text for each in passages], self.forbidden(), self.config.overlap_chars)
+            texts = ["\n".join([each.text, *itertools.chain(*each.pairs)]) for each in passages]
+            shared = overlapping(texts, self.forbidden(), self.config.overlap_chars)
             reasons |= dict.fromkeys(np.flatnonzero(shared).tolist(), "benchmark_overlap")
         for copy in self.search.copies(step, part).sort_by("exact").to_pylist():
             reasons[copy["row"]] = "duplicate_passage" if copy["exact"] else "near_duplicate"
@@ -144,14 +148,16 @@ class Stages:
         counts = WordCounts(**(self.work / "counted/words.json").read_json()) if self.config.informative else None
         for row in sorted(reasons):
             passages[row].drop(reasons[row], tally)
-        tables = []
+        # Both splits at once, since a question must not have another answer in either.
+        kept = [each for row, each in enumerate(passages) if row not in reasons]
+        kept.sort(key=lambda each: SPLITS.index(each.split))
+        rows, table = make_tasks(kept, self.config, tally, vocabulary, counts)
         for split in SPLITS:
-            kept = [each for row, each in enumerate(passages) if each.split == split and row not in reasons]
-            rows, own = make_tasks(kept, self.config, tally, vocabulary, counts)
-            tables.append(own)
-            if rows:  # `datasets` refuses an empty file
-                (self.dataset / f"{split}/part-{part}.parquet").write_table(rows)
-        if table := pa.concat_tables(tables):
+            count = sum(tally.counts[f"{split}_{task}"] for task in self.config.tasks)
+            if count:  # `datasets` refuses an empty file
+                (self.dataset / f"{split}/part-{part}.parquet").write_table(rows[:count])
+            rows = rows[count:]
+        if table:
             (self.dataset / f"passages/part-{part}.parquet").write_table(table)
         self._save(f"stored/{part}.json", tally)
 
@@ -199,7 +205,7 @@ class Stages:
             for record in self._records(file, shard.piece, tally):
                 records.append((file.source, record))
                 size += len(record.text) + _CHARS_A_RECORD
-                if size * self.config.draws >= CHARS_A_PART:
+                if size * self.config.growth >= CHARS_A_PART:
                     yield records
                     records, size = [], 0
         if records:

@@ -14,6 +14,7 @@ from workflows import registry, runtime
 from workflows.configs import flags, objective_defaults
 from workflows.configs.commands import COMMANDS
 from workflows.configs.shared import layered
+from workflows.configs.sweeps import share_defaults
 from workflows.data.result import Result
 
 __all__ = [
@@ -113,7 +114,9 @@ def configure(command: str, options: Mapping[str, Any]) -> Any:
     never_none = {each.name for each in fields(config) if each.default is not None}
     given = {name: value for name, value in given.items() if value is not None or name not in never_none}
     layers = [bundled.presets(command), bundled.read_config(file) if file else {}, given]
-    return flags.build(config, layered(objective_defaults(command, layered(*layers).get("objective")), *layers))
+    values = layered(objective_defaults(command, layered(*layers).get("objective")), *layers)
+    built = flags.build(config, values)
+    return flags.build(config, shares | values) if (shares := share_defaults(built)) else built
 
 
 def call(command: str, config: Any) -> Any:

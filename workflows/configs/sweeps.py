@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 from datagen.errors import UserError
 from datagen.options import Options, option, with_options
 from datagen.tasks.methods import Method
+from datagen.tasks.names import QUESTION
 from mdlm.coconut.config import ArmName, CurriculumConfig
 from mdlm.training.config import MethodConfig, MixtureConfig, TrainingConfig
 from workflows.configs.data import TaskOptions
@@ -154,6 +155,13 @@ class SweepCommand(Options):
     def sweep(self) -> Sweep:
         kind = kind_of(vars(self))
         return kind(**{name: getattr(self, name) for name in names_of(kind)})
+
+
+def share_defaults(config: Options) -> dict[str, float]:
+    """A causal sweep that makes questions trains on them, with some replay, unless it names these shares."""
+    sweep = config.sweep if isinstance(config, SweepCommand) else None
+    makes_questions = isinstance(sweep, TrainingSweep) and QUESTION in sweep.tasks
+    return {"question_share": 0.8, "replay_share": 0.1} if makes_questions else {}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,6 +5,7 @@ from typing import Any
 
 from workflows import registry
 from workflows.configs import SweepCommand, flags, objective_defaults
+from workflows.configs.sweeps import share_defaults
 from workflows.store import locks
 from workflows.sweep.loop import SweepPlan, run_sweep
 from workflows.terminal import show
@@ -18,6 +19,6 @@ def run(command: SweepCommand, name: str = "sweep", presets: Mapping[str, Any] |
         copies = plan.rehearse(config).copies
         show(f"Trials at a time: up to {min(copies, config.concurrent_trials or copies)}")
         return
-    defaults = objective_defaults(name, config.objective) | dict(presets or {})
+    defaults = objective_defaults(name, config.objective) | share_defaults(command) | dict(presets or {})
     with locks.held(config.out):
         run_sweep(plan(config), lambda repeated: flags.command_line(name, repeated, defaults))

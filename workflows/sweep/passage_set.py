@@ -19,6 +19,8 @@ from workflows.train.budget import Budget, tokenized
 from workflows.trials.training import Trial
 
 _FEWEST_TOKENS = 16  # of an example; it only bounds what is tokenized
+_FEWEST_TAUGHT = 10  # passages, that a verdict on answers needs
+_FEWEST_PASSES = 2 / 3  # through the questions, at which teaching all passages still beats leaving some out
 
 
 @dataclass
@@ -78,6 +80,8 @@ def _choose(context: SweepContext, config: TaskSweep, trials: Sequence[Trial]) -
     wanted, offered = context.planned(partial(_offered, dataset, config, short))
     budgets = [_budget(context, trial, offered) for trial in short]
     chosen = context.planned(partial(_covered, dataset, budgets, offered)) if budgets else offered
+    if budgets and not config.passages:
+        chosen = context.planned(partial(_taught, dataset, budgets, chosen))
     if chosen.size < wanted:
         say(
             f"every trial trains on the same {chosen.size:,} of {chosen.out_of:,} passages, as many as the shortest "
@@ -91,7 +95,12 @@ def _offered(dataset: Dataset, config: TaskSweep, short: Sequence[Trial]) -> tup
     every = passages.count(dataset)
     spare = spare_for_control(dataset, every) if config.quiz_passages else 0
     wanted = min(every - spare, config.passages or every)
-    most = (each.config.steps_for(every, _FEWEST_TOKENS) * each.config.batch_size for each in short)
+    most = [each.config.steps_for(every, _FEWEST_TOKENS) * each.config.batch_size for each in short]
+    counts = dataset.manifest.counts
+    if not config.passages and counts.get("train_question") and any(each.config.question_share for each in short):
+        asking = [each.config for each in short if each.config.question_share]
+        examples = min(each.steps_for(every, _FEWEST_TOKENS) * each.batch_size for each in asking)
+        most.append(max(2 * examples * every // counts["train_question"], 2 * _FEWEST_TAUGHT))
     return wanted, passages.set_of(dataset, min([wanted, *most]))
 
 
@@ -99,6 +108,18 @@ def _covered(dataset: Dataset, budgets: Sequence[Budget], chosen: PassageSet) ->
     ranks = passages.first_ranks(dataset, "train", chosen.size)
     while unmet := max(each.within(chosen).unmet() for each in budgets):
         chosen = chosen._replace(size=chosen.size - unmet, last=ranks[chosen.size - unmet - 1].as_py())
+    return chosen
+
+
+def _taught(dataset: Dataset, budgets: Sequence[Budget], chosen: PassageSet) -> PassageSet:
+    """As many as every trial draws all the questions of. A fact that is asked once or twice is not learned."""
+    ranks = passages.first_ranks(dataset, "train", chosen.size)
+    while chosen.size > _FEWEST_TAUGHT:
+        passes = min(each.within(chosen).question_passes() for each in budgets)
+        if passes >= (_FEWEST_PASSES if chosen.size == chosen.out_of else 1):
+            break
+        size = max(int(chosen.size * passes), _FEWEST_TAUGHT)
+        chosen = chosen._replace(size=size, last=ranks[size - 1].as_py())
     return chosen
 
 

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from workflows.analysis.choice import picking_metrics
+from workflows.analysis.choice import picked_trial, picking_metrics
 from workflows.configs.sweeps import TrainingSweep
+from workflows.data import passages
 from workflows.data.dataset import Dataset
 from workflows.evaluate.evaluator import Request, plan_all, scoring_of
 from workflows.evaluate.multiple_choice import has_benchmarks, naming_all
@@ -18,14 +19,16 @@ from workflows.runtime.placement import Placement
 from workflows.store import folders
 from workflows.store.location import Location
 from workflows.store.records import ModelsManifest, TasksManifest, TrialRecord
-from workflows.sweep import metric
+from workflows.sweep import final, metric
 from workflows.sweep.context import SweepContext
 from workflows.sweep.jobs import job_of
 from workflows.sweep.passage_set import SweepData
 from workflows.terminal import say, show
 from workflows.train.dry_run import rehearse
+from workflows.train.objectives import warn_of_unused_questions
 from workflows.trials import training as trials
 from workflows.trials.names import BASE
+from workflows.trials.training import Trial
 
 if TYPE_CHECKING:
     from workflows.sweep.search import Search
@@ -43,8 +46,10 @@ class TrainingPlan:
         metric.check(config, has_benchmarks(request))
         evaluators = plan_all(request)
         self._warnings = warnings_of(context.base, context.dataset)
+        warn_of_unused_questions(context.dataset, [trial.config for trial in (*self._planned, *first)])
         self._runner, self._scoring = EvaluationRunner(evaluators, output), scoring_of(evaluators)
         self._metric = metric.deciding(config, self._scoring)
+        self._final: Trial | None = None
 
     @staticmethod
     def rehearse(config: TrainingSweep) -> Placement:
@@ -58,18 +63,24 @@ class TrainingPlan:
         placement = rehearse(config, {trial.name: trial.config for trial in planned})
         if search:
             show(f"--search goes on from their scores, to {config.search_trials} settings; those are not counted.")
+        if config.final:
+            show("--final then trains one of these on every passage, unless the trials did; that is not counted.")
         return placement
 
     def rounds(self, errors: dict[str, str]) -> Iterator[list[Job]]:
         if self._planned:
             yield self._jobs(errors)
-        if not self._search:
-            return
+        if self._search:
+            yield from self._searched(self._search, errors)
+        if self._config.final:
+            yield self._final_jobs(errors)
+
+    def _searched(self, search: "Search", errors: dict[str, str]) -> Iterator[list[Job]]:
         from workflows.sweep.search import score_of
 
         score = functools.partial(score_of, self.context.output.folder, self._scoring, str(self._metric), errors)
         given = len(self._planned)
-        while proposed := self._search.next_trials(self._planned, score, self.context.placement.copies):
+        while proposed := search.next_trials(self._planned, score, self.context.placement.copies):
             say(f"searching: {', '.join(trial.name for trial in proposed)}")
             self._planned = trials.in_order(self._planned + proposed)
             yield self._jobs(errors)
@@ -80,13 +91,16 @@ class TrainingPlan:
             self._config = replace(self._config, metric="quiz_recall")
 
     def manifest(self, errors: Mapping[str, str]) -> ModelsManifest:
-        settings = zip(self.params(), [{"arm": BASE}, *trials.settings_of(self._planned)], strict=True)
-        records = [TrialRecord(name, setting, errors.get(name)) for name, setting in settings]
+        trained = final.manifests_of(self.context.output.folder, self._planned)
         dataset, (english, japanese) = self.context.dataset.manifest, self._warnings
         assert isinstance(dataset, TasksManifest)
         return ModelsManifest(
             **self.context.base.described(),
-            **vars(replace(self._scoring, trials=records)),
+            **vars(replace(self._scoring, trials=self._records(errors))),
+            passages=self._whole.size,
+            taught_passages=self._taught,
+            final_minutes=final.minutes(trained, self._growth),
+            final=self._final.name if self._final else None,
             split="validation",
             metric=self._metric,
             warnings=dataset.warnings + english,
@@ -94,13 +108,52 @@ class TrainingPlan:
         )
 
     def params(self) -> dict[str, dict[str, Any]]:
-        return {BASE: {"arm": BASE}} | {trial.name: trial.params for trial in self._planned}
+        params = {BASE: {"arm": BASE}} | {trial.name: trial.params for trial in self._planned}
+        return params | ({self._final.name: self._final.params | {"final": True}} if self._final else {})
 
     def metrics(self, trial: str) -> Metrics:
         return picking_metrics(self.context.output.folder, self._scoring, trial)
 
     def repeated(self) -> TrainingSweep:
         return naming_all(self._config, self._scoring)
+
+    @functools.cached_property
+    def _whole(self) -> passages.PassageSet:
+        return self.context.planned(functools.partial(passages.whole_set, self.context.dataset))
+
+    @property
+    def _taught(self) -> int:
+        if self._data.chosen:
+            return self._data.chosen.size
+        return final.passages_met(final.manifests_of(self.context.output.folder, self._planned))
+
+    @property
+    def _growth(self) -> float:
+        return self._whole.size / max(self._taught, 1)
+
+    def _records(self, errors: Mapping[str, str]) -> list[TrialRecord]:
+        names = [trial.name for trial in self._planned]
+        settings = {BASE: {"arm": BASE}} | dict(zip(names, trials.settings_of(self._planned), strict=True))
+        if self._final:
+            settings[self._final.name] = settings[replace(self._final, is_final=False).name] | {"final": True}
+        return [TrialRecord(name, setting, errors.get(name)) for name, setting in settings.items()]
+
+    def _final_jobs(self, errors: Mapping[str, str]) -> list[Job]:
+        context, folder = self.context, self.context.output.folder
+        if self._taught == self._whole.size:
+            say("--final has nothing to add, since the trials trained on every passage")
+            return []
+        name = picked_trial(folder, replace(self._scoring, trials=self._records(errors)), self._metric)
+        if not (picked := next((trial for trial in self._planned if trial.name == name), None)):
+            say("warning: --final trains nothing, since no setting gained")
+            return []
+        self._final = trial = final.trial_of(picked, self._growth)
+        training = context.training_of(trial, self._whole, context.placement_alone())
+        if training:
+            say(f"training {picked.name} again, on all {self._whole.size:,} passages")
+        scores = functools.partial(picking_metrics, folder, self._scoring, trial.name)
+        params = self.params()[trial.name]
+        return job_of(context, self._runner, trial.name, params, context.model_of(trial), scores, training)
 
     def _jobs(self, errors: Mapping[str, str]) -> list[Job]:
         context, params = self.context, self.params()

@@ -54,4 +54,6 @@ def _train(config: TrainCommand) -> None:
     setup = setup or objectives.setup_of(config, dataset, start.model(dataset))
     if dataset.kind == "tasks" and start.found:
         warnings_of(start.found, dataset)
+    if "replay_share" in config.spec.options:
+        objectives.warn_of_unused_questions(dataset, [config])
     TrainingJob.prepare(setup, dataset, output.work, output, executor, placement).run(say)

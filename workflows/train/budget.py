@@ -4,6 +4,7 @@ import functools
 import math
 from dataclasses import dataclass, replace
 
+from datagen.tasks.names import QUESTION
 from mdlm.training.mix import Mix
 from mdlm.training.mixture import Mixture
 from workflows import runtime
@@ -48,6 +49,11 @@ class Budget:
         """The passages that it has rows of, and ends before."""
         met, offered = self.mixture.passages()
         return int((offered & ~met).sum())
+
+    def question_passes(self) -> float:
+        """How often it draws each question. Infinite if it trains on none."""
+        drawn = self.mix.weights.get(QUESTION, 0) * self.examples if self.mix else 0
+        return drawn / self.rows.counts[QUESTION] if drawn and self.rows.counts[QUESTION] else math.inf
 
     def within(self, chosen: PassageSet) -> "Budget":
         return replace(self, rows=replace(self.rows, within=chosen))

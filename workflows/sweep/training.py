@@ -17,6 +17,7 @@ from workflows.models.fit import warnings_of
 from workflows.runtime.executor import Job, Metrics
 from workflows.runtime.placement import Placement
 from workflows.store import folders
+from workflows.store.kinds import FINAL
 from workflows.store.location import Location
 from workflows.store.records import ModelsManifest, TasksManifest, TrialRecord
 from workflows.sweep import final, metric
@@ -109,7 +110,7 @@ class TrainingPlan:
 
     def params(self) -> dict[str, dict[str, Any]]:
         params = {BASE: {"arm": BASE}} | {trial.name: trial.params for trial in self._planned}
-        return params | ({self._final.name: self._final.params | {"final": True}} if self._final else {})
+        return params | ({self._final.name: self._final.params | {FINAL: True}} if self._final else {})
 
     def metrics(self, trial: str) -> Metrics:
         return picking_metrics(self.context.output.folder, self._scoring, trial)
@@ -135,7 +136,7 @@ class TrainingPlan:
         names = [trial.name for trial in self._planned]
         settings = {BASE: {"arm": BASE}} | dict(zip(names, trials.settings_of(self._planned), strict=True))
         if self._final:
-            settings[self._final.name] = settings[replace(self._final, is_final=False).name] | {"final": True}
+            settings[self._final.name] = settings[replace(self._final, is_final=False).name] | {FINAL: True}
         return [TrialRecord(name, setting, errors.get(name)) for name, setting in settings.items()]
 
     def _final_jobs(self, errors: Mapping[str, str]) -> list[Job]:

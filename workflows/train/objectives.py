@@ -35,9 +35,7 @@ def setup_of(config: TrainCommand, dataset: Dataset, base: ModelRef) -> Training
 def warn_of_unused_questions(dataset: Dataset, trainings: Iterable[TrainCommand]) -> None:
     is_used = any(each.mixture.weights.get(QUESTION) for each in trainings)
     if dataset.manifest.counts.get(f"train_{QUESTION}") and not is_used:
-        say(
-            f"warning: nothing trains on the questions of {dataset.folder}; add --question-share 0.8 --replay-share 0.1"
-        )
+        say(f"warning: nothing trains on the questions of {dataset.folder}; add --question-share 0.8")
 
 
 def dataset_of(config: TrainCommand | Sweep) -> Dataset | None:

@@ -14,7 +14,7 @@ from workflows.configs import TrainCommand, flags, names_of, objective_defaults
 from workflows.configs.objectives import foreign_options
 from workflows.configs.sweeps import Sweep
 from workflows.configs.training import ignored_by
-from workflows.store.kinds import MANIFEST
+from workflows.store.kinds import FINAL, MANIFEST
 from workflows.store.output import Output
 from workflows.trials.names import crossed, folder_name, refuse_too_many
 
@@ -36,7 +36,7 @@ class Trial:
 
     @property
     def name(self) -> str:
-        return f"final_{folder_name(self.changes)}" if self.is_final else folder_name(self.changes)
+        return f"{FINAL}_{folder_name(self.changes)}" if self.is_final else folder_name(self.changes)
 
     @property
     def params(self) -> dict[str, Any]:

@@ -1,0 +1,114 @@
+"""Training on questions: replay, how many passages a budget teaches, and --final."""
+
+from collections import Counter
+
+import pyarrow.parquet as pq
+import pytest
+
+from tests.workflows.helpers import anaume, read_json, rows, sweep_flags, times
+from workflows import api, recipes
+from workflows.configs import flags
+from workflows.data import passages
+from workflows.data.dataset import Dataset
+from workflows.sweep.training import TrainingPlan
+
+HANDBOOK = recipes.presets("demo")["corpus"][0]
+
+
+def met(adapter):
+    return set(pq.read_table(adapter / "passages.parquet")["passage_id"].to_pylist())
+
+
+@pytest.fixture(scope="module")
+def questions(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("questions")
+    anaume("tasks", HANDBOOK, "--questions", 4, "--validation-share", 0, "--out", folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def final_words(corpus, model_folder):
+    own = ["--m", 1, "--passages", 12, "--limit", 12, "--metric", "blank_loss", "--final"]
+    return ["sweep", *sweep_flags(corpus, model_folder), *own]
+
+
+@pytest.fixture(scope="module")
+def finished(final_words, tmp_path_factory):
+    anaume(*final_words, "--out", folder := tmp_path_factory.mktemp("final"))
+    return folder
+
+
+def test_replay_takes_its_share_and_counts_as_no_passage(questions, model_folder, tmp_path):
+    shares = ["--question-share", 0.5, "--replay-share", 0.25, "--m", 1]
+    size = ["--passages", 5, "--epochs", 8, "--batch-size", 8]
+    anaume("train", "--data", questions, "--model", model_folder, *shares, *size, "--out", tmp_path)
+    manifest = read_json(tmp_path / "manifest.json")
+    used = {task: use["examples"] for task, use in manifest["usage"].items()}
+    assert used == {"question": 20, "replay": 10, "blank": 10, "continuation": 0}
+    assert manifest["passages"]["met"] == 5
+    assert met(tmp_path) == set(passages.ranked(Dataset(str(questions)), most=5))
+
+
+def test_forgetting_is_measured_on_text_that_is_never_replayed():
+    replayed = "\n".join(text for row in recipes.replay_rows() for text in row.values())
+    japanese = [text for text in recipes.general_texts() if not text.isascii()]
+    assert japanese
+    assert not [text for text in japanese for at in range(len(text) - 11) if text[at : at + 12] in replayed]
+
+
+def test_a_sweep_that_makes_questions_trains_on_them_unless_told_otherwise():
+    def shares(**options):
+        config = api.configure("sweep", {"corpus": "c", "model": "m", "out": "o"} | options)
+        return config.question_share, config.replay_share
+
+    assert shares() == (0, 0)
+    assert shares(questions=4) == (0.8, 0.1)
+    assert shares(questions=4, question_share=0, replay_share=0.3) == (0, 0.3)
+    assert shares(questions=4, objective="diffusion") == (0, 0)
+
+
+def test_questions_that_nothing_trains_on_are_pointed_out(questions, model_folder, tmp_path, capsys):
+    anaume("train", "--data", questions, "--model", model_folder, "--examples", 2, "--out", tmp_path)
+    assert "add --question-share" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("budget", "is_all"), [(0.1, False), (0.5, False), (0.7, True)])
+def test_a_budget_teaches_the_passages_whose_questions_it_can_draw(questions, model_folder, tmp_path, budget, is_all):
+    counts = Counter(row["passage_id"] for row in rows(questions) if row["task"] == "question")
+    drawn = 2 * round(budget * counts.total() / 2)
+    options = {"data": str(questions), "model": str(model_folder), "out": str(tmp_path), "local": True, "m": 0.5}
+    options |= {"examples": 2 * drawn, "batch_size": 4, "question_share": 0.5, "quiz_passages": 0}
+    chosen = TrainingPlan(flags.build(api.COMMANDS["sweep"].config, options).sweep)._data.chosen
+    taught = sum(counts[each] for each in passages.ranked(Dataset(str(questions)), most=chosen.size))
+    if is_all:
+        assert chosen.size == 44
+    elif budget < 10 / 44:
+        assert chosen.size == 10  # for a verdict
+    else:
+        assert 0.8 * drawn < taught <= drawn
+
+
+def test_final_trains_the_picked_setting_on_every_passage_and_is_the_one_named(finished, tmp_path):
+    every = {row["passage_id"]: row["split"] for row in rows(finished / "tasks") if row["task"] == "blank"}
+    trial, final = finished / "adapters/m-1", finished / "adapters/final_m-1"
+    assert len(met(trial)) == 12
+    assert met(final) == set(every)
+    assert "validation" in every.values()
+    size = read_json(finished / "tasks/manifest.json")["counts"]["passages"]
+    assert read_json(final / "manifest.json")["counts"]["examples"] == 48 * size / 12
+    best = read_json(finished / "best.json")
+    assert (best["adapter"], best["taught"]) == ("adapters/final_m-1", 1)
+
+
+def test_the_same_command_trains_no_final_model_again(finished, final_words):
+    before = times(finished, "adapters/*/adapter_model.safetensors")
+    anaume(*final_words, "--out", finished)
+    assert len(before) == 2
+    assert times(finished, "adapters/*/adapter_model.safetensors") == before
+
+
+def test_final_trains_nothing_where_no_setting_gains(corpus, model_folder, tmp_path, capsys):
+    words = ["--m", 1, "--passages", 12, "--lr", 0, "--examples", 12, "--final", "--out", tmp_path]
+    anaume("sweep", *sweep_flags(corpus, model_folder), *words)
+    assert "no setting gained" in capsys.readouterr().err
+    assert [each.name for each in (tmp_path / "adapters").iterdir()] == ["m-1"]

@@ -21,10 +21,10 @@ def samples_of(metric: str, runs: Sequence[Rows]) -> dict[Measure, Sample]:
     parts: dict[Measure, list[int]] = {}
     if metric == QUIZ_FREE:
         every, scored = scored, [at for at in scored if rows[at]["passages"] == TAUGHT]
-        parts[ON_ALL] = every if len(every) > len(scored) else []
+        parts[ON_ALL] = parts[ON_ALL._replace(metric=F1[metric])] = every if len(every) > len(scored) else []
     else:
         for column in ("passages", "benchmark"):
-            values = sorted({rows[at][column] for at in scored})
+            values = sorted({rows[at][column] for at in scored}, key=lambda each: (each != TAUGHT, each))
             for value in values if len(values) > 1 or values == [OTHER] else ():
                 parts[Measure(metric, part=(column, value))] = [at for at in scored if rows[at][column] == value]
         for kind in (TRAINED, UNANSWERABLE):

@@ -73,7 +73,7 @@ class TrainingSweep(MethodConfig, TaskSweep):
     search: dict[str, Any] = _of_the_trials({}, "options for Optuna to choose: m=0..1 lr=1e-4..1e-2 lora_rank=8,16")
     search_trials: int = _of_the_trials(6, "settings that --search tries in all", low=1, high=1000)
     metric: str | None = _of_the_trials(
-        None, "picks the winner, such as quiz_recall or blank_loss (default: accuracy with a benchmark, else the quiz)"
+        None, "picks the winner, such as quiz_recall (default: right answers to a benchmark, else quiz_free)"
     )
     final: bool = _of_the_trials(False, "then train the picked setting on every passage, held-out ones too")
     compares = "models"

@@ -88,8 +88,6 @@ class TrainingPlan:
         if len(self._planned) == given:
             say("warning: nothing was searched, since the other trials use up the choices or --search-trials")
         self._config = trials.naming(self._config, self._planned)
-        if self._metric == "quiz_recall":
-            self._config = replace(self._config, metric="quiz_recall")
 
     def manifest(self, errors: Mapping[str, str]) -> ModelsManifest:
         trained = final.manifests_of(self.context.output.folder, self._planned)

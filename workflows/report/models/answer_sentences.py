@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from workflows.analysis import answers, forgetting, intervals
-from workflows.analysis.answers import QUIZ_FREE
+from workflows.analysis.answers import ON_ALL, QUIZ_FREE
 from workflows.analysis.choice import worth_teaching
 from workflows.analysis.measures import GAIN, Measure, reading
 from workflows.analysis.outcome import Outcome
@@ -36,13 +36,15 @@ def score(outcome: Outcome, metric: str, say: ModelWords) -> Iterator[str]:
         return
     if Measure(metric) in model.samples:
         yield from _gains(outcome, model, metric, say)
-        yield say("f1", value=model.samples[Measure(answers.F1[metric])].mean)
+        f1 = Measure(answers.F1[metric])
+        on_all = model.samples.get(ON_ALL._replace(metric=f1.metric)) if model.is_final else None
+        yield say("f1", value=(on_all or model.samples[f1]).mean)
         if metric == QUIZ_FREE:
             yield say("easier")
     # The base was taught no passage, and the final model all.
     told = ["questions"] if model.is_base or model.is_final else ["questions", "passages"]
     for measure, sample in model.samples.items():
-        if measure.metric == metric and measure.part and measure.part[0] in told:
+        if measure.metric == metric != QUIZ_FREE and measure.part and measure.part[0] in told:
             yield say(f"of {measure.part[1]}", count=len(sample.groups), own=sample.mean)
 
 

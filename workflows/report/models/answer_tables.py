@@ -29,8 +29,12 @@ class Answers(NamedTuple):
     models: list[Result]
     questions: list[tuple[Mapping[str, Any], ...]]
 
-    def marked(self, is_right: bool) -> list[tuple[Mapping[str, Any], ...]]:
-        return [rows for rows in self.questions if rows[-1]["correct"] == is_right]
+    @property
+    def sections(self) -> dict[str, list[tuple[Mapping[str, Any], ...]]]:
+        found: dict[str, list[tuple[Mapping[str, Any], ...]]] = {"right": [], "wrong": [], "apart": []}
+        for rows in self.questions:
+            found["apart" if rows[-1]["kind"] != SCORED else "right" if rows[-1]["correct"] else "wrong"].append(rows)
+        return found
 
 
 def tables(outcome: Outcome) -> Iterator[Table]:
@@ -53,24 +57,23 @@ def tables(outcome: Outcome) -> Iterator[Table]:
 
 
 def of_outcome(outcome: Outcome) -> Answers | None:
-    """The questions that the verdict rests on, or else any, in their seeded order."""
+    """The questions that the verdict rests on, or else any. In their seeded order, those that were taught first."""
     models = [each for each in (outcome.base, outcome.subject) if each] or outcome.results[:1]
     metrics = [*outcome.answered, *answers.METRICS]
     if not (metric := next((each for each in metrics if models and models[-1].runs[0].free.get(each)), None)):
         return None
+
+    def place(rows: tuple[Mapping[str, Any], ...]) -> tuple[bool, bool]:
+        return rows[0]["kind"] != SCORED, not models[-1].is_final and rows[0]["passages"] != TAUGHT
+
     # The base may have further rows, at the end, which only the final model was asked too.
-    return Answers(models, list(zip(*(each.runs[0].free[metric] for each in models), strict=False)))
+    return Answers(models, sorted(zip(*(each.runs[0].free[metric] for each in models), strict=False), key=place))
 
 
 def printed(found: Answers, say: ModelWords) -> list[str]:
-    """The first few, whatever their answers. Those about passages that the model was not taught come last."""
-    is_whole = found.models[-1].is_final
-
-    def place(rows: tuple[Mapping[str, Any], ...]) -> tuple[bool, bool]:
-        return rows[0]["kind"] != SCORED, not is_whole and rows[0]["passages"] != TAUGHT
-
+    """The first few, whatever their answers."""
     lines = ["", say("examples")]
-    for rows in sorted(found.questions, key=place)[:_PRINTED]:
+    for rows in found.questions[:_PRINTED]:
         lines += [" ".join(rows[0]["prompt"].split()), f"  {say('truth')}: {truth(rows[0], say)}"]
         for model, row in zip(found.models, rows, strict=True):
             lines.append(
@@ -90,4 +93,6 @@ def reply(row: Mapping[str, Any]) -> str:
 
 
 def _heading(measure: Measure) -> str:
+    if measure.part and measure.metric not in answers.METRICS:
+        return f"F1, {_PARTS[measure.part]}"
     return _PARTS.get(measure.part, measure.part[1]) if measure.part else measure.metric

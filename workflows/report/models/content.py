@@ -39,6 +39,7 @@ def read(folder: Location, manifest: ModelsManifest) -> Content:
     has_plots, shows_text = is_sweep and bool(outcome.trained), manifest.samples and bool(results)
     free, replies = list(answer_tables.tables(outcome)), answer_tables.of_outcome(outcome) if shows_text else None
     compared = [each for each in results if not each.is_final]
+    losses = [] if outcome.answers_picked else declared  # in the terminal they would only distract from the answers
     workbook = quiz_sheet.as_workbook(results[0].runs[0].rows(QUIZ)) if shows_text else None
     return Content(
         verdict=[*opening, *(f"{topic}: {text}" for topic, text in answers), *closing],
@@ -46,7 +47,7 @@ def read(folder: Location, manifest: ModelsManifest) -> Content:
         summary=analysis.summary(),
         best=analysis.best(warnings),
         files=tables.files(results, scores) | {SHEET: workbook},
-        printed=[table for table in (*declared, *scores, *quiz, *free, *general) if not table.folded],
+        printed=[table for table in (*losses, *scores, *quiz, *free, *general) if not table.folded],
         examples=answer_tables.printed(replies, say) if replies else [],
         template="models.html.jinja",
         page={

@@ -8,7 +8,7 @@ from workflows.configs import ShowCommand
 from workflows.data.dataset import DATASETS, Dataset, shuffled_rows
 from workflows.data.describe import describe
 from workflows.store.folders import read_manifest
-from workflows.store.kinds import DECODED, HELD_OUT, REASONED, predictions_of
+from workflows.store.kinds import DECODED, FREE, HELD_OUT, REASONED, predictions_of
 from workflows.store.location import Location
 from workflows.store.records import DecodingManifest, Manifest, Scoring
 from workflows.terminal import show
@@ -43,8 +43,9 @@ def _blocks(config: ShowCommand) -> list[str]:
 
 
 def _predictions(folder: Location, manifest: Manifest, benchmark: str | None) -> list[Location]:
-    if not benchmark and (parts := (folder / "predictions" / HELD_OUT).parts()):
-        return parts
+    for name in {None: (HELD_OUT, FREE), "quiz_free": (FREE,)}.get(benchmark, ()):
+        if parts := (folder / "predictions" / name).parts():
+            return parts
     scoring = manifest.models if isinstance(manifest, DecodingManifest) else manifest
     scored = scoring.benchmarks if isinstance(scoring, Scoring) else []
     asked = [each for each in scored if benchmark in (None, each.name)]

@@ -1,24 +1,27 @@
 """What each compared setting scored, read from a folder of predictions."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 from datagen.benchmarks.catalog import DOMAINS
 from datagen.errors import UserError
+from workflows.analysis import answers as free_answers
 from workflows.analysis import benchmarks, intervals, metrics
 from workflows.analysis import quiz as quiz_samples
+from workflows.analysis.answers import ANSWER_ACCURACY, QUIZ_FREE
 from workflows.analysis.benchmarks import MACRO_F1
 from workflows.analysis.intervals import Estimate, Sample
 from workflows.analysis.measures import ACCURACY, GENERAL_LOSS, Measure, Rows
 from workflows.analysis.quiz import Slice
 from workflows.analysis.settings import OF_THE_METHOD, PLAIN_MIXTURE, TEXT, is_base, label_of, without_seed
 from workflows.store import folders
-from workflows.store.kinds import MEAN, QUIZ, REPLIES, predictions_of
+from workflows.store.kinds import FINAL, FREE, FREE_REST, MEAN, QUIZ, predictions_of
 from workflows.store.location import Location
 from workflows.store.records import Metric, Scoring, TrainingManifest
 
+REPEATS = Measure(ACCURACY, part=("questions", free_answers.TRAINED))
 _TEXTLESS = ["id", "group", "choices", "answer", "picked", "correct"]
 
 
@@ -36,6 +39,8 @@ class Run:
     losses: list[float] = field(default_factory=list)
     tokens: int = 0  # that it trained on
     open_book: dict[Measure, Rows] = field(default_factory=dict)  # as `answers`, with passages before each question
+    free: dict[str, Rows] = field(default_factory=dict)  # free answers, by their metric
+    repeats: list[Mapping[str, Any]] = field(default_factory=list)  # with choices, and matching a training question
 
     @property
     def label(self) -> str:
@@ -55,6 +60,11 @@ class Result:
     @property
     def is_base(self) -> bool:
         return is_base(self.setting)
+
+    @property
+    def is_final(self) -> bool:
+        """Whether it is the picked setting, trained again on every passage."""
+        return bool(self.setting.get(FINAL))
 
     @property
     def label(self) -> str:
@@ -93,6 +103,10 @@ class Result:
         declared: dict[Measure, Sample] = {}
         for metric in self.runs[0].metrics:
             declared |= metrics.samples_of(metric, [run.rows(metric.evaluator) for run in self.runs])
+        for name in self.runs[0].free:
+            declared |= free_answers.samples_of(name, [run.free[name] for run in self.runs])
+        if self.runs[0].repeats:
+            declared[REPEATS] = benchmarks.accuracy([run.repeats for run in self.runs])
         return declared | means
 
     @cached_property
@@ -146,7 +160,7 @@ def predictions(folder: Location, evaluator: str, trial: str, expected: int, col
 def read_runs(folder: Location, scoring: Scoring, only: Collection[str] | None = None) -> list[Run]:
     """`only` names the evaluators to read, if not all."""
     counts, runs = scoring.counts, []
-    wanted = {QUIZ, REPLIES, *(each.evaluator for each in scoring.metrics)} & {*(counts if only is None else only)}
+    wanted = {QUIZ, *(each.evaluator for each in scoring.metrics)} & {*(counts if only is None else only)}
     for trial in scoring.trials:
         runs.append(run := Run(trial.name, trial.setting, trial.error, metrics=scoring.metrics))
         adapter = folder / "adapters" / run.name
@@ -157,13 +171,31 @@ def read_runs(folder: Location, scoring: Scoring, only: Collection[str] | None =
         if run.error:
             continue
         run.predictions = {name: predictions(folder, name, run.name, counts[name]) for name in sorted(wanted)}
-        for records, answers in ((scoring.benchmarks, run.answers), (scoring.open_book, run.open_book)):
-            for each in records:
-                name = predictions_of(each.name, each.shots, answers is run.open_book)
-                if only is None or name in only:
-                    rows = predictions(folder, name, run.name, counts[name], _TEXTLESS)
-                    answers[Measure(ACCURACY, each.name, each.shots)] = rows
+        _read_choices(run, folder, scoring, only)
+        for metric, names in _free_evaluators(scoring, run.setting).items():
+            read = (name for name in names if name in counts and (only is None or name in only))
+            if rows := [row for name in read for row in predictions(folder, name, run.name, counts[name])]:
+                run.free[metric] = rows
     return runs
+
+
+def _read_choices(run: Run, folder: Location, scoring: Scoring, only: Collection[str] | None) -> None:
+    repeats = {each for record in scoring.benchmarks for each in record.repeats}
+    for records, answers in ((scoring.benchmarks, run.answers), (scoring.open_book, run.open_book)):
+        for each in records:
+            name = predictions_of(each.name, each.shots, answers is run.open_book)
+            if each.free or (only is not None and name not in only):
+                continue
+            rows = predictions(folder, name, run.name, scoring.counts[name], _TEXTLESS)
+            if untrained := [row for row in rows if row["id"] not in repeats]:
+                answers[Measure(ACCURACY, each.name, each.shots)] = untrained
+            if answers is run.answers:
+                run.repeats += [row for row in rows if row["id"] in repeats]
+
+
+def _free_evaluators(scoring: Scoring, setting: dict[str, Any]) -> dict[str, list[str]]:
+    own = [predictions_of(each.name, each.shots) for each in scoring.benchmarks if each.free]
+    return {ANSWER_ACCURACY: own, QUIZ_FREE: [FREE, FREE_REST] if is_base(setting) or setting.get(FINAL) else [FREE]}
 
 
 def by_setting(runs: list[Run]) -> list[Result]:

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 from datagen.errors import UserError
 from datagen.options import Options, option, with_options
 from datagen.tasks.methods import Method
+from datagen.tasks.names import QUESTION
 from mdlm.coconut.config import ArmName, CurriculumConfig
 from mdlm.training.config import MethodConfig, MixtureConfig, TrainingConfig
 from workflows.configs.data import TaskOptions
@@ -72,8 +73,9 @@ class TrainingSweep(MethodConfig, TaskSweep):
     search: dict[str, Any] = _of_the_trials({}, "options for Optuna to choose: m=0..1 lr=1e-4..1e-2 lora_rank=8,16")
     search_trials: int = _of_the_trials(6, "settings that --search tries in all", low=1, high=1000)
     metric: str | None = _of_the_trials(
-        None, "picks the winner, such as quiz_recall or blank_loss (default: accuracy with a benchmark, else the quiz)"
+        None, "picks the winner, such as quiz_recall (default: right answers to a benchmark, else quiz_free)"
     )
+    final: bool = _of_the_trials(False, "then train the picked setting on every passage, held-out ones too")
     compares = "models"
     foreign = "is for decoding with a masked model; add --orders"
 
@@ -153,6 +155,13 @@ class SweepCommand(Options):
     def sweep(self) -> Sweep:
         kind = kind_of(vars(self))
         return kind(**{name: getattr(self, name) for name in names_of(kind)})
+
+
+def share_defaults(config: Options) -> dict[str, float]:
+    """A causal sweep that makes questions trains on them, with some replay, unless it names these shares."""
+    sweep = config.sweep if isinstance(config, SweepCommand) else None
+    makes_questions = isinstance(sweep, TrainingSweep) and QUESTION in sweep.tasks
+    return {"question_share": 0.8, "replay_share": 0.1} if makes_questions else {}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -31,6 +31,9 @@ class BenchmarkRecord:
     items: int
     family: str  # of the model that answered
     digest: str  # of the questions as they were asked
+    free: bool = False  # it has no choices
+    scored: int = 0  # of a free one: the questions that count in a verdict
+    repeats: tuple[str, ...] = ()  # of one with choices: the ids of rows that match a training question
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -189,6 +192,10 @@ class ModelsManifest(Scoring, ReportManifest):
     warnings: list[str] = field(default_factory=list)  # about the dataset
     japanese_warnings: list[str] = field(default_factory=list)
     base_too: list[str] = field(default_factory=list)  # the evaluators that also scored an adapter's base
+    passages: int = 0  # in the dataset, of both splits; 0 if that was not recorded
+    taught_passages: int = 0  # that the trials trained on
+    final_minutes: float | None = None  # that --final is expected to take
+    final: str | None = None  # the one of `trials` that trained the picked setting on every passage
 
 
 @dataclass(frozen=True, kw_only=True)

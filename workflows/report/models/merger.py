@@ -55,19 +55,21 @@ def merged(folders: Sequence[tuple[Location, ReportManifest]]) -> Content:
 
 def _read(name: str, folder: Location, manifest: ReportManifest) -> _Source:
     scoring = manifest.models if isinstance(manifest, DecodingManifest) else manifest
-    if not isinstance(scoring, Scoring) or not scoring.benchmarks:
+    if not isinstance(scoring, Scoring) or all(each.free for each in scoring.benchmarks):
         raise UserError(
-            f"{folder} has no benchmark, and runs are merged by their benchmarks unless all are decodings; "
+            f"{folder} has no benchmark with choices, and runs are merged by those unless all are decodings; "
             "score one with --benchmark, or leave it out"
         )
-    stored = {predictions_of(each.name, each.shots): each for each in scoring.benchmarks}
+    stored = {predictions_of(each.name, each.shots): each for each in scoring.benchmarks if not each.free}
     runs = read_runs(folder, scoring, only=stored)
     if not (trial := next((run.name for run in runs if not run.error), None)):
         raise UserError(f"no model of {folder} was scored; run the command that made it again")
     prompts = {}
     for evaluator, each in stored.items():
         rows = predictions(folder, evaluator, trial, scoring.counts[evaluator], ["id", "prompt"])
-        prompts[Measure(ACCURACY, each.name, each.shots)] = {row["id"]: row["prompt"] for row in rows}
+        prompts[Measure(ACCURACY, each.name, each.shots)] = {
+            row["id"]: row["prompt"] for row in rows if row["id"] not in each.repeats
+        }
     return _Source(name, manifest, scoring.benchmarks[0].family == "masked", runs, prompts)
 
 

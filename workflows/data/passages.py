@@ -1,8 +1,8 @@
 """A dataset's passages, and the set of them that a run trains on. Each function reads one part at a time.
 
 A passage's rank orders them in a way that no method or seed changes, and a set of n is the first n. Training passages
-come first, and among them those that serve every m, with both a blank and a continuation. The rest of the rank is the
-id, which is a digest and so a shuffle.
+come first, among them those with questions, and then those that serve every m, with both a blank and a continuation.
+The rest of the rank is the id, which is a digest and so a shuffle.
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from datagen.corpus.passages import SPLITS
 from datagen.quiz.items import Passage
-from datagen.tasks.names import BLANK, CONTINUATION
+from datagen.tasks.names import BLANK, CONTINUATION, QUESTION
 from workflows.data.dataset import Dataset
 from workflows.store.kinds import PASSAGES
 from workflows.store.location import Location
@@ -22,6 +22,7 @@ from workflows.store.location import Location
 Holds = Callable[[pa.Array], np.ndarray]  # a set of passages, as a test of their ranks
 RANKED_BY = ("passage_id", "tasks")
 _AFTER_EVERY_RANK = str(len(SPLITS))
+_GRADES = pa.array(list("210/.-"))  # each sorts before the last
 _BEFORE_THE_ID = 2  # characters of a rank
 
 
@@ -54,9 +55,13 @@ def among(ids: Iterable[str]) -> Holds:
 
 def ranks_of(passages: pa.Table, split: str = "train") -> pa.Array:
     ids, tasks = (passages[name].combine_chunks() for name in RANKED_BY)
-    is_mixed = pc.is_in(pc.list_flatten(tasks), pa.array([BLANK, CONTINUATION]))
-    given = np.bincount(np.asarray(pc.list_parent_indices(tasks).filter(is_mixed)), minlength=len(ids))
-    return pc.binary_join_element_wise(str(SPLITS.index(split)), pa.array(2 - given).cast(pa.string()), ids, "")
+
+    def given(*kinds: str) -> np.ndarray:
+        is_one = pc.is_in(pc.list_flatten(tasks), pa.array(kinds))
+        return np.bincount(np.asarray(pc.list_parent_indices(tasks).filter(is_one)), minlength=len(ids))
+
+    grades = _GRADES.take(3 * given(QUESTION) + given(BLANK, CONTINUATION))
+    return pc.binary_join_element_wise(str(SPLITS.index(split)), grades, ids, "")
 
 
 def count(dataset: Dataset, split: str = "train", holds: Holds | None = None) -> int:

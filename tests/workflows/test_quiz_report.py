@@ -176,7 +176,8 @@ LEARNED = {
 def test_recall_picks_where_it_is_named_and_the_verdict_claims_only_wording(tmp_path, capsys):
     report = Report(tmp_path, stored(tmp_path, LEARNED))
     assert report.headline == (
-        "Use plain text training: it recalls the wording of your documents. It got worse at general English. "
+        "Use plain text training to recall the wording of your documents, which is less than answering about them. "
+        "It got worse at general English. "
         "It was taught 96 of the 300 passages (32%)."
     )
     best = report.best

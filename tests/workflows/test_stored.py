@@ -11,6 +11,7 @@ import pytest
 
 from tests.workflows.helpers import STORED, anaume, figures, headlines, read_json, times
 from workflows import api
+from workflows.store.folders import manifest_of
 from workflows.store.location import Location
 from workflows.store.records import FORMAT_VERSION, MANIFESTS
 
@@ -63,13 +64,12 @@ def test_its_report_is_made_again_with_the_same_figures_and_winner(opened, relea
     assert "── " in api.show(name)
 
 
-def test_a_sweep_that_recall_of_wording_decided_now_recommends_nothing(opened, capsys):
-    manifest = opened(WHOLE[-1]) / "sweep/manifest.json"
-    changes = {"metric": "quiz", "benchmarks": [], "open_book": []}
-    manifest.write_text(json.dumps(read_json(manifest) | changes), "utf-8")
-    anaume("report", "sweep")
-    assert "No winner is named: no model was asked to answer a question." in capsys.readouterr().out
-    assert not manifest.with_name("best.json").exists()
+@pytest.mark.parametrize("metric", ["quiz_recall", "quiz_asked"])
+def test_a_sweep_that_the_quiz_decided_keeps_the_format_that_picked_its_winner(opened, metric):
+    folder = opened(WHOLE[0]) / "sweep"
+    for name, value in {"manifest.json": "quiz", "best.json": metric}.items():
+        (folder / name).write_text(json.dumps(read_json(folder / name) | {"metric": value}), "utf-8")
+    assert manifest_of(Location.of(str(folder))).metric == metric
 
 
 def test_a_report_on_read_only_storage_is_printed(opened, monkeypatch, capsys):

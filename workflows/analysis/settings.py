@@ -11,7 +11,7 @@ TEXT = "text"  # the method that is the control
 PLAIN_MIXTURE = asdict(MixtureConfig())
 # What a trial of plain text has no use for.
 OF_THE_METHOD = {"method", "m", "text_share", "prompt_loss", *PLAIN_MIXTURE}
-_UNSAID = PLAIN_MIXTURE | {"method": "blanks", "text_share": 0, "prompt_loss": False, "tokens": None}
+_UNSAID = PLAIN_MIXTURE | {"method": "blanks", "text_share": 0, "replay_share": 0, "prompt_loss": False, "tokens": None}
 
 
 def without_seed(setting: Mapping[str, Any]) -> dict[str, Any]:

@@ -25,7 +25,9 @@ def run_of(folder: Location) -> RunRecord | None:
 def manifest_of(folder: Location) -> Manifest | None:
     """None if the folder is unfinished, or anaume did not write it."""
     stored = _read(folder, MANIFEST)
-    return _typed(MANIFESTS[stored["kind"]], migration.manifest, stored, folder / MANIFEST) if stored else None
+    best = folder / "best.json"
+    migrate = functools.partial(migration.manifest, best=lambda: best.read_json() if best.is_file() else {})
+    return _typed(MANIFESTS[stored["kind"]], migrate, stored, folder / MANIFEST) if stored else None
 
 
 def read_manifest(folder: Location, record: type[ManifestT], *kinds: str) -> ManifestT:

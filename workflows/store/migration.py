@@ -1,6 +1,7 @@
 """All that anaume knows about format 1. Its records are migrated in memory, so a stored folder is never changed."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 import pyarrow as pa
@@ -32,9 +33,10 @@ def run(stored: Stored) -> Stored:
     return {"text_rules": 1} | stored | own
 
 
-def manifest(stored: Stored) -> Stored:
-    if stored.get("metric") == "quiz":  # the default once let recall of wording pick; such a sweep has no free answers
-        stored = stored | {"metric": None}
+def manifest(stored: Stored, best: Callable[[], Stored]) -> Stored:
+    """`best` reads the folder's best.json, which is empty if there is none."""
+    if stored.get("metric") == "quiz":  # either of its formats could pick, and the folder keeps its winner
+        stored = stored | {"metric": best().get("metric", "quiz_recall")}
     if stored["format_version"] > 1:
         return stored
     stored = {"tokenizer": {}} | stored | {"format_version": 2}

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 
 from datagen.errors import UserError
+from datagen.tasks.names import QUESTION
 from workflows.configs.sweeps import TaskSweep
 from workflows.data import passages
 from workflows.data.dataset import Dataset
@@ -96,11 +97,10 @@ def _offered(dataset: Dataset, config: TaskSweep, short: Sequence[Trial]) -> tup
     spare = spare_for_control(dataset, every) if config.quiz_passages else 0
     wanted = min(every - spare, config.passages or every)
     most = [each.config.steps_for(every, _FEWEST_TOKENS) * each.config.batch_size for each in short]
-    counts = dataset.manifest.counts
-    if not config.passages and counts.get("train_question") and any(each.config.question_share for each in short):
-        asking = [each.config for each in short if each.config.question_share]
-        examples = min(each.steps_for(every, _FEWEST_TOKENS) * each.batch_size for each in asking)
-        most.append(max(2 * examples * every // counts["train_question"], 2 * _FEWEST_TAUGHT))
+    questions = dataset.manifest.counts.get(f"train_{QUESTION}")
+    asking = [size for size, each in zip(most, short, strict=True) if each.config.mixture.weights.get(QUESTION)]
+    if questions and asking and not config.passages:  # so that far too many are not tokenized
+        most.append(max(min(asking) * every // questions, _FEWEST_TAUGHT))
     return wanted, passages.set_of(dataset, min([wanted, *most]))
 
 

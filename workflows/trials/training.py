@@ -25,6 +25,7 @@ _DEFAULT_M = (0.0, 0.5, 1.0)
 _OF_THE_LOOP = [each.name for each in fields(TrainingConfig) if each.metadata["affects_result"]]
 SWEPT = ("m", "method", *names_of(MixtureConfig), *names_of(MethodConfig), *_OF_THE_LOOP)
 _PLAIN = {"method": TrainCommand.method} | asdict(MixtureConfig()) | asdict(MethodConfig())
+_BACKGROUND = {"question_share", "replay_share"}  # in a name only where they differ from the sweep's
 _SWEPT_OF_COCONUT = ("arm", *names_of(CurriculumConfig), *_OF_THE_LOOP)
 
 
@@ -118,7 +119,7 @@ def make_trial(config: Sweep, setting: dict[str, Any]) -> Trial:
     train = flags.convert(config, TrainCommand, **own | setting | {name: (_PLAIN | own)[name] for name in ignored})
     values = {name: getattr(train, name) for name in swept if name not in ignored}
     # Else a schedule from 0 to 1 that all trials share would be called m=0.
-    named = {swept[0], *(name for name, plain in _PLAIN.items() if getattr(train, name) != plain)}
+    named = {swept[0], *(name for name, plain in _PLAIN.items() if getattr(train, name) != plain)} - _BACKGROUND
     usual = _PLAIN | {name: getattr(config, name) for name in swept if hasattr(config, name) and name != "method"}
     changes = {name: value for name, value in values.items() if name in named or value != usual[name]}
     for share, task in SHARES.items():

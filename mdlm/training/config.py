@@ -80,10 +80,13 @@ class TrainingConfig(Seeded):
     )
     tokens: int | None = option(None, help="tokens to train on, prompts included, in place of --epochs", low=1)
     batch_size: int = option(32, help="examples in a step, over all workers", low=1)
-    lr: float = option(2e-4, help="peak learning rate of AdamW (default: 0.0002; planner: 0.003)", low=0)
-    lr_decay: Literal["cosine", "none"] = option("cosine", help="after the warm-up (default: cosine; none for coconut)")
+    lr: float = option(2e-4, help="peak learning rate (default: 0.0002; planner: 0.003)", low=0)
+    lr_decay: Literal["cosine", "late", "none"] = option(
+        "cosine", help="after the warm-up; late waits for 0.6 of the run (default: cosine; none for coconut)"
+    )
+    optimizer: Literal["adamw", "muon"] = option("adamw", help="sft: muon is for LoRA, and wants a higher --lr")
     warmup: float = option(0.03, help="share of the steps in which the rate rises", low=0, high=1)
-    weight_decay: float = option(0.0, help="AdamW's weight decay (default: 0; planner: 0.01)", low=0)
+    weight_decay: float = option(0.0, help="decoupled weight decay (default: 0; planner: 0.01)", low=0)
     max_grad_norm: float = option(1.0, help="gradient clipping; 0 turns it off", low=0)
     max_tokens: int = option(1024, help="longer examples are dropped and counted", low=2)
     lora_rank: int = option(16, help="LoRA's rank", low=1)
@@ -113,6 +116,8 @@ class TrainingConfig(Seeded):
         super().__post_init__()
         if len(given := [name for name in ("examples", "epochs", "tokens") if getattr(self, name)]) > 1:
             raise UserError(f"'{given[0]}' and '{given[1]}' both set the length of training; keep one")
+        if self.shard and self.optimizer == "muon":
+            raise UserError("--optimizer muon needs each matrix whole; with --shard, use --optimizer adamw")
         if not self.lora_targets:
             raise UserError("--lora-targets needs at least one layer")
 

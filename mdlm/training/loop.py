@@ -10,7 +10,7 @@ import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs
 from accelerate.utils import broadcast_object_list
 from torch.distributed.fsdp import FSDPModule
-from transformers import get_cosine_schedule_with_warmup
+from transformers import get_cosine_schedule_with_warmup, get_wsd_schedule
 
 from datagen import keyed
 from datagen.errors import UserError
@@ -22,6 +22,7 @@ from mdlm.training.state import Step, TrainState
 
 # float16's small gradients vanish unless the loss is scaled up, and its large ones overflow if it is scaled too far.
 _FIRST_SCALE, _STEPS_TO_DOUBLE = 2.0**12, 200
+_LATE_DECAY = 0.4  # of the steps
 
 
 class Objective(torch.nn.Module):
@@ -76,8 +77,7 @@ def train(
     """Take the steps that are left, one by one. `batch_at(step)` is the global batch, the same on every worker."""
     state = state or TrainState(objective, config)
     parameters, done = list(state.weights.values()), len(state.steps)
-    waves = 0.5 if config.lr_decay == "cosine" else 0
-    schedule = get_cosine_schedule_with_warmup(state.optimizer, int(config.warmup * steps), steps, waves, done - 1)
+    schedule = _schedule(state.optimizer, config, steps, done)
     optimizer, is_sharded = state.optimizer, isinstance(objective.train(), FSDPModule)
     wrapped = accelerator.autocast()(objective) if is_sharded else accelerator.prepare_model(objective)
     is_fp16 = any(each.dtype == torch.float16 for each in objective.parameters())
@@ -124,6 +124,15 @@ def train(
         figures |= {"loss_scale": scale} if is_fp16 else {}
         state.steps.append(figures | _agreed(objective.end_step(), accelerator))
         yield state.steps[-1]
+
+
+def _schedule(optimizer: torch.optim.Optimizer, config: TrainingConfig, steps: int, done: int) -> Any:
+    warmup = int(config.warmup * steps)
+    if config.lr_decay == "late":
+        decay = min(math.ceil(_LATE_DECAY * steps), steps - warmup)
+        return get_wsd_schedule(optimizer, warmup, decay, steps, decay_type="linear", last_epoch=done - 1)
+    waves = 0.5 if config.lr_decay == "cosine" else 0
+    return get_cosine_schedule_with_warmup(optimizer, warmup, steps, waves, done - 1)
 
 
 def _loss_scale(history: Sequence[Step]) -> float:

@@ -8,9 +8,11 @@ import torch
 from safetensors import safe_open
 
 from mdlm.training.config import TrainingConfig
+from mdlm.training.muon import Muon
 from mdlm.training.sharding import sliced_like, whole
 
 Step = dict[str, Any]  # step, loss, grad_norm, lr, tokens, and whatever figures the objective adds
+_OPTIMIZER_STATE = ("step", "exp_avg", "exp_avg_sq", "momentum")  # AdamW's three, and Muon's one
 
 
 class TrainState:
@@ -18,7 +20,8 @@ class TrainState:
         self.weights = {name: each for name, each in objective.named_parameters() if each.requires_grad}
         # With initial_lr, a schedule can start at any step.
         group = {"params": list(self.weights.values()), "initial_lr": config.lr}
-        self.optimizer = torch.optim.AdamW([group], lr=config.lr, weight_decay=config.weight_decay)
+        kind = Muon if config.optimizer == "muon" else torch.optim.AdamW
+        self.optimizer = kind([group], lr=config.lr, weight_decay=config.weight_decay)
         self.steps: list[Step] = []
 
     @torch.no_grad()
@@ -39,10 +42,10 @@ class TrainState:
             keys, moments = set(stored.keys()), {}
             for index, (name, weight) in enumerate(self.weights.items()):
                 weight.copy_(sliced_like(stored.get_tensor(f"weight/{name}"), weight))
-                if f"step/{name}" in keys:  # a weight that never had a gradient has no moments
+                # A weight that never had a gradient has no moments.
+                if kinds := [kind for kind in _OPTIMIZER_STATE if f"{kind}/{name}" in keys]:
                     moments[index] = {
-                        kind: sliced_like(stored.get_tensor(f"{kind}/{name}").clone(), weight)
-                        for kind in ("step", "exp_avg", "exp_avg_sq")
+                        kind: sliced_like(stored.get_tensor(f"{kind}/{name}").clone(), weight) for kind in kinds
                     }
             self.steps = json.loads(stored.get_tensor("steps").numpy().tobytes())
         self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})

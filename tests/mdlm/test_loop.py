@@ -13,6 +13,7 @@ from mdlm.training import loop
 from mdlm.training.config import MixtureConfig, TrainingConfig
 from mdlm.training.keys import RowKey
 from mdlm.training.mixture import Mixture
+from mdlm.training.muon import MOMENTUM, Muon, orthogonalized
 from mdlm.training.state import TrainState
 from tests import tiny
 from tests.mdlm import plain
@@ -74,6 +75,38 @@ def test_the_rate_warms_up_and_decays():
     assert rates == pytest.approx([0, 0.005, 0.01, 0.005])
 
 
+def test_a_late_decay_holds_the_rate_and_then_falls_evenly():
+    steps = train(adapted(), lambda _: EXAMPLES[:1], 10, lr=0.04, warmup=0.1, lr_decay="late")
+    assert [step["lr"] for step in steps] == pytest.approx([0, *[0.04] * 6, 0.03, 0.02, 0.01])
+
+
+def test_muon_takes_the_steps_of_torchs_own():
+    torch.manual_seed(0)
+    ours = [torch.zeros(shape, requires_grad=True) for shape in [(8, 96), (96, 8), (8, 96)]]
+    theirs = [torch.zeros_like(each, requires_grad=True) for each in ours]
+    optimizers = (
+        Muon([{"params": ours}], lr=0.1, weight_decay=0.5),
+        torch.optim.Muon(theirs, lr=0.1, weight_decay=0.5, momentum=MOMENTUM, adjust_lr_fn="match_rms_adamw"),
+    )
+    for _ in range(4):
+        for one, other in zip(ours, theirs, strict=True):
+            one.grad = torch.randn_like(one)
+            other.grad = one.grad.clone()
+        for each in optimizers:
+            each.step()
+    for one, other in zip(ours, theirs, strict=True):
+        assert (one - other).norm() < 0.05 * other.norm()  # torch rounds to bfloat16
+
+
+def test_muon_evens_out_an_update_that_lies_mostly_in_one_direction():
+    torch.manual_seed(0)
+    left, right = (torch.linalg.qr(torch.randn(size, 8))[0] for size in (8, 96))
+    skewed = left @ torch.diag(torch.logspace(0, -2, 8)) @ right.T
+    evened, still = orthogonalized(torch.stack([skewed, 0 * skewed]))
+    assert (left.T @ evened @ right).diagonal().tolist() == pytest.approx([1] * 8, abs=0.35)
+    assert not still.any()
+
+
 def test_divergence_stops_the_run_and_names_the_mend():
     with pytest.raises(UserError, match=r"diverged.*--lr"):
         train(adapted(), lambda _: EXAMPLES[:2], 5, lr=1e30)
@@ -85,8 +118,9 @@ def test_a_worker_that_would_train_alone_is_an_error():
 
 
 @pytest.mark.parametrize("done", [1, 3, 6], ids=["in the warm-up", "in the decay", "at the end"])
-def test_a_restored_state_goes_on_as_if_never_stopped(done, tmp_path):
-    config = TrainingConfig(lr=0.02, warmup=0.4, weight_decay=0.1)
+@pytest.mark.parametrize("options", [{}, {"optimizer": "muon", "lr_decay": "late"}], ids=["adamw", "muon"])
+def test_a_restored_state_goes_on_as_if_never_stopped(done, options, tmp_path):
+    config = TrainingConfig(lr=0.02, warmup=0.4, weight_decay=0.1, **options)
 
     def start():
         objective = CompletionLoss(add_lora(tiny.model(), ["qkv", "head"], rank=4, alpha=8, dropout=0.3))

@@ -35,7 +35,7 @@ class ObjectiveSpec(NamedTuple):
 
 OBJECTIVES: dict[str, ObjectiveSpec] = {
     "sft": ObjectiveSpec(
-        "causal", ("tasks", "problems"), "models", (*_MIXTURE, "method", *names_of(MethodConfig), "tokens")
+        "causal", ("tasks", "problems"), "models", (*_MIXTURE, "method", *names_of(MethodConfig), "tokens", "optimizer")
     ),
     "diffusion": ObjectiveSpec(
         "masked",

@@ -1,17 +1,21 @@
-# What `anaume demo` runs: plain text against two values of m, on the bundled, model-written handbook.
+# What `anaume demo` runs: ten passages of the bundled, model-written handbook, taught at two values of m.
 model: HuggingFaceTB/SmolLM2-135M-Instruct
-method: [no-hints, text]
 m: [0.5, 1]
-text_share: 0.7
-passages: 24
-tokens: 8000
+passages: 10
+tokens: 60000
+questions: 12
+question_share: 0.78
+replay_share: 0.1
 draws: 4
-max_blanks: 2
-batch_size: 2
-lr: 0.002
+max_blanks: 1
+validation_share: 0
+batch_size: 4
+optimizer: muon
+lr: 0.003
+lr_decay: late
 lora_targets: [all-linear]
-validation_share: 0.1
-limit: 1
+lora_rank: 32
+lora_alpha: 32
+quiz_passages: 0
 cpus_per_worker: 1
 cpu_bf16: true
-pack_tokens: 256

@@ -1,19 +1,21 @@
-# Did it learn? Plain text against blanks on 44 passages of your corpus, sized for 2 cores. Add --corpus and --out.
+# Teach about 700 characters of your corpus at two values of m, sized for 2 cores. Add --corpus and --out.
 model: HuggingFaceTB/SmolLM2-135M-Instruct
-method: [no-hints, text]
-m: 1
-text_share: 0.7
-passages: 44
-tokens: 36000
+m: [0.5, 1]
+tokens: 100000
+questions: 12
+question_share: 0.78
+replay_share: 0.1
 draws: 4
-max_blanks: 2
+max_blanks: 1
 max_chars: 150
-validation_share: 0.1
-batch_size: 2
-lr: 0.002
+validation_share: 0
+batch_size: 4
+optimizer: muon
+lr: 0.003
+lr_decay: late
 lora_targets: [all-linear]
-quiz_passages: 44
-limit: 1
+lora_rank: 32
+lora_alpha: 32
+quiz_passages: 0
 cpus_per_worker: 1
 cpu_bf16: true
-pack_tokens: 256

@@ -1,15 +1,19 @@
-# Did it learn? A small model that knows Japanese, on 100 passages; never run. Add --corpus and --out.
+# Teach a few pages to a small model that knows Japanese, at two values of m; never run. Add --corpus and --out.
 model: Qwen/Qwen3-0.6B
-method: [blanks, text]
-m: 1
-text_share: 0.7
-passages: 100
-tokens: 80000
+m: [0.5, 1]
+tokens: 150000
+questions: 12
+question_share: 0.78
+replay_share: 0.1
 draws: 4
 max_blanks: 2
 max_chars: 200
-batch_size: 4
-lr: 0.0005
+validation_share: 0
+batch_size: 8
+optimizer: muon
+lr: 0.001
+lr_decay: late
 lora_targets: [all-linear]
-limit: 8
-pack_tokens: 256
+lora_rank: 32
+lora_alpha: 32
+quiz_passages: 0

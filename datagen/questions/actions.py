@@ -1,12 +1,13 @@
 """The facts of a clause with a verb: who does what, where, when and how much."""
 
+import re
 from collections.abc import Iterator
 
 from datagen.questions.answers import Answer, answers_in
 from datagen.questions.clauses import Clause, is_specific, is_topic, terms_of
 from datagen.questions.cues import cues_for
 from datagen.questions.facts import Fact, Gap, Sentence
-from datagen.questions.lexicon import PERSON, POINTER
+from datagen.questions.lexicon import MONEY, POINTER
 from datagen.questions.phrases import Phrase, Role
 from datagen.questions.question_words import Asking, is_a_time
 
@@ -14,6 +15,7 @@ _MOST_BEFORE, _MOST_AFTER = 12, 18  # characters of the question word's own phra
 _CORE = ("は", "が", "を", "とは", "だけを", "だけが")
 _OBLIQUE = ("に", "で", "へ", "から", "まで", "には", "では", "までに", "")
 _NEEDS_ITS_NOUN = ("なる", "する", "ある", "よる", "かける", "基づく", "当たる", "あたる", "すぎる")  # with に
+_IDIOM = re.compile("供する|任ずる|報いる")  # with に
 
 
 def facts_of(sentence: Sentence, clause: Clause) -> Iterator[Fact]:
@@ -23,11 +25,32 @@ def facts_of(sentence: Sentence, clause: Clause) -> Iterator[Fact]:
         if argument.particle == "を" and clause.predicate.verb == "する" and not is_specific(argument):
             continue
         for answer in answers_in(sentence, argument):
+            if not _can_be_asked(sentence, clause, argument, answer):
+                continue
             if not (gap := _gap(sentence, clause, argument, answer)):
                 continue
             said = frozenset(term for term in terms_of(argument.subtree()) if term in gap.before or term in gap.after)
-            if cues := cues_for(sentence, clause, argument, said, len(gap.before + gap.after + clause.predicate.plain)):
+            used = len(gap.before + gap.after + clause.predicate.plain)
+            is_telling = answer.phrase is argument and answer.asking.words[0] != "何" and clause.predicate.is_an_act
+            if cues := cues_for(sentence, clause, argument, said, used, is_telling):
                 yield Fact(answer.text, _asking(answer, gap), gap, clause.predicate, cues, answer.start)
+
+
+def _can_be_asked(sentence: Sentence, clause: Clause, argument: Phrase, answer: Answer) -> bool:
+    """False where a question word in its place would be misread, or lost."""
+    particle, predicate = argument.particle, clause.predicate
+    if answer.is_amount:
+        return True
+    if answer.phrase is not argument:
+        verbs = [each for each in argument.subtree() if each.is_predicate and each.start > answer.start]
+        return len(verbs) < 2 and not (verbs and verbs[0].words[0].base == "なる")
+    if particle == "と":
+        return not (sentence.is_strict and predicate.verb in ("する", "なる", "みなす"))
+    if particle in ("で", "では") and predicate.is_negative:  # 何で受け付けない asks why
+        return answer.asking.words[0] != "何"
+    if particle in ("まで", "につき", "のみで") or argument.name.endswith("中"):
+        return answer.asking.words[0] != "何"
+    return particle != "に" or not _IDIOM.fullmatch(predicate.verb)
 
 
 def _gap(sentence: Sentence, clause: Clause, argument: Phrase, answer: Answer) -> Gap | None:
@@ -40,6 +63,9 @@ def _gap(sentence: Sentence, clause: Clause, argument: Phrase, answer: Answer) -
     if len(after) > _MOST_AFTER or POINTER.search(f"{before} {after}"):
         return None
     particle, case = argument.particle, clause.case_of(argument)
+    case = "で" if case == "にて" else case
+    if answer.is_amount and case == "を" and MONEY.search(before):  # 費用500円を is asked as 費用をいくら
+        return Gap(before + "を", after, "", "", 2 * len(clause.arguments), False)
     if argument.has_comma and not is_topic(argument) and (argument.is_predicate or not particle):
         particle = case = particle + "、"
     return Gap(before, after, particle, case, 2 * clause.arguments.index(argument), _can_end(clause, argument, answer))
@@ -56,7 +82,7 @@ def _can_end(clause: Clause, argument: Phrase, answer: Answer) -> bool:
     if particle not in _OBLIQUE:
         return False
     if answer.phrase is not argument:
-        return bool(PERSON.search(argument.name)) and particle in ("に", "には")
+        return False
     if answer.is_amount:
         return is_a_time(answer.text)
     is_bound = particle == "に" and clause.predicate.verb in _NEEDS_ITS_NOUN and "どこ" not in answer.asking.words
@@ -67,6 +93,10 @@ def _asking(answer: Answer, gap: Gap) -> Asking:
     words, kinds = answer.asking
     if answer.is_amount and (gap.particle in ("", "を") or gap.before or gap.after):
         words = tuple(each for each in words if each != "どれくらい") or words
+    if gap.case == "までに":
+        kinds = ("期限",)
     if kinds == ("人",) and gap.case != "が":
         kinds = ("相手",) if gap.case in ("に", "へ") else ()
+    if gap.case == "で" and words[0] == "何" and "検査" in kinds:
+        words = words[1:]
     return Asking(words, kinds)

@@ -12,9 +12,10 @@ from datagen.questions.question_words import Asking, for_amount, for_noun
 from datagen.questions.tokens import AMOUNT
 
 _LONGEST_PHRASE, _LONGEST_TERM = 14, 28
-_NO_TERM = re.compile("[ぁ-ん]+|.*(?:ごと|済み|なし|あり|由来)")
+_NO_TERM = re.compile("[ぁ-ん]+|.*(?:ごと|済み|なし|あり|由来|両方|双方)")
+_MANNER = re.compile("無料|有料|無償|有償|代理|単独|共同|連名")  # with で, which 何で does not ask for
 _PER = re.compile("[1１一][年月週日]間?に[0-9０-９]")  # 1年に5回
-_HAS_OTHERS = re.compile("[もや]|ほど|さえ|しか")  # such a particle says that there are other answers
+_HAS_OTHERS = re.compile("[もや]|.+も$|ほど|さえ|しか")  # such a particle says that there are other answers
 _NO_END_OF_A_TERM = ("形状詞", "接尾辞,形状詞的", "名詞,数詞", "接頭辞", "代名詞")
 
 
@@ -62,10 +63,14 @@ def _term(sentence: Sentence, phrase: Phrase, is_root: bool) -> Iterator[Answer]
         return
     if (phrase.is_predicate and phrase.role is not Role.MAIN) or _HAS_OTHERS.match(phrase.particle):
         return
+    if (phrase.particle == "で" and _MANNER.fullmatch(name)) or (not is_root and _is_named_by_its_head(phrase)):
+        return
     start = _start(phrase)
     if sentence.is_strict and start is not None:  # there it is the only answer with all that modifies it
         start = noun_phrase(phrase)[0].start
     if start is None or not 2 <= last.end - start <= _LONGEST_TERM or POINTER.search(sentence.text, start, last.end):
+        return
+    if "して" in sentence.text[start : last.end].replace("として", ""):  # such a clause goes with the main verb
         return
     words, kinds = for_noun(phrase.noun, "に" if phrase.is_circumstance else phrase.particle)
     is_a_list = any(each.role is Role.CONJUNCT for each in noun_phrase(phrase) if each.start >= start)
@@ -74,6 +79,12 @@ def _term(sentence: Sentence, phrase: Phrase, is_root: bool) -> Iterator[Answer]
     elif not is_root:  # 何の前 is natural, and どんな出張の前 is not
         words = tuple(each for each in words if not each.startswith("どんな"))
     yield Answer(unquoted(sentence.text[start : last.end]), start, last.end, Asking(words, kinds), phrase)
+
+
+def _is_named_by_its_head(phrase: Phrase) -> bool:
+    """合言葉 in 合言葉のオルテミ."""
+    names = phrase.head.noun if phrase.head and phrase.particle == "の" else []
+    return len(names) == 1 and names[0].is_a("名詞,固有名詞") and not phrase.noun[-1].is_a("名詞,固有名詞")
 
 
 def _start(phrase: Phrase) -> int | None:

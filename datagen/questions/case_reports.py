@@ -18,9 +18,11 @@ _ACADEMIC = re.compile("[ぁ-ん]，|[Ａ-Ｚａ-ｚ]{2}|[Ａ-Ｚ]氏|考えら�
 _PAST = re.compile("た[。．，、がたの]")
 _SEVERAL = re.compile("症例[0-9０-９]|(?:[2-9２-９]|[0-9０-９]{2})症?例")
 _ILLNESS = re.compile(
-    "([一-鿿ァ-ヺーＡ-ＺA-Z]{2,14}(?:癌|炎|[^発]症|腫|[一-鿿]腫瘍|病|症候群|梗塞|脈瘤))(?=[とのをにで])"
+    "([一-鿿ァ-ヺーＡ-ＺA-Z]{2,14}(?:癌|炎|[^発]症|腫|[一-鿿]腫瘍|病|症候群|梗塞|脈瘤|骨折|不全|結石|膿瘍|潰瘍|ヘルニア|イレウス))(?=[とのをにで])"
 )
 _BEFORE_AN_ILLNESS = re.compile("^.*(?:今回|以上|以前|[年月日][前後]?|[術加療]後|結果)")
+_MISREAD = re.compile("[1１][gｇ][A-ZＡ-Ｚ]|[1１][UＵ]")  # IgG and IU, as scanned pages often have them
+_TEST = re.compile("[A-ZＡ-Ｚ]{2,}|内視鏡|超音波|エコー|造影")
 _PARTICLES = (
     "は",
     "が",
@@ -64,7 +66,16 @@ def events(phrases: list[Phrase]) -> Iterator[Clause]:
     for clause in _written_out(phrases):
         particles = {each.particle for each in clause.arguments}
         is_whole = "を" in particles or not clause.predicate.takes_an_object or clause.predicate.verb == "診断する"
-        if clause.predicate.is_past and is_whole and not clause.predicate.is_negative:
+        is_garbled = "を" in particles and (
+            clause.predicate.verb == "される" or "が" in particles
+        )  # 運動が阻害をされた
+        if (
+            clause.predicate.is_past
+            and is_whole
+            and not clause.predicate.is_negative
+            and not is_garbled
+            and clause.predicate.base != "ない"
+        ):
             yield clause
 
 
@@ -91,17 +102,30 @@ def _is_simple(argument: Phrase) -> bool:
     *inner, _ = members = argument.subtree()
     if argument.role is not Role.ARGUMENT or argument.end - argument.first > _LONGEST_PHRASE:
         return False
-    if any(each.has_comma or each.role is Role.ADVERB for each in inner):
+    if any(each.has_comma or each.role is Role.ADVERB or (each.is_amount and each.particle == "と") for each in inner):
         return False
     is_run_on = any(word.text in ("後", "時", "前", "中") for each in members for word in each.noun[:-1])
     return argument.particle in _PARTICLES and not is_run_on
 
 
-def is_worth_asking(fact: Fact) -> bool:
+def is_worth_asking(fact: Fact, passage: str) -> bool:
     """A finding, a treatment, a test or a number. A site or a manner has no question word that the rules can pick."""
-    is_amount = fact.answer[0].isdigit() and fact.gap.after[:1] in ("", "の")
+    is_amount = fact.answer[0].isdigit() and fact.gap.after[:1] in ("", "の") and not re.search("[のと]", fact.answer)
     is_a_test = fact.gap.particle in ("で", "にて", "では") and fact.asking.kinds[:1] == ("検査",)
     is_core = fact.gap.particle in ("を", "が", "と") and len(fact.answer) > 2
-    if "どんな" in "".join(fact.asking.words) and fact.gap.particle == "と":  # 入院となった
+    if fact.gap.particle == "と" and fact.predicate and not fact.predicate.verb.startswith("診断"):  # 入院となった
+        return False
+    subject = fact.cues[0].subject
+    if subject and subject.name.partition("の")[0] in fact.answer:  # the illness that names the case
+        return False
+    if is_amount and _MISREAD.search(fact.answer):
+        return False
+    if is_core and not is_amount and not _is_one_occasion(fact, passage):
         return False
     return not fact.gap.before and (is_amount or is_a_test or is_core)
+
+
+def _is_one_occasion(fact: Fact, passage: str) -> bool:
+    """A test or a site that the passage names again has other findings too, and a bare verb has many."""
+    marks = [(_TEST.findall(term) or [term])[-1] for part in fact.cues[0].parts for term in part.terms]
+    return any(passage.count(each) == 1 for each in marks)

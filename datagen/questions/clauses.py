@@ -40,6 +40,8 @@ class Clause(NamedTuple):
         particle = argument.particle
         if argument.is_predicate:
             return None if particle.endswith("は") else particle
+        if particle == "でも":
+            return particle
         if particle not in ("は", "も", "とは"):
             return particle.removesuffix("は").removesuffix("も")
         if argument.is_circumstance:

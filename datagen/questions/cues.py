@@ -12,14 +12,19 @@ from datagen.questions.phrases import Phrase, Role
 _MOST_CHOICES, _MOST_CUES = 200, 6
 _SHORT_PHRASE, _TRIMMED_PHRASE = 11, 18
 _SLACK = 14  # characters by which a cue may be longer than the shortest
+_LIMIT = re.compile("(?:以[上下]の|未満の|を)$")  # 10万円を超える, which a phrase must keep
 _FORMULA = re.compile(".{1,6}令で定めるところにより|第.*の規定により|遅滞なく|あらかじめ|速やかに|直ちに|いつでも")
 
 
 def cues_for(
-    sentence: Sentence, clause: Clause, asked: Phrase | None, said: frozenset[str], used: int
+    sentence: Sentence, clause: Clause, asked: Phrase | None, said: frozenset[str], used: int, is_telling: bool = False
 ) -> tuple[Cue, ...]:
-    """The shortest few, for a gap in the argument `asked`. The gap has the terms `said`, and `used` characters."""
-    choices = [_choices(sentence, clause, each) for each in clause.arguments if each is not asked]
+    """The shortest few, for a gap in the argument `asked`. The gap has the terms `said`, and `used` characters.
+
+    A question word such as 何日以内 or どこ `is_telling`: with the subject and the verb, it needs no other fact.
+    """
+    is_telling = is_telling and not sentence.is_strict
+    choices = [_choices(sentence, clause, each, is_telling) for each in clause.arguments if each is not asked]
     kept = [tuple(filter(None, each)) for each in itertools.islice(itertools.product(*choices), _MOST_CHOICES)]
     terms = {parts: said | Cue(parts).terms for parts in kept if Cue(parts).length + used <= sentence.room}
     weights = {parts: sum(map(len, each)) for parts, each in terms.items()}
@@ -35,7 +40,13 @@ def cues_for(
     named = (
         _named(sentence, parts, terms[parts], weight + verb) for parts, weight in weights.items() if weight >= least
     )
-    cues = sorted(itertools.chain(*named), key=lambda cue: cue.length)
+    bare = (
+        _once(Cue(parts, subject))
+        for parts, weight in weights.items()
+        if is_telling and (weight < least or weight + verb < 2) and (parts or _needs_no_part(clause))
+        for subject in sentence.subjects or ([None] if weight > max(sentence.enough, 2) else [])
+    )
+    cues = sorted(dict.fromkeys(itertools.chain(*named, bare)), key=lambda cue: cue.length)
     if not cues:
         return ()
     short, fullest = [cue for cue in cues[:_MOST_CUES] if cue.length <= cues[0].length + _SLACK], cues[-1]
@@ -50,6 +61,16 @@ def cues_for(
     return (*short, *fallbacks)
 
 
+def _needs_no_part(clause: Clause) -> bool:
+    """It has no object and no condition."""
+    return all(clause.case_of(each) != "を" and each.role is not Role.SUBORDINATE for each in clause.arguments)
+
+
+def _once(cue: Cue) -> Cue:
+    """Without its subject, if its parts name that."""
+    return Cue(cue.parts) if cue.subject and any(cue.subject.name in each.text for each in cue.parts) else cue
+
+
 def _named(sentence: Sentence, parts: tuple[Part, ...], terms: frozenset[str], weight: int) -> Iterator[Cue]:
     text = " ".join([*terms, *(each.text for each in parts)])
     if weight >= sentence.enough or any(each.name in text for each in sentence.subjects):
@@ -58,7 +79,7 @@ def _named(sentence: Sentence, parts: tuple[Part, ...], terms: frozenset[str], w
         yield from (Cue(parts, each) for each in sentence.subjects)
 
 
-def _choices(sentence: Sentence, clause: Clause, phrase: Phrase) -> list[Part | None]:
+def _choices(sentence: Sentence, clause: Clause, phrase: Phrase, is_telling: bool) -> list[Part | None]:
     """The phrase whole, trimmed, or left out. Empty if it is needed and cannot be used."""
     is_loose = phrase.role is Role.ADVERB and not phrase.children and phrase is not clause.arguments[-1]
     if is_loose or phrase.words[0].is_a("接続詞") or _FORMULA.fullmatch(sentence.text, phrase.first, phrase.end):
@@ -72,6 +93,8 @@ def _choices(sentence: Sentence, clause: Clause, phrase: Phrase) -> list[Part | 
     # Japanese can do without a subject, which is better than no question.
     is_unwieldy = all(each and len(each.text) > _TRIMMED_PHRASE for each in usable)
     may_go = is_unwieldy and phrase.particle not in ("を", "と") and not clause.complement
+    is_another_fact = phrase.is_amount or (phrase.particle == "へ" and phrase is not clause.arguments[0])
+    may_go = may_go or (is_telling and is_another_fact and phrase.particle in ("に", "へ", "までに"))
     return [None, *usable] if may_go or not _is_needed(clause, phrase) else usable
 
 
@@ -83,6 +106,8 @@ def _later_starts(members: list[Phrase]) -> list[int]:
     starts = [
         at for at, each in enumerate(members) if at and is_specific(each) and members[at - 1].role is not Role.CONJUNCT
     ]
+    limits = [at for at, each in enumerate(members[:-1]) if each.is_amount and _LIMIT.search(each.name + each.particle)]
+    starts = [at for at in starts if at <= min(limits, default=at)]
     fitting = [at for at in starts if end - members[at].start <= _TRIMMED_PHRASE]
     return sorted({*fitting[:1], *starts[-1:]})
 
@@ -96,6 +121,8 @@ def _part(text: str, clause: Clause, members: list[Phrase]) -> Part:
     case = None if has_a_topic else clause.case_of(root)
     keeps_comma = root.has_comma and (not root.particle or root.is_predicate or root.is_circumstance)
     comma = "、" if keeps_comma and not is_topic(root) else ""
+    if root.particle == "は" and case is None and clause.predicate.lead == "必要":  # 振込には何が必要
+        return Part(written, "には", terms_of(members), "に", 2 * clause.arguments.index(root))
     place = 2 * clause.arguments.index(root)
     return Part(
         written, root.particle + comma, terms_of(members), None if case is None else case + comma, place, is_plain

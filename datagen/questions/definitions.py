@@ -9,18 +9,34 @@ from datagen.questions.facts import IS, Cue, Fact, Gap, Part, Sentence
 from datagen.questions.lexicon import LIGHT_NOUN, POINTER
 from datagen.questions.phrases import Phrase, Role
 from datagen.questions.question_words import Asking, for_noun
+from datagen.questions.tokens import AMOUNT
 
 _LONGEST_ANSWER, _MOST_AROUND = 30, 30
 _LONG_DESCRIPTION = 32  # characters, above which its first words may go
 
 
 def facts_of(sentence: Sentence, clause: Clause, topic: Phrase, complement: Phrase) -> Iterator[Fact]:
+    is_a_value = any(word.tag == AMOUNT for word in complement.noun)
+    if _is_a_remark(complement) or (
+        sentence.is_strict and not is_a_value and not _has_a_verb(complement) and topic.particle == "は"
+    ):
+        return
     yield from _from_the_topic(sentence, clause, topic, complement)
     if complement.is_amount or (sentence.is_strict and clause.arguments[-1] is not topic):
         return
     is_described = not topic.is_predicate and len(noun_phrase(complement)) > 1
     named = list(_for_the_topic(sentence, topic, complement)) if is_described else []
     yield from named or _within_the_topic(sentence, topic, complement)
+
+
+def _is_a_remark(complement: Phrase) -> bool:
+    """比較的稀な疾患 is true of many things, and nobody can tell that it is what Xは何 asks for."""
+    *others, _ = noun_phrase(complement)
+    return bool(others) and all(each.role is Role.ADVERB or each.words[-1].text == "な" for each in others)
+
+
+def _has_a_verb(complement: Phrase) -> bool:
+    return any(each.role is Role.RELATIVE and each.children for each in noun_phrase(complement)[:-1])
 
 
 def _describes(members: list[Phrase]) -> bool:
@@ -42,7 +58,9 @@ def _from_the_topic(sentence: Sentence, clause: Clause, topic: Phrase, complemen
             before = text[answer.phrase.start : answer.start]
         if POINTER.search(f"{before} {after}") or len(after) > _MOST_AROUND:
             continue
-        words = answer.asking.words
+        words = (
+            ("何",) if topic.particle == "とは" and not before + after and not answer.is_amount else answer.asking.words
+        )
         if complement.particle.startswith("まで"):
             after, words = after + "まで", words[:1]
         said = frozenset(term for term in terms_of(members) if term in before or term in after)

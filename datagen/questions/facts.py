@@ -78,6 +78,7 @@ class Fact(NamedTuple):
     cues: tuple[Cue, ...]
     start: int = 0  # of the answer in its sentence
     is_name: bool = False  # the cue describes it, so one can ask what it is called
+    is_strict: bool = False  # as its sentence is, so its questions keep the words that it has
 
     @property
     def length(self) -> int:

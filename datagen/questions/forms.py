@@ -5,37 +5,42 @@ import re
 from collections.abc import Callable, Sequence
 
 from datagen.questions.facts import IS, Cue, Fact, Part
+from datagen.questions.lexicon import PERSON
 
 Form = Callable[[Fact, Cue, random.Random], str | None]
 
 _STOPS = ("？", "？", "？", "。", "")
 _ACTION = re.compile("([一-鿿]{2})(?:する|した|される|された)")
+_IS_A_TIME = re.compile("(?:以内|[日月年]中|ごと|おき|[前後])$")
+_TERM = re.compile("[一-鿿ァ-ヺー]{3,12}")
+_ONE_WHO = re.compile("(.+[るうくぐすつむぶただ])[者人]")
 _KEPT_AT_THE_END = {"から": "から", "まで": "まで", "までに": "まで"}
 
 
 def in_place(fact: Fact, cue: Cue, draws: random.Random) -> str | None:
     """採用面接はどこで行いますか？ 日当額はいくら？"""
     if not fact.predicate:
-        return _said(cue, cue.parts) + _gap(fact, draws) + _copula(draws)
+        return None if _is_a_defined_term(fact) else _what_it_is(fact, cue, draws)
     if (clause := _clause(fact, cue, draws)) is None:
         return None
     plain, polite, attributive = fact.predicate.plain, fact.predicate.polite, fact.predicate.attributive
+    short = f"{plain}か" if plain.endswith("である") else f"{plain}？"
     ending = draws.choice(
-        (f"{plain}？", f"{plain}か", f"{plain}か", f"{polite}か", f"{polite}か", f"{attributive}のか")
+        (short, f"{plain}か", f"{polite}か", f"{polite}か", f"{attributive}の？", f"{attributive}んですか")
     )
     return clause + ending + ("" if ending.endswith("？") else draws.choice(_STOPS))
 
 
 def cleft(fact: Fact, cue: Cue, draws: random.Random) -> str | None:
     """採用面接を行うのはどこですか？"""
-    if (clause := _relative(fact, cue, draws)) is None:
+    if _asks_to_whom(fact) or (clause := _relative(fact, cue, draws)) is None:
         return None
     return f"{clause}のは{_last_gap(fact, draws)}{_copula(draws)}"
 
 
 def trailing(fact: Fact, cue: Cue, draws: random.Random) -> str | None:
     """採用面接を行うのは？ 日当額は？"""
-    if not _is_bare(fact):
+    if not _is_bare(fact) or _is_a_defined_term(fact):
         return None
     if not fact.predicate:
         return _said(cue, cue.parts) + "？" if cue.parts[-1].particle.endswith("は") else None
@@ -48,7 +53,7 @@ def by_kind(fact: Fact, cue: Cue, draws: random.Random) -> str | None:
     """採用面接を行う部屋は？"""
     if (noun := _noun_phrase(fact, cue, draws)) is None or not fact.predicate:
         return None
-    word = fact.asking.words[0]
+    word = "何" if fact.asking.words[0].startswith("どの") else fact.asking.words[0]
     if word == "何" and draws.random() < 0.4:
         return noun + draws.choice(("の名前は？", "はどれ？", "はどれか。"))
     return noun + draws.choice(("は？", f"は{word}{_copula(draws)}"))
@@ -65,10 +70,43 @@ def by_action(fact: Fact, cue: Cue, draws: random.Random) -> str | None:
     return f"{_said(cue, [part._replace(particle='の')])}{action[1]}は{_gap(fact, draws)}{_copula(draws)}"
 
 
+def should(fact: Fact, cue: Cue, draws: random.Random) -> str | None:
+    """申請書はどこへ出せばよいですか？ 鍵をなくしたときは、誰に知らせればいい？"""
+    has_an_agent = fact.gap.case == "が" or any(each.particle == "が" for each in cue.parts)
+    if (
+        not fact.predicate
+        or not fact.predicate.is_an_act
+        or fact.is_strict
+        or has_an_agent
+        or (_asks_to_whom(fact) and not _is_bare(fact))
+    ):
+        return None
+    clause = _clause(fact, cue._replace(parts=tuple(map(_as_a_situation, cue.parts))), draws)
+    return None if clause is None else clause + fact.predicate.conditional + _is_it_right(draws)
+
+
+def wanting(fact: Fact, cue: Cue, draws: random.Random) -> str | None:
+    """会議室を予約したいときは、何を使えばよいですか？"""
+    if (
+        not fact.predicate
+        or not fact.predicate.is_an_act
+        or fact.is_strict
+        or fact.gap.case != "で"
+        or not _is_bare(fact)
+    ):
+        return None
+    if [each.case for each in cue.parts] != ["を"] or fact.asking.words[0] != "何" or "会議" in fact.asking.kinds:
+        return None
+    wish = _said(cue, [cue.parts[0]._replace(particle="を")]) + fact.predicate.wish
+    return f"{wish}{draws.choice(('ときは', 'のですが、'))}{_gap(fact, draws)}を使えば{_is_it_right(draws)}"
+
+
 def request(fact: Fact, cue: Cue, draws: random.Random) -> str | None:
     """採用面接を行う部屋を教えて。"""
-    noun = _noun_phrase(fact, cue, draws)
-    return None if noun is None else noun + draws.choice(("を教えて", "を教えて。", "を教えてください。"))
+    if _is_a_defined_term(fact) or (noun := _noun_phrase(fact, cue, draws)) is None:
+        return None
+    about = "について" if cue.parts[0].particle == "とは" and not fact.predicate else "を"
+    return noun + about + draws.choice(("教えて", "教えて。", "教えてください。"))
 
 
 def naming(fact: Fact, cue: Cue, draws: random.Random) -> str | None:
@@ -91,7 +129,7 @@ def speaking_of(fact: Fact, cue: Cue, draws: random.Random) -> str | None:
     """採用面接を行う部屋といえば、どこでしょうか。"""
     if (noun := _noun_phrase(fact, cue, draws)) is not None:
         return f"{noun}といえば、{fact.asking.words[0]}でしょうか。"
-    if (clause := _relative(fact, cue, draws)) is None:
+    if _asks_to_whom(fact) or (clause := _relative(fact, cue, draws)) is None:
         return None
     return f"{clause}のは、{_last_gap(fact, draws)}でしょうか。"
 
@@ -100,19 +138,51 @@ def speaking_of(fact: Fact, cue: Cue, draws: random.Random) -> str | None:
 TRAINED: tuple[Form, ...] = (
     in_place,
     by_kind,
+    should,
     cleft,
     naming,
+    wanting,
     trailing,
     by_action,
     in_place,
-    cleft,
+    should,
     by_kind,
+    cleft,
     in_place,
     naming,
     request,
 )
+# For a fact that is put as an attribute.
+BRIEF: tuple[Form, ...] = (trailing, in_place, in_place, request)
 # No trained form has their endings, so no task row can equal one of these.
 HELD_BACK: tuple[Form, ...] = (indirect, speaking_of)
+
+
+def _is_it_right(draws: random.Random) -> str:
+    return draws.choice(("いい？", "いいの？", "いいですか。", "よいですか？"))
+
+
+def _as_a_situation(part: Part) -> Part:
+    """鍵をなくした者は becomes 鍵をなくしたときは、"""
+    match = _ONE_WHO.fullmatch(part.text) if part.particle == "は" and part.case == "が" else None
+    return part._replace(text=f"{match[1]}とき", particle="は、") if match else part
+
+
+def _what_it_is(fact: Fact, cue: Cue, draws: random.Random) -> str:
+    if len(cue.parts) == 1 and cue.parts[0].particle in ("は", "とは") and not fact.is_strict and draws.random() < 0.2:
+        topic = _said(cue, [cue.parts[0]._replace(particle="って")])
+        return topic + _gap(fact, draws) + draws.choice(("？", "ですか？"))
+    return _said(cue, cue.parts) + _gap(fact, draws) + _copula(draws)
+
+
+def _is_a_defined_term(fact: Fact) -> bool:
+    """One can only ask what its description is called."""
+    return fact.is_name and fact.is_strict
+
+
+def _asks_to_whom(fact: Fact) -> bool:
+    """…渡すのは誰 would ask for the giver."""
+    return fact.gap.case in ("に", "へ", "から") and bool(PERSON.search(fact.answer + fact.gap.after))
 
 
 def _copula(draws: random.Random) -> str:
@@ -159,11 +229,22 @@ def _clause(fact: Fact, cue: Cue, draws: random.Random) -> str | None:
         place = max([place, *(each.place + 1 for each in before)])
     parts = sorted([*cue.parts, Part(word, particle, frozenset(), place=place)], key=lambda each: each.place)
     known = [each for each in cue.parts if each.particle in ("で", "に", "へ") and len(each.text) < 12]
+    known = [each for each in known if not _IS_A_TIME.search(each.text)]
     has_a_topic = cue.subject or any(each.particle.endswith(("は", "、")) for each in parts)
     if gap.particle == "は" and known and not has_a_topic and draws.random() < 0.6:  # people begin with what they know
         parts.remove(known[0])
         parts.insert(0, known[0]._replace(particle=known[0].particle + "は"))
+    elif not (fact.is_strict or any(each.particle.endswith(("は", "、")) for each in parts)) and draws.random() < 0.5:
+        parts = _with_the_object_first(parts, cue)
     return _said(cue, _reordered(parts, draws))
+
+
+def _with_the_object_first(parts: list[Part], cue: Cue) -> list[Part]:
+    """何で名札を作る becomes 名札は何で作る."""
+    known = next((each for each in cue.parts if each.particle == "を" and _TERM.fullmatch(each.text)), None)
+    if not known:
+        return parts
+    return [known._replace(particle="は", is_plain=True), *(each for each in parts if each != known)]
 
 
 def _reordered(parts: list[Part], draws: random.Random) -> list[Part]:
@@ -188,10 +269,10 @@ def _relative(fact: Fact, cue: Cue, draws: random.Random) -> str | None:
 
 def _noun_phrase(fact: Fact, cue: Cue, draws: random.Random) -> str | None:
     """A phrase that stands for the answer."""
-    if not _is_bare(fact):
+    if not _is_bare(fact) and not (fact.gap.particle == "までに" and not fact.gap.before + fact.gap.after):
         return None
     if fact.gap.particle == IS:
-        is_simple = len(cue.parts) == 1 and not cue.parts[0].text.endswith("の")
+        is_simple = len(cue.parts) == 1 and not cue.parts[0].text.endswith("の") and cue.parts[0].particle != "のは"
         return _said(cue, [cue.parts[0]._replace(particle="")]) if is_simple else None
     clause = _relative(fact, cue, draws) if fact.asking.kinds else None
     return None if clause is None else clause + draws.choice(fact.asking.kinds)

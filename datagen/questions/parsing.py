@@ -94,6 +94,9 @@ def _fits(phrase: Phrase, head: Phrase, is_next: bool) -> bool:
         if phrase.particle == "の" and is_next and head.role is Role.RELATIVE:  # 社員の占める割合
             return head.words[0].is_a("動詞")
         return bool(head.noun) and not (head.is_predicate and head.role is Role.MODIFIER)
+    is_a_distance = head.is_amount and (head.role is Role.MODIFIER or head.name.endswith(("後", "以内", "目")))
+    if is_next and is_a_distance and phrase.particle in ("から", "より") and not phrase.has_comma:  # 退院から2日後に
+        return True
     if not head.is_predicate:  # 残高が50万円以下の
         return (
             is_next

@@ -21,10 +21,15 @@ _GODAN = {
 }
 _INTRANSITIVE = re.compile(
     "(?:[かがたまわ]る|^[あいな]る|[らさかがたなばまわ]れる|できる|[起生]きる|[消増見]える|[現表遅切壊崩]れる|[出入戻残至減来移]る"
-    "|起こる|[届続着働動行効]く|[立経]つ|[進済住]む|[及飛並]ぶ|[走通残]る|異なる|すぎる|生じる|てある"
+    "|起こる|^よる|[届続着働動行効]く|[立経]つ|[進済住]む|[及飛並]ぶ|[走通残]る|異なる|すぎる|生じる|てある"
     "|(?:発生|存在|増加|減少|消滅|成立|解散|上昇|低下|出現|消失|該当|由来|感染|伝染|到達|相当|位置|属|進行|普及|発展|達|完成|営業|開業|誕生|適|割れ|反|満了|到着|変化|変動|違反|参加|出席)する)$"
 )
 _TRANSITIVE = re.compile("(?:預かる|断る|[入組]れる|[いき]れる)$")
+_WILLED = ("申し出る", "行く", "参加する", "出席する")
+_NO_ACT = re.compile(
+    "(?:^[要有擁]する|^する|定める|超える|含む|占める|いう|呼ぶ|指す|示す|認める|持つ|伴う|意味する|^[負失]う|得る|受ける|せる)$(?<!知らせる)(?<!済ませる)(?<!載せる)"
+)
+_BEFORE_BA = str.maketrans("うくぐすつぬぶむる", "えけげせてねべめれ")
 
 
 class Predicate(NamedTuple):
@@ -34,6 +39,7 @@ class Predicate(NamedTuple):
     is_negative: bool = False
     is_past: bool = False
     verb: str = ""  # the main verb and its voice, without any ている or ことができる
+    is_potential: bool = False  # 使える
 
     @property
     def plain(self) -> str:
@@ -70,6 +76,22 @@ class Predicate(NamedTuple):
         if not self.verb:
             return False
         return bool(_TRANSITIVE.search(self.verb)) or not _INTRANSITIVE.search(self.verb)
+
+    @property
+    def is_an_act(self) -> bool:
+        """Something that one is told to do, so that one can ask what one should do."""
+        is_willed = (self.takes_an_object or self.verb in _WILLED) and not _NO_ACT.search(self.verb)
+        return self.plain == self.verb and is_willed and not self.is_potential
+
+    @property
+    def conditional(self) -> str:
+        """書けば. Only of a verb."""
+        return self.lead + self.base[:-1] + self.base[-1].translate(_BEFORE_BA) + "ば"
+
+    @property
+    def wish(self) -> str:
+        """書きたい. Only of a verb."""
+        return self.lead + self._stems()[1] + "たい"
 
     def _stems(self) -> tuple[str, str, str]:
         stem = self.base[:-1]
@@ -116,7 +138,15 @@ def predicate_of(tokens: Sequence[Token]) -> Predicate | None:
     if not is_verb or last.conjugation.startswith("文語") or last.base[-1:] not in _GODAN:
         return None
     base, conjugation = ("いる", "上一段") if last.base == "おる" else (last.base, last.conjugation)
-    return Predicate(lead, base, conjugation, is_negative, is_past, _main_verb(words))
+    is_potential = conjugation.startswith("下一段") and not re.search("[エケゲセゼテデネヘベメレ]ル$", last.reading)
+    return Predicate(lead, base, conjugation, is_negative, is_past, _main_verb(words), is_potential)
+
+
+def plain_verb(verb: str) -> Predicate:
+    """Of a regular verb in its dictionary form: one that ends in える or いる is taken to be ichidan."""
+    if verb.endswith("する"):
+        return Predicate(verb[:-2], "する", "サ行変格", verb=verb)
+    return Predicate("", verb, "下一段" if re.search("[えけせめれい]る$", verb) else "五段", verb=verb)
 
 
 def _main_verb(words: Sequence[Token]) -> str:

@@ -17,16 +17,17 @@ _DATE = re.compile(
 )
 _TIME_UNIT = re.compile("(?:営業)?[日週年分秒]|[かカヵヶケ箇]?月|時間")
 _TIME = re.compile(
-    "(?:時代|[^工]期|当日中?|[翌前毎][日週月年朝]度?|営業日|[一-鿿]{2}[前時]|[一-鿿]後|[食事直]前|曜日?|年度末?|月末|[期末初]日)$"
+    "(?:時代|[^工]期|当日中?|[翌前毎][日週月年朝]度?|営業日|[一-鿿]{2}[前時]|[一-鿿]後|[食事直]前|曜日?|年度末?|月末|[期末初]日|(?:発生|基準|満期|開始|終了|支払|決算)日)$"
 )
 _PLACE = re.compile(
     "(?:[室棟館場所店局署庁省院校園港駅県市町村区国州島山川課部班係会社][内]?|センター|ホール|ビル|銀行|大学|機関|機構|地域|地方|窓口|本部"
-    "|組合|倉庫|金庫|法人|屋上|地下|[隣脇奥横裏])$"
+    "|組合|倉庫|金庫|法人|屋上|地下|所在地|[隣脇奥横裏])$"
 )
-_NO_PLACE = re.compile("(?:[一全]部|照会|機会|[入退]院|[出入帰]国|[退入]社|関係|立場|相場|結局|住所|場所|総会)$")
+_NO_PLACE = re.compile("(?:[一全]部|照会|機会|[入退]院|[出入帰]国|[退入]社|関係|立場|相場|結局|住所|場所|[総集]会)$")
 # What people call the things whose names end so.
 _KINDS = {
     re.compile("[票書届状証簿]$"): ("書類",),
+    re.compile("(?:相談|管理|企画|監査|対策|推進|秘書|広報)室$"): ("部署",),
     re.compile("室$"): ("部屋", "場所"),
     re.compile("(?:[棟館]|ビル)$"): ("建物", "場所"),
     re.compile("(?<![一全頭胸腹背関])[課部係]$"): ("部署",),
@@ -37,8 +38,15 @@ _KINDS = {
     re.compile("講[座習]$"): ("講座", "研修"),
     re.compile("休[暇業]$"): ("休暇", "休み"),
 }
+_HEADCOUNT = re.compile("(?:[0-9０-９]+[名人]|等)$")
+_NO_KIND = re.compile("[高低]値|書留|両方|原本")
 _JAPANESE_WORD = re.compile("[一-鿿ァ-ヺー]{2,}")
 _SHORT_KINDS = "班賞便国県市町村駅税罪島川山寺城党局省店"  # that are words by themselves
+# Other nouns that take する name no kind of thing: nobody asks どんな発行.
+_ACTIVITY = re.compile(
+    "会議|手当|検査|作業|調査|試験|研修|講習|活動|手続|治療|手術|契約|取引|旅行|勤務|装置|施設|設備|組織|計画|事業|記録"
+)
+_AFTER_WHAT = re.compile("休暇|手当|講座|会議|銀行|大学|[班賞便県市駅税罪党]")  # 何休暇
 
 
 class Asking(NamedTuple):
@@ -53,12 +61,14 @@ def for_amount(amount: str) -> Asking:
     if not match or re.search(r"\d|分の", match["unit"]):
         return Asking(("どれくらい", "どのくらい"))
     unit, bound = match["unit"], match["bound"] or ""
-    if unit == "つ":
-        return Asking(("いくつ",))
+    if unit in ("つ", ""):
+        return Asking((f"いくつ{bound}",))
     if unit in ("円", "ドル", "ユーロ"):
         return Asking((f"いくら{bound}", f"何{unit}{bound}"), () if bound else ("金額",))
+    if bound in ("ごと", "おき") and _TIME_UNIT.match(unit):
+        return Asking((f"何{unit}{bound}", f"何{unit}{'おき' if bound == 'ごと' else 'ごと'}"), ("頻度", "間隔"))
     if bound:
-        return Asking((f"何{unit}{bound}",))
+        return Asking((f"何{unit}{bound}",), ("期限",) if bound == "以内" and _TIME_UNIT.match(unit) else ())
     return Asking(
         (f"何{unit}",) if unit in ("歳", "位", "番", "階", "級") else (f"何{unit}", f"何{unit}", "どれくらい")
     )
@@ -88,18 +98,31 @@ def for_noun(noun: Sequence[Token], particle: str) -> Asking:
     name, last = "".join(each.text for each in noun), noun[-1]
     if last.tag == AMOUNT and len(noun) == 1:
         return for_amount(name)
+    if all(each.tag == AMOUNT for each in noun):  # 10時間2分
+        return Asking(("".join(for_amount(each.text).words[0] for each in noun), "どれくらい"))
     kinds = next((kinds for ending, kinds in _KINDS.items() if ending.search(name)), ())
     is_kind = (
         last.is_a("名詞,普通名詞") and bool(_JAPANESE_WORD.fullmatch(last.text)) and not LIGHT_NOUN.fullmatch(last.text)
     )
+    is_kind = is_kind and not _NO_KIND.fullmatch(last.text)
+    is_kind = is_kind and ("サ変" not in last.tag or bool(_ACTIVITY.fullmatch(last.text)))
+    is_kind = is_kind and not (kinds and len(noun) > 1 and len(noun[-2].text) == 1)  # 受付票 may be cut as 受 and 付票
     if len(noun) > 1 and last.text not in kinds and (is_kind or last.text in _SHORT_KINDS):
         kinds = (last.text, *kinds)
-    which = tuple(("どんな" if "サ変" in last.tag and kind == last.text else "どの") + kind for kind in kinds)
-    if PERSON.search(name) or (len(noun) > 1 and all(each.is_a("名詞,固有名詞,人名") for each in noun)):
+    which = tuple(f"どの{kind}" for kind in kinds)
+    if kinds and _AFTER_WHAT.fullmatch(kinds[0]):
+        which += (f"何{kinds[0]}", f"何という{kinds[0]}")
+    elif kinds and kinds[0] == last.text and "サ変" in last.tag:
+        which += (f"どんな{kinds[0]}",)
+    if PERSON.search(_HEADCOUNT.sub("", name)) or (
+        len(noun) > 1 and all(each.is_a("名詞,固有名詞,人名") for each in noun)
+    ):
         return Asking(("誰",), ("人",))
     if _TIME.search(name) and particle not in ("を", "が", "は", "と"):
         return Asking(("いつ",))
-    is_a_place = last.is_a("名詞,固有名詞,地名") or (_PLACE.search(name) and not _NO_PLACE.search(name))
-    if is_a_place and particle != "として":
+    is_a_place = last.is_a("名詞,固有名詞,地名") or (
+        _PLACE.search(name.removesuffix("等")) and not _NO_PLACE.search(name)
+    )
+    if is_a_place and particle not in ("として", "と"):
         return Asking(("どこ", *which), kinds)
     return Asking(("何", *which), kinds)

@@ -2,13 +2,17 @@
 
 import itertools
 import random
+import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 
 from datagen import keyed
 from datagen.personal.placeholders import has_placeholder
 from datagen.questions import forms
+from datagen.questions.attributes import brief_of
 from datagen.questions.clashes import Clashes, folded
 from datagen.questions.facts import Cue, Fact
+from datagen.questions.paraphrases import varied
 from datagen.questions.reading import read
 from datagen.questions.refusals import TWO_ANSWERS
 from datagen.questions.setting import settings_of
@@ -16,7 +20,10 @@ from datagen.questions.tokens import tagger
 
 Pair = tuple[str, str]  # a question and its answer
 
-_TRIES_A_QUESTION = 6
+_TRIES_A_QUESTION = 9
+_CANDIDATES_A_QUESTION = 3
+_SLACK = 11  # characters by which a question may be longer than the shortest of its fact, and still come early
+_GIST = re.compile("いくら|いつ|どこ|ど[れの]くらい|ば|もらえ|[^ぁ-ん、？。]")
 
 
 class Questioner:
@@ -29,15 +36,21 @@ class Questioner:
         self._readings = {
             key: read(text[:start], text[start:], settings[key]) for key, (text, start, _) in passages.items()
         }
-        self._clashes = Clashes(fact for each in self._readings.values() for fact in each.facts)
+        self._texts = {key: text for key, (text, *_) in passages.items()}
+        facts = [fact for each in self._readings.values() for fact in each.facts]
+        briefs = (brief_of(fact, self._texts[key]) for key, each in self._readings.items() for fact in each.facts)
+        self._clashes, self._brief_clashes = Clashes(facts), Clashes([*facts, *filter(None, briefs)])
 
     def trained(self, key: str, count: int, seed: int) -> list[Pair]:
         """Up to `count` for each fact. Every fact has its first question before any has its second."""
         each_fact = []
         for number, (fact, cues) in enumerate(self._facts(key)):
-            tried = itertools.islice(itertools.cycle(forms.TRAINED), len(forms.TRAINED) + count * _TRIES_A_QUESTION)
-            found = _worded(fact, cues, tried, keyed.generator(seed, key, "question", number))
-            each_fact.append(list(itertools.islice(found, count)))
+            tried = itertools.islice(itertools.cycle(forms.TRAINED), (count + 4) * _TRIES_A_QUESTION)
+            draws = keyed.generator(seed, key, "question", number)
+            full, brief = _worded(fact, cues, tried, draws), self._briefly(key, fact, count, draws)
+            mixed = itertools.chain(*itertools.zip_longest(full, brief, full, full, fillvalue=""))
+            found = itertools.islice(filter(None, mixed), _CANDIDATES_A_QUESTION * count + 4)
+            each_fact.append([(question, fact.answer) for question in _most_different(found, count)])
         # Else the first draws of all passages would be about their first sentences.
         keyed.generator(seed, key, "facts").shuffle(each_fact)
         return list(dict.fromkeys(pair for turn in itertools.zip_longest(*each_fact) for pair in turn if pair))
@@ -46,7 +59,8 @@ class Questioner:
         pairs: list[Pair] = []
         for number, (fact, cues) in enumerate(self._facts(key)):
             draws = keyed.generator(seed, key, "held back", number)
-            pairs += itertools.islice(_worded(fact, cues, draws.sample(forms.HELD_BACK, 2) * 3, draws), 1)
+            found = _worded(fact, cues, draws.sample(forms.HELD_BACK, 2) * 3, draws)
+            pairs += [(question, fact.answer) for question in itertools.islice(found, 1)]
         return list(dict.fromkeys(pairs))
 
     def refusal(self, key: str) -> str:
@@ -54,21 +68,37 @@ class Questioner:
         facts, refusal = self._readings[key]
         return TWO_ANSWERS if facts and not any(map(self._clashes.clear_cues, facts)) else refusal
 
+    def _briefly(self, key: str, fact: Fact, count: int, draws: random.Random) -> Iterator[str]:
+        brief = brief_of(fact, self._texts[key])
+        if brief and (cues := [cue for cue in self._brief_clashes.clear_cues(brief) if not cue.fallback]):
+            yield from _worded(brief, cues, itertools.islice(itertools.cycle(forms.BRIEF), count // 2), draws)
+
     def _facts(self, key: str) -> Iterator[tuple[Fact, list[Cue]]]:
         for fact in self._readings[key].facts:
             if cues := self._clashes.clear_cues(fact):
                 yield fact, cues
 
 
-def _worded(fact: Fact, cues: list[Cue], tried: Iterable[forms.Form], draws: random.Random) -> Iterator[Pair]:
-    """Different questions that do not give the answer away. Short cues come more often."""
+def _worded(fact: Fact, cues: list[Cue], tried: Iterable[forms.Form], draws: random.Random) -> Iterator[str]:
+    """Questions that do not give the answer away. Short cues come more often."""
     answer = folded(fact.answer)
-    seen: dict[str, dict[str, None]] = {}  # the questions that differ only in their last mark
-    weights = list(itertools.accumulate(1 / (cue.length + 8) ** 3 for cue in cues))
+    weights = list(itertools.accumulate(1 / (cue.length + 8) ** 4 for cue in cues))
     for form in tried:
-        question = form(fact, draws.choices(cues, cum_weights=weights)[0], draws)
+        cue = draws.choices(cues, cum_weights=weights)[0]
+        question = form(*((fact, cue) if form in forms.HELD_BACK else varied(fact, cue, draws)), draws)
         if question and answer not in folded(question) and not has_placeholder(question):
-            if (words := question.rstrip("？。")) not in seen:
-                yield question, fact.answer
-            seen.setdefault(words, {})[question] = None
-    yield from ((question, fact.answer) for alike in seen.values() for question in [*alike][1:])
+            yield question
+
+
+def _most_different(questions: Iterable[str], count: int) -> list[str]:
+    """First those with new words or a new order, unless they are long. Then those that only end otherwise."""
+    distinct = list(dict.fromkeys(questions))
+    longest = min(map(len, distinct), default=0) + _SLACK
+    seen: Counter[str] = Counter()
+    ranks = {}
+    for question in distinct:
+        gist, words = "".join(_GIST.findall(question)), question.rstrip("？。") + "。"
+        turn = seen[gist] + 2 * (len(question) > longest)
+        ranks[question] = seen[words], min(turn, 2), len(question) if turn else 0
+        seen.update((gist, words))
+    return sorted(distinct, key=ranks.__getitem__)[:count]

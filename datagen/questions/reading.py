@@ -10,6 +10,7 @@ from datagen.questions import actions, aliases, case_reports, definitions, point
 from datagen.questions.clauses import Clause, inner_clauses, main_clauses
 from datagen.questions.facts import Fact, Sentence
 from datagen.questions.lexicon import ASKS, POINTER
+from datagen.questions.nesting import without_nested
 from datagen.questions.parsing import parse
 from datagen.questions.phrases import Phrase
 from datagen.questions.refusals import NO_SUBJECT, NOTHING_TO_ASK, REFERS_ELSEWHERE, TOO_LONG
@@ -24,6 +25,7 @@ _CONNECTIVE = re.compile(
     "^(?:(?:しかし|ただし|また|なお|そして|そこで|さらに|例えば|たとえば|特に|一方で?|つまり|したがって|とはいえ|または|同様に|すると|[そこ]のため)[、，]?)+"
 )
 _QUOTED_SENTENCE = re.compile("^[^「]*「([^「」]{10,})。」[^「]*$")
+_LISTS_STEPS = re.compile("①.*②")
 _ALWAYS = 1000  # as `enough`, so that every question names its subject
 _SHORT_QUESTION = 22
 
@@ -48,7 +50,7 @@ def read(context: str, body: str, setting: Setting) -> Reading:
     facts += [fact for row in rows for fact in tables.facts_of(row, setting)]
     if setting.genre is Genre.PROSE:
         facts += [fact for sentence in sentences for fact in aliases.facts_of(sentence)]
-        facts += steps.facts_of(context, body, setting.subject) if setting.subject else ()
+        facts += steps.facts_of(context, body, setting.subject, setting.title) if setting.subject else ()
     if setting.genre is Genre.CASE_REPORT and not setting.subject:
         refusal = NO_SUBJECT
     elif any(map(POINTER.search, tidied)) or not any(tidied):
@@ -72,24 +74,30 @@ def _of_sentences(texts: list[str], setting: Setting) -> Iterator[Fact]:
     for number, text in enumerate(texts):
         if setting.genre is Genre.PROSE:
             text = pointers.resolved(text, "。".join(texts[:number]), opening if number == 1 else [])
-        if not (phrases := parse(text)):
+        if _LISTS_STEPS.search(text) or not (phrases := parse(text)):
             continue
         opening = opening if number else phrases
         strict = Sentence(text, subjects, _ALWAYS, is_strict=True)
         if setting.genre is Genre.STATUTE:
             yield from _of_clauses(strict, statutes.clauses(phrases))
         elif setting.genre is Genre.CASE_REPORT:
-            yield from filter(case_reports.is_worth_asking, _of_clauses(strict, case_reports.events(phrases)))
-            yield from _of_clauses(Sentence(text, (), 6, is_strict=True), case_reports.statements(phrases))
+            events = _of_clauses(strict, case_reports.events(phrases))
+            yield from (each for each in events if case_reports.is_worth_asking(each, "。".join(texts)))
+            general = _of_clauses(Sentence(text, (), 6, is_strict=True), case_reports.statements(phrases))
+            yield from (each for each in general if each.gap.particle != "は")  # which other illnesses fit too
         else:
-            yield from _shortest(_of_prose(text, phrases, number, opening, setting))
+            yield from without_nested(_shortest(_of_prose(text, phrases, number, opening, setting)))
 
 
 def _of_prose(text: str, phrases: list[Phrase], number: int, opening: list[Phrase], setting: Setting) -> Iterator[Fact]:
     """The further a clause is from the start of its passage, the more it must say to do without a subject."""
     for at, clause in enumerate([*main_clauses(phrases), *inner_clauses(phrases)]):
-        if setting.subject:
-            sentence = Sentence(text, (setting.subject,), 12 if number and setting.is_section else 7, setting.title)
+        if setting.subject and setting.is_an_answer:
+            sentence = Sentence(text, (setting.subject,), _ALWAYS)
+        elif setting.subject:
+            # Without a topic of its own, a clause leans on its heading.
+            enough = (12 if number or not clause.topic else 7) + (4 if not clause.topic else 0)
+            sentence = Sentence(text, (setting.subject,), enough if setting.is_section else 7, setting.title)
         elif setting.is_an_answer:
             sentence = Sentence(text, (), 7)
         elif number:
@@ -104,9 +112,10 @@ def _of_clauses(sentence: Sentence, clauses: Iterable[Clause]) -> Iterator[Fact]
         if not clause.is_sound or POINTER.search(clause.predicate.plain):
             continue
         if clause.complement and clause.topic:
-            yield from definitions.facts_of(sentence, clause, clause.topic, clause.complement)
+            facts = definitions.facts_of(sentence, clause, clause.topic, clause.complement)
         else:
-            yield from actions.facts_of(sentence, clause)
+            facts = actions.facts_of(sentence, clause)
+        yield from (each._replace(is_strict=sentence.is_strict) for each in facts)
 
 
 def _shortest(facts: Iterable[Fact]) -> Iterable[Fact]:

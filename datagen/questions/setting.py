@@ -24,6 +24,12 @@ _LAW = re.compile(".+(?:法|法律|施行令|施行規則|政令|省令|府令|�
 _ARTICLE = re.compile("^第[一二三四五六七八九十百千]+条", re.MULTILINE)
 _SUPPLEMENT = re.compile(r"^附\s?則", re.MULTILINE)
 _LEGAL_WORDING = re.compile("[前同][条項][のにを第]|第[一二三四五六七八九十百]+条第|[政府省]令で定める")
+_CAPTION = re.compile("（(.{2,24}の([一-鿿]{2}))）")
+_QUESTION_MARK = re.compile(r"^(?:[QＱ問][0-9０-９]*[.．:：\s]|質問[:：])\s*")
+_OPENING = re.compile(
+    "(?P<situation>[^、。何]{4,26}?(?:場合|とき|たら|[るうくすむ](?=には)))(?P<link>には)?"
+    "|(?P<topic>(?:[一-鿿ァ-ヺーA-Za-zＡ-Ｚ0-9０-９]|の(?!は)){2,20})[はを]"
+)
 _LONGEST_HEADING, _FEWEST_CASES = 24, 5
 
 
@@ -67,19 +73,36 @@ def _setting(text: str, body_start: int, source: str) -> Setting:
         # A long passage has no room for its title.
         file = posixpath.splitext(posixpath.basename(file_of(source)))[0]
         if law := next(filter(_LAW.fullmatch, (title, file)), None):
-            return Setting(Genre.STATUTE, Subject(law, "で、", False))
+            return Setting(Genre.STATUTE, Subject(law + _caption(lines, text[body_start:]), "で、", False))
         if not title:
             return Setting(Genre.STATUTE)
     if case_reports.is_one(text, bool(names)):
         return Setting(Genre.CASE_REPORT, case_reports.patient(text))
     if lines and ASKS.search(lines[-1]):
-        return Setting(Genre.PROSE, is_an_answer=True)
+        return Setting(Genre.PROSE, _asked_about(lines[-1]), is_an_answer=True)
     if not names:
         return Setting(Genre.PROSE)
     subject = Subject(names[-1], can_own="の" not in names[-1])
     if len(names[-1]) <= 4 and len(names) == 2 and title and len(title) <= 6:  # 使用料 says little without 貸金庫規程
         subject = Subject(title, "で、", False)
     return Setting(Genre.PROSE, subject, Subject(lines[0], "で、", False) if title else None, len(names) > 1)
+
+
+def _caption(lines: list[str], body: str) -> str:
+    """Where the article says only 認定を行う, and its caption says of what."""
+    match = _CAPTION.fullmatch(next((each for each in reversed(lines) if each.startswith("（")), ""))
+    is_bare = match and re.search(f"、{match[2]}を(?:行|し|受け)", body)
+    return f"の「{match[1]}」" if match and is_bare else ""
+
+
+def _asked_about(question: str) -> Subject | None:
+    """The situation or the topic that a FAQ's question opens with."""
+    match = _OPENING.match(_QUESTION_MARK.sub("", question))
+    if not match or POINTER.search(match[0]):
+        return None
+    if match["situation"]:
+        return Subject(match["situation"], "場合、" if match["link"] else "、", False)
+    return Subject(match["topic"], can_own=False)
 
 
 def without_asides(text: str) -> str:

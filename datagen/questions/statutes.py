@@ -11,12 +11,19 @@ _DEPENDS_ON_THE_LAST = re.compile("ただし|この場合")
 _OLD_SPELLING = re.compile("(?<=[あなよも行失従伴扱払負わか至た])つ(?=て|た(?!め))")  # 行つた
 _OPENING = re.compile("^この(?:法律|政令|章|節|条)(?:において|で)、?")
 # After its own topic, a sentence's その and 当該 mean that topic, and a question reads well without them.
-_OWN = re.compile("当該|その(?![他旨日者後間時場うも際効])")
+# Before a verb, その is that verb's subject and must stay.
+_OWN = re.compile(
+    "当該(?!部分|事項|者|行為|期間|場合)|その(?![他旨日者後間時場うも際効]|[一-鿿]{1,2}(?:する|した|う|った|ける|けた|める))"
+)
+_OFFICER = re.compile("(?:副?(?:委員長|会長|議長|理事長)|委員|理事|監事)[はがにの]")
+_BODY = re.compile("会(?!長)|機構|法人|組合|基金|取引所")
 
 
 def reworded(sentence: str) -> str:
     """As it would be written outside its statute. Empty if it cannot stand there."""
     if _ITEM.match(sentence) or _DEPENDS_ON_THE_LAST.match(sentence):
+        return ""
+    if _OFFICER.match(sentence) and not _BODY.search(sentence):  # of a body that only an earlier article names
         return ""
     topic, particle, rest = _OLD_SPELLING.sub("っ", _OPENING.sub("", sentence)).partition("は、")
     return topic + particle + _OWN.sub("", rest)

@@ -14,13 +14,15 @@ _STEP = re.compile(r"(?:^[（(]?([1-9１-９])[.．)）]|([①-⑨]))\s*(.+?)(?=
 _LONGEST_STEP = 30
 
 
-def facts_of(context: str, body: str, subject: Subject) -> Iterator[Fact]:
+def facts_of(context: str, body: str, subject: Subject, title: Subject | None) -> Iterator[Fact]:
     """What comes first, and what comes after each step."""
     found = [(int(unicodedata.normalize("NFKC", each[1] or each[2])), each[3]) for each in _STEP.finditer(body)]
     steps = dict(found)
     if not _SAYS_ORDER.search(context + body) or len(steps) != len(found) or len(steps) < 2:
         return
     usable = {number: text for number, text in steps.items() if len(text) <= _LONGEST_STEP and not POINTER.search(text)}
+    if title and subject.name not in title.name and not _SAYS_ORDER.search(subject.name):  # 停電 names no procedure
+        subject = Subject(f"{title.name}の{subject.name}")
     subject = subject._replace(link="で、", can_own=False)
     if 1 in usable:
         yield _fact(usable[1], ("最初に行うこと", "まず行うこと", "最初の手順"), "最初", subject)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from datagen.questions.facts import IS, Cue, Fact, Gap, Part
-from datagen.questions.lexicon import POINTER
+from datagen.questions.lexicon import MONEY, POINTER
 from datagen.questions.question_words import Asking, for_amount, for_noun
 from datagen.questions.setting import Setting, without_asides
 from datagen.questions.tokens import AMOUNT, tokens_of
@@ -15,8 +15,8 @@ _CELL = re.compile("(?:^|(?<=[、。]))([^、。：\n]{1,30})：")
 _SERIAL = re.compile("(?i)no\\.?|[#＃№]|番号|項番|連番|id")
 _REMARK = re.compile("備考|単位|注|注記|摘要|メモ|補足")  # which identifies no row
 _BRACKET = re.compile("[0-9０-９].*(?:以[上下]|未満|超|[〜～])")  # of a scale, such as 3万円未満
-_MONEY = re.compile("(?:料|料金|額|価|価格|費|費用|代|給|手当)$")
 _ATTRIBUTE = re.compile("(?:[料金額率限数費価先者日量間名所署]|価格|費用|担当|手当)$")
+_SAYS_WHAT_SUM = re.compile("[料金額価費代給限税]|手当")
 _IS_PROSE = re.compile("。|[はがを].*[るたすいうくむだ]$")  # after a label
 _EMPTY = re.compile("[-－―—‐ー/／*＊]+|同上|〃")
 _LONGEST_CELL, _MOST_KEYS = 40, 4
@@ -49,14 +49,24 @@ def facts_of(row: Row, setting: Setting) -> Iterator[Fact]:
         if at < fewest or not _is_usable(column, cell):
             continue
         stands_alone = len(key) > 3 and bool(_ATTRIBUTE.search(without_asides(column)))
+        label, own = column, setting
+        if (
+            setting.subject
+            and MONEY.search(setting.subject.name)
+            and cell.endswith("円")
+            and not _SAYS_WHAT_SUM.search(column)
+        ):
+            # Under the heading 振込手数料, a column 窓口 holds 窓口の振込手数料.
+            label, stands_alone = f"{column}の{setting.subject.name}", True
+            own = setting._replace(subject=setting.title, title=None)
         # More of the row's first cells are named only where fewer also fit another row.
         counts = range(fewest, max(min(at, _MOST_KEYS), fewest) + 1)
         parts = [
-            _of_a_cell(row[:count], column)
+            _of_a_cell(row[:count], label)
             for count in counts
             if all(len(each) <= _LONGEST_CELL for _, each in row[:count])
         ]
-        yield Fact(cell, _asking(column, cell), _WHOLE, None, _cues(parts, setting, stands_alone))
+        yield Fact(cell, _asking(column, cell), _WHOLE, None, _cues(parts, own, stands_alone))
         if name and len(cell) <= _LONGEST_CELL // 2 and not _REMARK.fullmatch(column) and fewest == 1:
             part = Part(f"{column}が{cell}の{name}", "は", frozenset([column, cell]), "が")
             yield Fact(key, Asking(("何", "どれ")), _WHOLE, None, _cues([[part]], setting, False))
@@ -91,5 +101,5 @@ def _asking(column: str, cell: str) -> Asking:
     if len(tokens) == 1 and tokens[0].tag == AMOUNT:
         return Asking(for_amount(cell).words)
     if re.fullmatch("[¥￥$]?[0-9０-９,.]+", cell):
-        return Asking(("いくら",) if _MONEY.search(without_asides(column)) else ("いくつ",))
+        return Asking(("いくら",) if MONEY.search(without_asides(column)) else ("いくつ",))
     return Asking(for_noun(tokens, "で").words[:1] if tokens and tokens[-1].is_a("名詞", "接尾辞") else ("何",))

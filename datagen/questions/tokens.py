@@ -34,6 +34,7 @@ class Token(NamedTuple):
     conjugation: str = ""  # such as 五段-カ行
     form: str = ""  # such as 連用形-一般
     base: str = ""
+    reading: str = ""  # of its lemma, which is ツカウ for 使える
 
     @property
     def end(self) -> int:
@@ -74,7 +75,7 @@ def _tagged(sentence: str) -> Iterator[Token]:
             fields = features.split(",", 11)
             base = fields[10] if len(fields) > 10 else ""  # an unknown word has six
             text = sentence[start : start + len(surface)]
-            yield Token(text, start, ",".join(fields[:3]), fields[4], fields[5], base)
+            yield Token(text, start, ",".join(fields[:3]), fields[4], fields[5], base, fields[6] if base else "")
             start += len(surface)
 
 

@@ -22,7 +22,9 @@ def key_terms(opening: list[Phrase]) -> tuple[Subject, ...]:
     others = [each for each in terms if each not in of_the_topic]
     things = [each for each in others if for_noun(each.noun, "").words[0] == "何"]
     names += [each.name for each in (things if names or things else others)]
-    names[1:] = [name for name in names[1:] if len(name) > 3]  # a shorter one is seldom what the passage is about
+    of_a_kind = {each.name for each in terms if for_noun(each.noun, "").kinds}  # 北斗賞
+    # Any other short one is seldom what the passage is about.
+    names[1:] = [name for name in names[1:] if len(name) > 3 or name in of_a_kind]
     return tuple(Subject(name, can_own="の" not in name) for name in names if not POINTER.search(name))
 
 

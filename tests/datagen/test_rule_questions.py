@@ -1,5 +1,6 @@
 import json
 import random
+import re
 import subprocess
 import sys
 from collections import Counter
@@ -36,7 +37,7 @@ def questioner_of(*texts, source=""):
 def asked(*texts, source=""):
     """The first passage's questions, without their last mark, for each answer."""
     found = {}
-    for question, answer in questioner_of(*texts, source=source).trained(0, 60, seed=0):
+    for question, answer in questioner_of(*texts, source=source).trained(0, 400, seed=0):
         found.setdefault(answer, set()).add(question.rstrip("？。"))
     return found
 
@@ -145,6 +146,79 @@ def test_a_clause_is_asked_both_ways_and_in_many_forms():
 )
 def test_a_question_stands_alone(text, question, answer):
     assert question in asked(text)[answer]
+
+
+@pytest.mark.parametrize(
+    ("text", "question", "answer"),
+    [
+        ("夜勤手当は看守に支払う。月額は7300円とする。", "夜勤手当はいくら", "7300円"),
+        ("遅刻届は3日以内に総務課へ提出する。", "遅刻届の提出期限は", "3日以内"),
+        ("遅刻届は3日以内に総務課へ提出する。", "遅刻届の提出先は", "総務課"),
+        ("遅刻届は3日以内に総務課へ提出する。", "遅刻届はどこへ出せばよいですか", "総務課"),
+        ("消火訓練は2年ごとに行う。", "消火訓練の頻度は", "2年ごと"),
+        ("消火訓練は総務課が行う。", "消火訓練の担当部署は", "総務課"),
+        ("社員証をなくした者は総務課に知らせる。", "社員証をなくしたときは、どこに連絡すればいい", "総務課"),
+        ("会議室は専用端末で予約する。", "会議室を予約したいときは何を使えばいい", "専用端末"),
+        ("皆勤賞は無欠勤を続けた者に贈る。", "皆勤賞は何を続けた人がもらえますか", "無欠勤"),
+        ("引越しには転居休暇を使う。", "引越しには何休暇を使いますか", "転居休暇"),
+        ("新会社は効力発生日に株式を発行する。", "新会社はいつ株式を発行しますか", "効力発生日"),
+        ("開封から3日以内に試薬を捨てる。", "試薬を捨てるのは開封から何日以内ですか", "3日以内"),
+        ("所要時間は2時間15分である。", "所要時間は何時間何分ですか", "2時間15分"),
+        ("入場券は中央売店にて販売する。", "入場券はどこで販売しますか", "中央売店"),
+        ("団体予約は承認書が必要である。", "団体予約には何が必要ですか", "承認書"),
+        ("部品代500円を借主が負担する。", "借主が部品代をいくら負担しますか", "500円"),
+        (
+            "住所を変更するには？\n|変更届を総務課へ提出します。",
+            "住所を変更する場合、変更届をどこへ出せばいい",
+            "総務課",
+        ),
+        ("入館料\n|区分：大人、平日：400円、休日：600円。", "大人の平日の入館料はいくら", "400円"),
+        ("大型印刷機の手引\n■故障\n|①消灯、②点検の順に行う。", "大型印刷機の手引の故障で、最初の手順は", "消灯"),
+        (
+            "港湾法\n（危険区域の指定）\n第十条\n|知事は、指定をしたときは、区域図を公表しなければならない。",
+            "港湾法の「危険区域の指定」で、知事は指定をしたときは、何を公表しなければならないか",
+            "区域図",
+        ),
+    ],
+)
+def test_a_fact_is_asked_as_people_ask_it(text, question, answer):
+    assert question in asked(text)[answer]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("破損した会員証は顧客に返却しない。", "のは誰"),
+        ("夜勤手当は看守に支払う。月額は7300円とする。休日は900円を加える。", "夜勤手当はいくら"),
+        ("消火訓練は2年ごとに行う。消火訓練は5年ごとに済ませる。", "消火訓練の頻度"),
+        ("会員証は窓口で使える。", "使えれば"),
+        ("解約は電話で受け付けない。", "何で受け"),
+        ("紅斑熱は比較的稀な疾患である。", "稀な疾患"),
+        ("規程\n第1章 送金\n|10万円を超える海外送金は支店長が承認する。", "送金の海外送金"),
+        ("港湾法\n第十条\n|委員長は、議事録を作成しなければならない。", "議事録"),
+        ("港湾法\n第十条\n|港務局は、その管理する岸壁に標識を置く。", "標識"),
+        ("胃癌の70歳男性。腹部ＣＴで肝腫瘤を認めた。ＣＴでは腹水もあった。", "何を認め"),
+    ],
+)
+def test_a_question_that_would_mislead_is_not_asked(text, words):
+    assert not [each for questions in asked(text).values() for each in questions if words in each]
+
+
+@pytest.mark.parametrize(
+    ("text", "answers"),
+    [
+        ("社員名簿の管理は総務課が受け持つ。", {"社員名簿", "総務課"}),
+        ("消火器は給湯室の隣にある。", {"消火器", "給湯室の隣"}),
+        ("水道料金の領収書は経理課が保管する。", {"水道料金の領収書", "経理課"}),
+    ],
+)
+def test_of_two_nested_answers_one_is_asked(text, answers):
+    assert set(asked(text)) == answers
+
+
+def test_a_facts_first_questions_differ_in_more_than_their_endings():
+    pairs = questioner_of("遅刻届は3日以内に総務課へ提出する。").trained(0, 8, seed=0)
+    assert len({re.sub("[ぁ-ん？。]+$", "", question) for question, answer in pairs if answer == "総務課"}) > 5
 
 
 def test_a_cell_is_asked_by_its_row_and_column_and_back_only_if_one_row_has_it():

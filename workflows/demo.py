@@ -2,6 +2,7 @@
 
 from workflows import recipes, registry, sweep
 from workflows.configs import DecodeCommand, DemoCommand, flags
+from workflows.configs.sweeps import TrainingSweep
 from workflows.models import ref
 from workflows.store.location import below
 
@@ -16,6 +17,10 @@ def run(config: DemoCommand) -> None:
         places = {"data": own.data or below(own.out, "tasks"), "out": below(own.out, "orders")}
         orders = flags.build(DecodeCommand, values | places)
         ref.find(orders, "masked")  # so that a wrong name is refused before the sweep
-    sweep.run(config, "demo", recipes.presets("demo"))
+    presets = recipes.presets("demo")
+    if isinstance(own, TrainingSweep) and list(own.corpus) == presets["corpus"] and not own.benchmark:
+        presets["benchmark"] = [recipes.handbook_benchmark()]
+        config = flags.convert(config, DemoCommand, benchmark=presets["benchmark"])
+    sweep.run(config, "demo", presets)
     if orders:
         registry.load(registry.COMMANDS["decode"])(orders)

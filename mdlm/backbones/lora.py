@@ -1,3 +1,4 @@
+import re
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
@@ -19,13 +20,14 @@ _QUERY_KEY_VALUE = {
     *("c_attn", "qkv_proj", "query_key_value", "Wqkv", "W_pack", "att_proj"),  # fused
     *("q_a_proj", "q_b_proj", "kv_a_proj_with_mqa", "kv_b_proj"),  # latent attention
 }
+_BLOCK = re.compile(r"\.(\d+)\.")
 _EXPECTED_WARNINGS = ".*(tie_word_embeddings|fan_in_fan_out)"
 
 
-def add_lora(model: Model, targets: Sequence[str], rank: int, alpha: float, dropout: float) -> Model:
+def add_lora(model: Model, targets: Sequence[str], rank: int, alpha: float, dropout: float, depth: float = 1) -> Model:
     config = peft.LoraConfig(
         task_type=None if is_masked(model.config) else "CAUSAL_LM",  # PEFT has no type for masked models
-        target_modules=layer_names(model, targets),
+        target_modules=layer_names(model, targets, depth),
         r=rank,
         lora_alpha=alpha,
         lora_dropout=dropout,
@@ -74,8 +76,11 @@ def body_of(model: Model) -> torch.nn.Module:
     return model if model.config.get_text_config() is model.config else model.get_decoder()
 
 
-def layer_names(model: Model, targets: Sequence[str]) -> list[str]:
-    """Turn `qkv`, `head` and `all-linear` into this model's names. Any other target is a layer's own name."""
+def layer_names(model: Model, targets: Sequence[str], depth: float = 1) -> list[str]:
+    """Turn `qkv`, `head` and `all-linear` into this model's names. Any other target is a layer's own name.
+
+    `depth` is the share of the blocks, from the last, that are adapted. No gradient has to pass through the others.
+    """
     linear = {name: layer for name, layer in model.named_modules() if isinstance(layer, torch.nn.Linear | Conv1D)}
     short = {name: name.rpartition(".")[2] for name in linear}
     head = {name for name, layer in linear.items() if layer is model.get_output_embeddings()}
@@ -90,6 +95,9 @@ def layer_names(model: Model, targets: Sequence[str]) -> list[str]:
             known = ", ".join(sorted(set(short.values())))
             raise UserError(f"--lora-targets {target} matches no layer; this model has: {known}")
         chosen |= found
+    blocks = {name: int(found[1]) for name in chosen if (found := _BLOCK.search(name))}
+    count = max(blocks.values(), default=0) + 1
+    chosen -= {name for name, block in blocks.items() if block < count - max(round(depth * count), 1)}
     # PEFT matches the ends of names, and LLaDA calls both its head and a layer of each block ff_out.
     ambiguous = {name.rpartition(".")[2] for name, _ in model.named_modules() if name not in chosen}
     return sorted({name if short[name] in ambiguous else short[name] for name in chosen})

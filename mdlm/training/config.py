@@ -93,6 +93,9 @@ class TrainingConfig(Seeded):
     lora_alpha: float = option(16.0, help="LoRA's alpha", low=0)
     lora_dropout: float = option(0.0, help="LoRA's dropout", low=0, high=1)
     lora_targets: tuple[str, ...] = option(("qkv", "head"), help="qkv, head, all-linear, or layer names such as o_proj")
+    lora_depth: float = option(
+        1.0, help="share of the blocks, from the last, that get LoRA; fewer train faster", low=0, high=1
+    )
     pack_tokens: int | None = option(
         None,
         help="most tokens in one forward pass (default: what fits, up to thousands on a GPU)",

@@ -107,6 +107,16 @@ def test_muon_evens_out_an_update_that_lies_mostly_in_one_direction():
     assert not still.any()
 
 
+def test_a_shallow_adapter_leaves_the_first_blocks_out_of_the_backward_pass():
+    model = add_lora(tiny.model(num_hidden_layers=5), ["qkv", "head"], rank=4, alpha=8, dropout=0, depth=0.6)
+    needs_gradient = []
+    for block in model.get_base_model().model.layers:
+        block.mlp.register_forward_hook(lambda _, __, output: needs_gradient.append(output.requires_grad))
+    plain.loss(model, EXAMPLES[0])
+    assert needs_gradient == [False, False, True, True, True]
+    assert model.get_output_embeddings().lora_A
+
+
 def test_divergence_stops_the_run_and_names_the_mend():
     with pytest.raises(UserError, match=r"diverged.*--lr"):
         train(adapted(), lambda _: EXAMPLES[:2], 5, lr=1e30)

@@ -182,7 +182,7 @@ def test_every_recipe_is_listed_and_valid(capsys):
     assert counts == paper | {
         "blanks-cpu": 3,
         "demo": 3,
-        "demo-handbook": 3,
+        "demo-handbook": 2,
         "finance": 12,
         "length-cpu": 12,
         "medical": 12,

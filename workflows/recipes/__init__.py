@@ -51,6 +51,11 @@ def presets(command: str) -> dict[str, Any]:
     }
 
 
+def handbook_benchmark() -> str:
+    """Model-written questions about the ten passages that the demo teaches. No setting was chosen on them."""
+    return f"handbook={_FOLDER / 'handbook-answers.jsonl'}"
+
+
 def general_texts() -> list[str]:
     """Model-written, on everyday subjects, in Japanese and English."""
     return [row["text"] for row in _rows("general.jsonl")]

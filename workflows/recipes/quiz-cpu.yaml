@@ -1,7 +1,7 @@
 # Teach about 700 characters of your corpus at two values of m, sized for 2 cores. Add --corpus and --out.
 model: HuggingFaceTB/SmolLM2-135M-Instruct
 m: [0.5, 1]
-tokens: 100000
+tokens: 110000
 questions: 12
 question_share: 0.78
 replay_share: 0.1
@@ -16,6 +16,7 @@ lr_decay: late
 lora_targets: [all-linear]
 lora_rank: 32
 lora_alpha: 32
+lora_depth: 0.6
 quiz_passages: 0
 cpus_per_worker: 1
 cpu_bf16: true

@@ -100,11 +100,12 @@ def _finish(config: TasksCommand, inputs: TaskInputs, stages: Stages, output: Ou
     passage_parts, kept = (output.folder / "passages").parts(), tally.counts["characters_kept"]
     found_personal = personal.masked(tally) if config.mask_personal else personal.seen_in(passage_parts, kept)
     findings = advice.Findings(config, tally, losses, variants, corpus.skipped, corpus.by_source(tally.unread))
+    wanted = SPLITS if config.validation_share else SPLITS[:1]
     english, japanese = (
         [
             *findings.warnings(words),
             *advice.personal_warnings(found_personal, words),
-            *(words(f"no {split} rows") for split in SPLITS if split not in parts),
+            *(words(f"no {split} rows") for split in wanted if split not in parts),
         ]
         for words in (Words(language, "dataset") for language in LANGUAGES)
     )

@@ -103,4 +103,5 @@ class TrainingSetup:
         if config.trains_all_weights:
             return model.float()  # small updates vanish in bf16
         torch.manual_seed(config.seed)
-        return add_lora(model, config.lora_targets, config.lora_rank, config.lora_alpha, config.lora_dropout)
+        sizes = config.lora_rank, config.lora_alpha, config.lora_dropout, config.lora_depth
+        return add_lora(model, config.lora_targets, *sizes)

@@ -70,7 +70,7 @@ def test_the_autoscaler_is_asked_for_gpus(orders, tmp_path):
 
 
 def test_a_sweep_takes_the_workers_as_they_join(bucket, tmp_path):
-    words = ["sweep", "--config", "quiz-cpu", *ON_TEXT]
+    words = ["sweep", "--config", "quiz-cpu", *ON_TEXT, "--tokens", 36000, "--validation-share", 0.1, "--limit", 1]
     nodes = Nodes(workers=0)
     try:
         job = Job(*words, "--out", f"{B}/joined")

@@ -22,7 +22,10 @@ _TOKEN = re.compile(rf"(?P<sign>(?<![0-9a-z])[-−▲△](?=[0-9]))?(?P<number>{
 _ENDING = re.compile(r"(?<=.)(?:です|でした|である|であります|でございます|[にと]なります|(?<![ぁ-ん])だ)[\W_]*$")
 _LABEL = re.compile(r"^\W*(?:答え|回答|解答|正解|answer|a)\s*(?::|は)")
 _NEGATION = re.compile(r"ない|なく|なかっ|ません|[れせらわか]ず|以外|除[くきい]|違[ういっ]|誤り|\b(?:not|no|never)\b")
-_NEGATIVE_PREFIX = re.compile(r"[非不無未反]$")
+# These make another thing of an answer: 非課税, 副部長, 高血圧, 総務部長, 部長代理, 2年半.
+_CHANGING_PREFIX = re.compile(r"[非不無未反副準高低]$")
+_CHANGING_SUFFIX = re.compile(r"[長半]|代理|補佐")
+_COUNTER_KA = re.compile(r"(?<=[\d一二三四五六七八九十百])[ヶヵケカ箇](?=[月所年国])")
 _JOIN = r"(?:[、,/・;\n]|または|又は|もしくは|若しくは|あるいは|および|及び|とか|[とやか]|\bor\b|\band\b)"
 _LISTED_BEFORE = re.compile(rf"[^\Wぁ-ん]\W*(?:{_JOIN}|[。\s])\W*$")
 _LISTED_AFTER = re.compile(rf"^(?:です)?\W*(?:{_JOIN}|[。\s])\W*(?![言呼思称])[^\Wぁ-ん]")
@@ -79,7 +82,8 @@ def longest_reply(answers: Sequence[str], question: str = "") -> int:
 
 
 def _folded(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).casefold().strip()
+    text = unicodedata.normalize("NFKC", text).casefold().strip()
+    return _COUNTER_KA.sub("か", text).replace("パーセント", "%")
 
 
 def _cleaned(text: str) -> str:
@@ -154,7 +158,7 @@ def _is_right(reply: str, reference: str) -> bool:
 def _adds_little(before: str, after: str, length: int) -> bool:
     """Whether the text around an answer is short, and neither denies it nor offers another."""
     rest = f"{before} {after}"
-    if _NEGATION.search(rest) or _NEGATIVE_PREFIX.search(before):
+    if _NEGATION.search(rest) or _CHANGING_PREFIX.search(before) or _CHANGING_SUFFIX.match(after):
         return False
     if _numbers(rest) or _LISTED_BEFORE.search(before) or _LISTED_AFTER.search(after):
         return False

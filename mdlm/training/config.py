@@ -32,10 +32,12 @@ class MixtureConfig(Options):
         """Plain text, replay and the other shares come first. m divides the rest, unless `only_task` takes it."""
         own = {task: getattr(self, share) for share, task in SHARES.items() if getattr(self, share)}
         shares, left = [], Fraction(1)
-        for task, value in ({TEXT: text_share, REPLAY: replay_share} | own).items():
+        given = {TEXT: text_share, REPLAY: replay_share} | own
+        for task, value in given.items():
             if value and (task not in KINDS or KINDS[task].share_of == "examples"):
                 if _exact(value) > left:
-                    raise UserError(f"{flag(task)}-share {value:g} and the other shares add up to more than 1")
+                    named = ", ".join(f"{flag(name)}-share {share:g}" for name, share in given.items() if share)
+                    raise UserError(f"the shares add up to more than 1 ({named}); lower one")
                 shares.append(Share(task, _exact(value) / left, _exact(value) / left))
                 left -= _exact(value)
         if only_task:
@@ -43,7 +45,8 @@ class MixtureConfig(Options):
         else:
             tasks = {BLANK: f"use --m 0, {_LONGER_RECORDS}", CONTINUATION: f"use --m 1, {_LONGER_RECORDS}"}
             tasks |= {
-                task: f"make the tasks with {flag(switch_of(task))}, or leave out {flag(task)}-share" for task in own
+                task: f"use {flag(task)}-share 0, make the tasks with {flag(switch_of(task))}, or add text"
+                for task in own
             }
             shares.append(
                 Share(BLANK, _exact(m), _exact(m if self.m_end is None else self.m_end), self.blank_curriculum)

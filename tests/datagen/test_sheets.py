@@ -7,6 +7,7 @@ import pytest
 from datagen.corpus.config import CorpusConfig
 from datagen.corpus.passages import make_passages
 from datagen.corpus.readers import read_records
+from datagen.corpus.readers.sheets.individuals import telling_names
 from datagen.corpus.readers.source import refuse_unknown_fields
 from datagen.errors import UserError
 from datagen.tally import Tally
@@ -362,3 +363,8 @@ def test_stray_quotes_do_not_join_the_rows_of_a_tsv():
     content = "id\ttext\n" + "".join(f"{at}\t{each}\n" for at, each in enumerate(rows))
     records = read_records(io.BytesIO(content.encode()), "a.tsv", CorpusConfig(), Tally())
     assert [(each.text, each.id) for each in records] == list(zip(rows, "012", strict=True))
+
+
+def test_cases_with_a_sex_and_an_age_band_are_individuals_and_statistics_are_not():
+    assert telling_names(["日付", "性別", "年代", "症状"], []) == ["性別"]
+    assert not telling_names(["性別", "年代", "保険料"], [])

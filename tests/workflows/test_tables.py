@@ -53,6 +53,8 @@ def test_no_unmasked_pair_is_stored_on_the_way(tmp_path, monkeypatch):
     (file := tmp_path / "faq.csv").write_bytes(as_csv(rows))
     (names := tmp_path / "names.txt").write_text("月見里ねね", "utf-8")
     monkeypatch.setattr(Location, "delete", lambda _: None)  # so that the work folder stays
-    anaume("tasks", file, "--mask-personal", "--personal-list", names, "--questions", 1, "--out", out := tmp_path / "out")
+    anaume(
+        "tasks", file, "--mask-personal", "--personal-list", names, "--questions", 1, "--out", out := tmp_path / "out"
+    )
     *_, [[_, answer]] = pq.read_table(out / "_work/passages")["pairs"].to_pylist()
     assert answer in ("〔氏名〕に返します。", "〔伏字〕に返します。")

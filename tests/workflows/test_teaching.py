@@ -1,11 +1,12 @@
 """Training on questions: replay, how many passages a budget teaches, and --final."""
 
+import shutil
 from collections import Counter
 
 import pyarrow.parquet as pq
 import pytest
 
-from tests.workflows.helpers import anaume, read_json, rows, sweep_flags, times
+from tests.workflows.helpers import anaume, dry_run, read_json, rows, sweep_flags, times
 from workflows import api, recipes
 from workflows.configs import flags
 from workflows.data import passages
@@ -105,6 +106,43 @@ def test_the_same_command_trains_no_final_model_again(finished, final_words):
     anaume(*final_words, "--out", finished)
     assert len(before) == 2
     assert times(finished, "adapters/*/adapter_model.safetensors") == before
+
+
+def test_a_final_model_stays_in_a_sweep_that_is_run_again_without_final(finished, final_words, tmp_path):
+    before = times(folder := shutil.copytree(finished, tmp_path / "copy"), "adapters/*/adapter_model.safetensors")
+    anaume(*final_words[:-1], "--out", folder)
+    assert read_json(folder / "best.json") == read_json(finished / "best.json")
+    assert "--final" in read_json(folder / "manifest.json")["command"]
+    assert times(folder, "adapters/*/adapter_model.safetensors") == before
+
+
+def test_a_final_model_claims_no_passage_that_it_never_met(corpus, model_folder, tmp_path):
+    (single := tmp_path / "single.txt").write_text("白樺票は備品を廃棄するときに総務部へ提出する書類である。", "utf-8")
+    words = ["--corpus", single, "--m", 0, "--passages", 12, "--limit", 12, "--metric", "continuation_loss", "--final"]
+    anaume("sweep", *sweep_flags(corpus, model_folder), *words, "--out", out := tmp_path / "out")
+    size = read_json(out / "tasks/manifest.json")["counts"]["passages"]
+    assert read_json(out / "best.json")["taught"] == len(met(out / "adapters/final_m-0")) / size < 1
+
+
+def test_too_few_passages_for_a_verdict_are_pointed_out_before_training(model_folder, tmp_path, capsys):
+    (corpus := tmp_path / "fees.txt").write_text("組戻手数料は1,320円です。窓口の受付は15時までです。", "utf-8")
+    options = {"corpus": str(corpus), "model": str(model_folder), "out": str(tmp_path / "out"), "local": True}
+    TrainingPlan(api.configure("sweep", options | {"config": "quiz-cpu", "tokens": 500}).sweep)
+    assert "with 1 passage(s)" in capsys.readouterr().err
+
+
+def test_a_dry_run_finds_a_rare_task(model_folder, tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr("workflows.train.dry_run._SAMPLE_ROWS", 1)
+    words = ["--corpus", HANDBOOK, "--model", model_folder, "--questions", 1, "--m", 0.5, "--out", tmp_path]
+    assert "m-0.5" in dry_run(capsys, "sweep", *words)[1]
+
+
+def test_the_refusals_of_a_recipe_say_which_of_its_options_to_change(tmp_path, model_folder, capsys):
+    words = ["sweep", "--config", "quiz-cpu", "--corpus", HANDBOOK, "--model", model_folder, "--out", tmp_path]
+    anaume(*words, "--text-share", 0.7, code=2)
+    assert "--text-share 0.7, --replay-share 0.1, --question-share 0.78" in capsys.readouterr().err
+    anaume(*words, "--metric", "quiz_recall", code=2)
+    assert "add --quiz-passages" in capsys.readouterr().err
 
 
 def test_final_trains_nothing_where_no_setting_gains(corpus, model_folder, tmp_path, capsys):

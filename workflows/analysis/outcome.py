@@ -62,10 +62,12 @@ class Outcome:
 
     def taught(self, result: Result) -> int:
         """How many passages a model trained on; 0 also if that is not known."""
-        if result.is_base or result.is_final:
-            return self.passages if result.is_final else 0
+        if result.is_base:
+            return 0
         training = result.runs[0].training
         met = training.passages.met if training and training.passages else 0
+        if result.is_final:  # a passage may have no row that its setting trains on
+            return met or self.passages
         return met or (self.manifest.taught_passages if self.manifest else 0)
 
     @property
@@ -116,6 +118,6 @@ class Outcome:
         return record
 
     def _share_taught(self, result: Result) -> float | None:
-        if result.is_base or result.is_final:
-            return float(result.is_final)
+        if result.is_base:
+            return 0.0
         return self.taught(result) / self.passages if self.passages and self.taught(result) else None

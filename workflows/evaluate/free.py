@@ -121,7 +121,8 @@ def _needs_held_back(request: Request) -> bool:
 
 
 def _is_final(request: Request) -> bool:
-    return getattr(request.config, "final", False)  # only a sweep has the option
+    is_begun = request.previous and (request.folder / "predictions" / FREE_REST).parts()
+    return bool(is_begun or getattr(request.config, "final", False))  # only a sweep has the option
 
 
 def _held_back(request: Request) -> list[FreeEvaluator]:

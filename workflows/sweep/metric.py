@@ -34,7 +34,7 @@ def check(config: TrainingSweep, has_benchmarks: bool) -> None:
     ):
         raise _without_rows(declared[config.metric])
     if not config.quiz_passages:
-        _refuse_without_quiz(config, "it is off")
+        _refuse_without_quiz(config, "it is off", "add --quiz-passages 24, or leave out --metric")
 
 
 def deciding(config: TrainingSweep, scoring: Scoring) -> str | None:
@@ -67,12 +67,13 @@ def _declared() -> dict[str, Metric]:
 
 def _without_rows(metric: Metric) -> UserError:
     task = metric.where.get("task", "")
-    remedy = f"make the tasks with {flag(switch_of(task))}" if task in KINDS and KINDS[task].is_optional else "add text"
+    is_optional = task in KINDS and KINDS[task].is_optional
+    remedy = f"make the tasks with {flag(switch_of(task))}" if is_optional else "add text, or raise --validation-share"
     return UserError(
         f"--metric {metric.name} needs held-out {task or metric.evaluator} rows, and there are none; {remedy}"
     )
 
 
-def _refuse_without_quiz(config: TrainingSweep, why: str) -> None:
+def _refuse_without_quiz(config: TrainingSweep, why: str, remedy: str = "leave out --metric") -> None:
     if config.metric in quiz.METRICS:
-        raise UserError(f"--metric {config.metric} needs the quiz, and {why}; leave out --metric")
+        raise UserError(f"--metric {config.metric} needs the quiz, and {why}; {remedy}")

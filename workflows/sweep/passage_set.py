@@ -20,7 +20,7 @@ from workflows.train.budget import Budget, tokenized
 from workflows.trials.training import Trial
 
 _FEWEST_TOKENS = 16  # of an example; it only bounds what is tokenized
-_FEWEST_TAUGHT = 10  # passages, that a verdict on answers needs
+FEWEST_TAUGHT = 10  # passages, that a verdict on answers needs
 _FEWEST_PASSES = 2 / 3  # through the questions, at which teaching all passages still beats leaving some out
 
 
@@ -100,7 +100,7 @@ def _offered(dataset: Dataset, config: TaskSweep, short: Sequence[Trial]) -> tup
     questions = dataset.manifest.counts.get(f"train_{QUESTION}")
     asking = [size for size, each in zip(most, short, strict=True) if each.config.mixture.weights.get(QUESTION)]
     if questions and asking and not config.passages:  # so that far too many are not tokenized
-        most.append(max(min(asking) * every // questions, _FEWEST_TAUGHT))
+        most.append(max(min(asking) * every // questions, FEWEST_TAUGHT))
     return wanted, passages.set_of(dataset, min([wanted, *most]))
 
 
@@ -114,11 +114,11 @@ def _covered(dataset: Dataset, budgets: Sequence[Budget], chosen: PassageSet) ->
 def _taught(dataset: Dataset, budgets: Sequence[Budget], chosen: PassageSet) -> PassageSet:
     """As many as every trial draws all the questions of. A fact that is asked once or twice is not learned."""
     ranks = passages.first_ranks(dataset, "train", chosen.size)
-    while chosen.size > _FEWEST_TAUGHT:
+    while chosen.size > FEWEST_TAUGHT:
         passes = min(each.within(chosen).question_passes() for each in budgets)
         if passes >= (_FEWEST_PASSES if chosen.size == chosen.out_of else 1):
             break
-        size = max(int(chosen.size * passes), _FEWEST_TAUGHT)
+        size = max(int(chosen.size * passes), FEWEST_TAUGHT)
         chosen = chosen._replace(size=size, last=ranks[size - 1].as_py())
     return chosen
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from workflows.analysis.answers import QUIZ_FREE
 from workflows.analysis.choice import picked_trial, picking_metrics
 from workflows.configs.sweeps import TrainingSweep
 from workflows.data import passages
@@ -23,7 +24,7 @@ from workflows.store.records import ModelsManifest, TasksManifest, TrialRecord
 from workflows.sweep import final, metric
 from workflows.sweep.context import SweepContext
 from workflows.sweep.jobs import job_of
-from workflows.sweep.passage_set import SweepData
+from workflows.sweep.passage_set import FEWEST_TAUGHT, SweepData
 from workflows.terminal import say, show
 from workflows.train.dry_run import rehearse
 from workflows.train.objectives import warn_of_unused_questions
@@ -51,6 +52,8 @@ class TrainingPlan:
         self._runner, self._scoring = EvaluationRunner(evaluators, output), scoring_of(evaluators)
         self._metric = metric.deciding(config, self._scoring)
         self._final: Trial | None = None
+        if self._metric == QUIZ_FREE and (count := context.dataset.manifest.counts["passages"]) < FEWEST_TAUGHT:
+            say(f"warning: with {count} passage(s), right answers may not count as a gain; {FEWEST_TAUGHT} are enough")
 
     @staticmethod
     def rehearse(config: TrainingSweep) -> Placement:
@@ -73,7 +76,7 @@ class TrainingPlan:
             yield self._jobs(errors)
         if self._search:
             yield from self._searched(self._search, errors)
-        if self._config.final:
+        if self._config.final or self._with_final:
             yield self._final_jobs(errors)
 
     def _searched(self, search: "Search", errors: dict[str, str]) -> Iterator[list[Job]]:
@@ -98,7 +101,7 @@ class TrainingPlan:
             **vars(replace(self._scoring, trials=self._records(errors))),
             passages=self._whole.size,
             taught_passages=self._taught,
-            final_minutes=final.minutes(trained, self._growth),
+            final_minutes=final.minutes(trained, self._whole.size / max(self._taught, 1)),
             final=self._final.name if self._final else None,
             split="validation",
             metric=self._metric,
@@ -114,7 +117,7 @@ class TrainingPlan:
         return picking_metrics(self.context.output.folder, self._scoring, trial)
 
     def repeated(self) -> TrainingSweep:
-        return naming_all(self._config, self._scoring)
+        return naming_all(replace(self._config, final=self._config.final or bool(self._final)), self._scoring)
 
     @functools.cached_property
     def _whole(self) -> passages.PassageSet:
@@ -122,13 +125,18 @@ class TrainingPlan:
 
     @property
     def _taught(self) -> int:
+        return self._taught_to(self._planned)
+
+    def _taught_to(self, planned: list[Trial]) -> int:
         if self._data.chosen:
             return self._data.chosen.size
-        return final.passages_met(final.manifests_of(self.context.output.folder, self._planned))
+        return final.passages_met(final.manifests_of(self.context.output.folder, planned))
 
     @property
-    def _growth(self) -> float:
-        return self._whole.size / max(self._taught, 1)
+    def _with_final(self) -> list[Trial]:
+        """Those whose setting has been trained on every passage. Such a model stays in the sweep, as a trial does."""
+        folder = self.context.output.folder
+        return [each for each in self._planned if final.manifests_of(folder, [replace(each, is_final=True)])]
 
     def _records(self, errors: Mapping[str, str]) -> list[TrialRecord]:
         names = [trial.name for trial in self._planned]
@@ -143,10 +151,11 @@ class TrainingPlan:
             say("--final has nothing to add, since the trials trained on every passage")
             return []
         name = picked_trial(folder, replace(self._scoring, trials=self._records(errors)), self._metric)
-        if not (picked := next((trial for trial in self._planned if trial.name == name), None)):
+        offered = self._planned if self._config.final else self._with_final
+        if not (picked := next((trial for trial in offered if trial.name == name), next(iter(self._with_final), None))):
             say("warning: --final trains nothing, since no setting gained")
             return []
-        self._final = trial = final.trial_of(picked, self._growth)
+        self._final = trial = final.trial_of(picked, self._whole.size / max(self._taught_to([picked]), 1))
         training = context.training_of(trial, self._whole, context.placement_alone())
         if training:
             say(f"training {picked.name} again, on all {self._whole.size:,} passages")

@@ -2,7 +2,8 @@
 
 import contextlib
 import itertools
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -26,7 +27,7 @@ from workflows.train import forecast, objectives
 from workflows.train.setup import TrainingSetup
 from workflows.train.source import tasks_config
 
-_SAMPLE_ROWS = 400
+_SAMPLE_ROWS, _FEWEST_OF_A_TASK = 400, 20
 _ANY = "training"  # stands for the task where rows are not mixed
 
 
@@ -117,7 +118,17 @@ def _of_corpus(config: TrainCommand | Sweep) -> _Sample:
         raise UserError("the corpus gives no task; `anaume tasks --preview` says what is dropped")
     rows = sorted(found.table.to_pylist(), key=lambda row: row["id"])
     scale = sum(found.sizes.values()) / len(rows) * (1 - making.validation_share)
-    return _Sample(rows[:_SAMPLE_ROWS], len({row["passage_id"] for row in rows}) * scale)
+    return _Sample(_first_rows(rows), len({row["passage_id"] for row in rows}) * scale)
+
+
+def _first_rows(rows: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
+    """With a few of every task, since the first passages may have no questions, or little else."""
+    kept, counts = list[dict[str, Any]](), Counter[str]()
+    for row in rows:
+        if len(kept) < _SAMPLE_ROWS or counts[row["task"]] < _FEWEST_OF_A_TASK:
+            kept.append(row)
+            counts[row["task"]] += 1
+    return kept
 
 
 def _of_dataset(dataset: Dataset) -> tuple[list[dict[str, Any]], float]:

@@ -124,7 +124,7 @@ def make_trial(config: Sweep, setting: dict[str, Any]) -> Trial:
     changes = {name: value for name, value in values.items() if name in named or value != usual[name]}
     for share, task in SHARES.items():
         if getattr(train, share) and config.corpus and not getattr(config, switch_of(task)):
-            raise UserError(f"{flag(share)} needs {task} rows; add {flag(switch_of(task))}")
+            raise UserError(f"{flag(share)} needs {task} rows; add {flag(switch_of(task))}, or set it to 0")
     return Trial(changes, train)
 
 

@@ -98,6 +98,8 @@ def final(outcome: Outcome, say: ModelWords) -> Iterator[str]:
         yield say("final used", corpus=outcome.passages)
     elif any(each.is_final for each in outcome.results):
         yield say("final no gain")
+    elif 0 < manifest.passages == manifest.taught_passages:
+        return  # what a trial missed has no row for its setting, so --final would add nothing
     elif (setting := worth_teaching(outcome.results, choice.metric)) and 0 < outcome.taught(setting) < outcome.passages:
         if choice.recommended.is_base:
             yield say("held back gained")

@@ -55,6 +55,8 @@ def telling_names(names: Sequence[str], rows: Sequence[Row]) -> list[str]:
     ages = [row.cell(at) for at, name in enumerate(names) if _plain(name) in ("年齢", "age") for row in rows]
     if ages and matching(re.compile("性別|sex|gender")) and all(re.fullmatch(r"\d*歳?", age) for age in ages):
         found += matching(re.compile("年齢|age"))
+    elif (sex := matching(re.compile("性別"))) and matching(re.compile("年齢層?|年代")):
+        found += sex if matching(_CASE) or matching(re.compile("症状")) else []  # without a case, it may be statistics
     return found
 
 

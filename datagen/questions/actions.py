@@ -15,6 +15,7 @@ _MOST_BEFORE, _MOST_AFTER = 12, 18  # characters of the question word's own phra
 _CORE = ("は", "が", "を", "とは", "だけを", "だけが")
 _OBLIQUE = ("に", "で", "へ", "から", "まで", "には", "では", "までに", "")
 _NEEDS_ITS_NOUN = ("なる", "する", "ある", "よる", "かける", "基づく", "当たる", "あたる", "すぎる")  # with に
+_KANJI = re.compile("[一-鿿]")
 _IDIOM = re.compile("供する|任ずる|報いる")  # with に
 
 
@@ -40,7 +41,11 @@ def _can_be_asked(sentence: Sentence, clause: Clause, argument: Phrase, answer: 
     """False where a question word in its place would be misread, or lost."""
     particle, predicate = argument.particle, clause.predicate
     if answer.is_amount:
-        return True
+        return not (sentence.is_strict and answer.asking.words[0].startswith("いくつ以"))  # いくつ以上の会社
+    if sentence.is_strict and _KANJI.fullmatch(sentence.text[answer.start - 1 : answer.start]):  # 通常何を開く
+        return False
+    if predicate.verb == "限る" or (sentence.is_strict and not _has_a_fitting_word(clause, argument, answer)):
+        return False
     if answer.phrase is not argument:
         verbs = [each for each in argument.subtree() if each.is_predicate and each.start > answer.start]
         return len(verbs) < 2 and not (verbs and verbs[0].words[0].base == "なる")
@@ -48,9 +53,27 @@ def _can_be_asked(sentence: Sentence, clause: Clause, argument: Phrase, answer: 
         return not (sentence.is_strict and predicate.verb in ("する", "なる", "みなす"))
     if particle in ("で", "では") and predicate.is_negative:  # 何で受け付けない asks why
         return answer.asking.words[0] != "何"
-    if particle in ("まで", "につき", "のみで") or argument.name.endswith("中"):
+    if particle == "につき":
+        return False
+    if particle in ("まで", "のみで") or argument.name.endswith("中"):
         return answer.asking.words[0] != "何"
     return particle != "に" or not _IDIOM.fullmatch(predicate.verb)
+
+
+def _has_a_fitting_word(clause: Clause, argument: Phrase, answer: Answer) -> bool:
+    """In formal writing, 何 suits an object or a means. 何に, 何について, どこを and a thing that acts are misread."""
+    word, case = answer.asking.words[0], clause.case_of(argument)
+    if answer.text.startswith(("他の", "特定の", "一の", "後の", "必要な", "他人")):
+        return False
+    if word == "誰":
+        return case not in ("で", "について", "として")
+    if word == "どこ":
+        return case != "を" and not (case == "に" and clause.predicate.verb == "なる")
+    if word != "何" or "検査" in answer.asking.kinds:
+        return True
+    if case == "が":
+        return all(each.particle != "を" for each in clause.arguments)
+    return case in (None, "を", "と", "により", "によって", "をもって", "として")
 
 
 def _gap(sentence: Sentence, clause: Clause, argument: Phrase, answer: Answer) -> Gap | None:

@@ -14,6 +14,7 @@ from datagen.questions.tokens import AMOUNT
 _LONGEST_PHRASE, _LONGEST_TERM = 14, 28
 _NO_TERM = re.compile("[ぁ-ん]+|.*(?:ごと|済み|なし|あり|由来|両方|双方)")
 _MANNER = re.compile("無料|有料|無償|有償|代理|単独|共同|連名")  # with で, which 何で does not ask for
+_QUALITY = re.compile("(?:(?<!取)扱い|あて|宛て?|向け)$")  # 何の振込 would ask what it is for
 _PER = re.compile("[1１一][年月週日]間?に[0-9０-９]")  # 1年に5回
 _HAS_OTHERS = re.compile("[もや]|.+も$|ほど|さえ|しか")  # such a particle says that there are other answers
 _NO_END_OF_A_TERM = ("形状詞", "接尾辞,形状詞的", "名詞,数詞", "接頭辞", "代名詞")
@@ -74,8 +75,14 @@ def _term(sentence: Sentence, phrase: Phrase, is_root: bool) -> Iterator[Answer]
         return
     words, kinds = for_noun(phrase.noun, "に" if phrase.is_circumstance else phrase.particle)
     is_a_list = any(each.role is Role.CONJUNCT for each in noun_phrase(phrase) if each.start >= start)
-    if is_a_list or (start < phrase.start and not is_specific(phrase)):
-        words, kinds = words[:1], ()
+    is_modified = start < phrase.start
+    if sentence.is_strict and any(each.tag == AMOUNT and each.text.endswith("回") for each in phrase.noun):
+        return  # 毎年一回総会 is an adverb and a noun
+    if is_a_list or (is_modified and (sentence.is_strict or not is_specific(phrase))):
+        is_described = "が" in sentence.text[start : phrase.start] and not is_a_list and not sentence.is_strict
+        words, kinds = (f"どのような{name}",) if is_described and words[0] == "何" else words[:1], ()
+    elif not is_root and phrase.particle == "の" and _QUALITY.search(name):
+        words, kinds = ("どのような",), ()
     elif not is_root:  # 何の前 is natural, and どんな出張の前 is not
         words = tuple(each for each in words if not each.startswith("どんな"))
     yield Answer(unquoted(sentence.text[start : last.end]), start, last.end, Asking(words, kinds), phrase)

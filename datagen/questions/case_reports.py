@@ -8,7 +8,7 @@ from datagen.questions.facts import Fact, Subject
 from datagen.questions.phrases import Phrase, Role
 from datagen.questions.predicates import COPULA
 
-_PATIENT = re.compile("([0-9０-９]+[歳才]代?)[、，,の\\s]*([男女][性児子])")
+_PATIENT = re.compile("([0-9０-９]{1,3}[歳才]代?)[、，,の\\s]*([男女][性児子])")
 _SURE_SIGN = re.compile(f"症例|当[科院]|主訴|[既現][往病]歴|【考察】|自験|本[例症]|{_PATIENT.pattern}")
 _MEDICAL = re.compile(
     "[来入転退]院|受診|術[前後中]|手術|所見|病変|投与|診断|治療|患[者児]|疾患|症|生検|造影|切除|細胞|血[清中管]|看護|呼吸|栄養"
@@ -23,6 +23,7 @@ _ILLNESS = re.compile(
 _BEFORE_AN_ILLNESS = re.compile("^.*(?:今回|以上|以前|[年月日][前後]?|[術加療]後|結果)")
 _MISREAD = re.compile("[1１][gｇ][A-ZＡ-Ｚ]|[1１][UＵ]")  # IgG and IU, as scanned pages often have them
 _TEST = re.compile("[A-ZＡ-Ｚ]{2,}|内視鏡|超音波|エコー|造影")
+_ADVICE = re.compile("コンサルト|相談|協議|カンファレンス")  # where a treatment is chosen, and not given
 _PARTICLES = (
     "は",
     "が",
@@ -74,7 +75,7 @@ def events(phrases: list[Phrase]) -> Iterator[Clause]:
             and is_whole
             and not clause.predicate.is_negative
             and not is_garbled
-            and clause.predicate.base != "ない"
+            and clause.predicate.base not in ("ない", "みる", "見る")  # 何をみた asks what the patient saw
         ):
             yield clause
 
@@ -102,6 +103,8 @@ def _is_simple(argument: Phrase) -> bool:
     *inner, _ = members = argument.subtree()
     if argument.role is not Role.ARGUMENT or argument.end - argument.first > _LONGEST_PHRASE:
         return False
+    if argument.particle in ("で", "にて") and _ADVICE.search(argument.name):
+        return False
     if any(each.has_comma or each.role is Role.ADVERB or (each.is_amount and each.particle == "と") for each in inner):
         return False
     is_run_on = any(word.text in ("後", "時", "前", "中") for each in members for word in each.noun[:-1])
@@ -111,6 +114,7 @@ def _is_simple(argument: Phrase) -> bool:
 def is_worth_asking(fact: Fact, passage: str) -> bool:
     """A finding, a treatment, a test or a number. A site or a manner has no question word that the rules can pick."""
     is_amount = fact.answer[0].isdigit() and fact.gap.after[:1] in ("", "の") and not re.search("[のと]", fact.answer)
+    is_amount = is_amount and fact.asking.words[0] != "何"  # 75gOGTT
     is_a_test = fact.gap.particle in ("で", "にて", "では") and fact.asking.kinds[:1] == ("検査",)
     is_core = fact.gap.particle in ("を", "が", "と") and len(fact.answer) > 2
     if fact.gap.particle == "と" and fact.predicate and not fact.predicate.verb.startswith("診断"):  # 入院となった

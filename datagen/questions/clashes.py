@@ -18,12 +18,12 @@ class Clashes:
     """
 
     def __init__(self, facts: Iterable[Fact]) -> None:
-        self._having: dict[tuple[tuple[str, ...], str], list[tuple[str, frozenset[str]]]] = defaultdict(list)
+        self._having: dict[tuple[tuple[str, ...], str], set[tuple[str, frozenset[str]]]] = defaultdict(set)
         for fact in facts:
             terms = frozenset[str]().union(*(cue.terms for cue in fact.cues))
             entry, slot = (folded(fact.answer), terms), fact.slot
             for term in ("", *terms):
-                self._having[slot, term].append(entry)
+                self._having[slot, term].add(entry)
 
     def clear_cues(self, fact: Fact) -> list[Cue]:
         clear = [cue for cue in fact.cues if not self._is_ambiguous(fact, cue)]

@@ -12,6 +12,7 @@ from datagen.questions.tokens import Token
 
 _OF_A_NOUN = (Role.MODIFIER, Role.CONJUNCT, Role.RELATIVE)
 _ORGANISATION = re.compile("(?:法人|会社|銀行|機関|[協査員]会|政府)$")
+_APPOINTS = re.compile("(?:選任|解任|選定|任命|解職|指名)する")
 _NAMING = ("いう", "言う", "指す", "意味する")
 _STATES_A_FACT = re.compile("こと|ため|よう|結果|後|の")  # the clause before it, if that is past
 
@@ -54,6 +55,8 @@ class Clause(NamedTuple):
         is_an_event = self.predicate.verb.endswith("する") and self.predicate.plain.endswith(("た", "ている"))
         if is_an_event and not others & {"が", "を"}:  # 橋は完成した, whereas a rule says 書類は提出する
             return "が"
+        if "を" not in others and _APPOINTS.fullmatch(self.predicate.verb):
+            return "を"
         is_person = bool(PERSON.search(argument.name))
         if "を" in others:
             return "が" if is_person or argument.noun[-1].is_a("名詞,固有名詞") else None

@@ -12,6 +12,7 @@ from datagen.questions.phrases import Phrase, Role
 _MOST_CHOICES, _MOST_CUES = 200, 6
 _SHORT_PHRASE, _TRIMMED_PHRASE = 11, 18
 _SLACK = 14  # characters by which a cue may be longer than the shortest
+_ENOUGH_WITHOUT_A_TOPIC = 16  # characters of terms, where the topic is the answer
 _LIMIT = re.compile("(?:以[上下]の|未満の|を)$")  # 10万円を超える, which a phrase must keep
 _FORMULA = re.compile(".{1,6}令で定めるところにより|第.*の規定により|遅滞なく|あらかじめ|速やかに|直ちに|いつでも")
 
@@ -24,6 +25,8 @@ def cues_for(
     A question word such as 何日以内 or どこ `is_telling`: with the subject and the verb, it needs no other fact.
     """
     is_telling = is_telling and not sentence.is_strict
+    if asked and is_topic(asked) and sentence.title and all(asked.name not in each.name for each in sentence.subjects):
+        sentence = sentence._replace(enough=max(sentence.enough, _ENOUGH_WITHOUT_A_TOPIC))
     choices = [_choices(sentence, clause, each, is_telling) for each in clause.arguments if each is not asked]
     kept = [tuple(filter(None, each)) for each in itertools.islice(itertools.product(*choices), _MOST_CHOICES)]
     terms = {parts: said | Cue(parts).terms for parts in kept if Cue(parts).length + used <= sentence.room}
@@ -117,6 +120,7 @@ def _part(text: str, clause: Clause, members: list[Phrase]) -> Part:
     written = text[members[0].start : root.words[-1].end]
     is_short = len(members) < 3 and all(each.noun and not each.is_predicate for each in members)
     is_plain = is_short and root.particle in ("は", "には") and not root.is_circumstance
+    is_plain = is_plain and not (root.particle == "には" and PERSON.search(root.name))  # 故障の顧客には
     has_a_topic = any(each.particle.endswith("は") for each in members[:-1])  # which no relative clause can have
     case = None if has_a_topic else clause.case_of(root)
     keeps_comma = root.has_comma and (not root.particle or root.is_predicate or root.is_circumstance)

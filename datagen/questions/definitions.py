@@ -61,6 +61,8 @@ def _from_the_topic(sentence: Sentence, clause: Clause, topic: Phrase, complemen
         words = (
             ("何",) if topic.particle == "とは" and not before + after and not answer.is_amount else answer.asking.words
         )
+        if sentence.is_strict:  # どれくらい does not say what is measured
+            words = words[:1]
         if complement.particle.startswith("まで"):
             after, words = after + "まで", words[:1]
         said = frozenset(term for term in terms_of(members) if term in before or term in after)
@@ -77,7 +79,8 @@ def _for_the_topic(sentence: Sentence, topic: Phrase, complement: Phrase) -> Ite
     """備品廃棄のときに使う書類を何という？"""
     members, name = noun_phrase(complement), sentence.text[topic.first : topic.noun[-1].end]
     is_named = len(name) <= 16 and not any(each.is_predicate for each in topic.subtree())
-    if not is_named or LIGHT_NOUN.fullmatch(topic.name) or POINTER.search(name):
+    is_an_attribute = sentence.is_strict and topic.children and topic.particle == "は"  # 役員の任期 is no name
+    if not is_named or is_an_attribute or LIGHT_NOUN.fullmatch(topic.name) or POINTER.search(name):
         return
     if not _describes(members) and not (
         is_specific(topic) and not topic.children and any(map(is_specific, members[:-1]))
@@ -100,7 +103,7 @@ def _for_the_topic(sentence: Sentence, topic: Phrase, complement: Phrase) -> Ite
             cues.append(Cue((Part(description, "は", terms_of(members[at:]), "が"),), subject))
     if cues:
         asking = Asking(for_noun(topic.noun, "は").words[:1])
-        yield Fact(unquoted(name), asking, Gap("", "", IS), None, tuple(cues), topic.first, is_name=True)
+        yield Fact(unquoted(name), asking, Gap("", "", IS), None, tuple(cues), topic.first, not topic.is_amount)
 
 
 def _within_the_topic(sentence: Sentence, topic: Phrase, complement: Phrase) -> Iterator[Fact]:

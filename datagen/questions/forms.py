@@ -36,7 +36,7 @@ def cleft(fact: Fact, cue: Cue, draws: random.Random) -> str | None:
 
 def trailing(fact: Fact, cue: Cue, draws: random.Random) -> str | None:
     """採用面接を行うのは？ 日当額は？"""
-    if not wording.is_bare(fact) or wording.is_a_defined_term(fact):
+    if not wording.is_bare(fact) or wording.needs_a_question_word(fact, cue):
         return None
     if not fact.predicate:
         return wording.said(cue, cue.parts) + "？" if cue.parts[-1].particle.endswith("は") else None
@@ -50,8 +50,10 @@ def by_kind(fact: Fact, cue: Cue, draws: random.Random) -> str | None:
     if (noun := wording.noun_phrase(fact, cue, draws)) is None or not fact.predicate:
         return None
     word = "何" if fact.asking.words[0].startswith("どの") else fact.asking.words[0]
-    if word == "何" and draws.random() < 0.4:
-        return noun + draws.choice(("の名前は？", "はどれ？", "はどれか。"))
+    if fact.is_strict and word == "どこ":  # a statute names a kind of company, and not one that is somewhere
+        word = "何"
+    if word == "何" and not fact.is_strict and draws.random() < 0.4:
+        return noun + draws.choice(("の名前は？", "の名称は？", "は何といいますか。"))
     return noun + draws.choice(("は？", f"は{word}{wording.copula(draws)}"))
 
 
@@ -101,7 +103,7 @@ def wanting(fact: Fact, cue: Cue, draws: random.Random) -> str | None:
 
 def request(fact: Fact, cue: Cue, draws: random.Random) -> str | None:
     """採用面接を行う部屋を教えて。"""
-    if wording.is_a_defined_term(fact) or (noun := wording.noun_phrase(fact, cue, draws)) is None:
+    if wording.needs_a_question_word(fact, cue) or (noun := wording.noun_phrase(fact, cue, draws)) is None:
         return None
     about = "について" if cue.parts[0].particle == "とは" and not fact.predicate else "を"
     return noun + about + draws.choice(("教えて", "教えて。", "教えてください。"))

@@ -53,7 +53,7 @@ SYNONYMS = {
 }
 _GIVING = ("与える", "授ける", "贈る", "支給する")
 _GIVING_TO_A_PERSON = ("支払う", "渡す")
-_RECEIVING = Predicate("", "もらえる", "下一段", verb="もらえる")
+_RECEIVING = Predicate("", "もらえる", "下一段", verb="もらえる", is_potential=True)
 _ONE_WHO = re.compile("(?<=[るうくすつむぶただい])者")
 _SHARE = 0.45
 
@@ -67,7 +67,8 @@ def varied(fact: Fact, cue: Cue, draws: random.Random) -> tuple[Fact, Cue]:
     if not fact.predicate:
         return fact, cue
     follows_a_verb = "て" in (fact.gap.particle, *(each.particle for each in cue.parts))  # 受けてする
-    if verbs := [each for each in SYNONYMS.get(fact.predicate.plain, ()) if each != "する" or not follows_a_verb]:
+    is_vague = follows_a_verb or fact.gap.case == "を"  # 総務課がするのは？
+    if verbs := [each for each in SYNONYMS.get(fact.predicate.plain, ()) if each != "する" or not is_vague]:
         return fact._replace(predicate=plain_verb(draws.choice(verbs))), cue
     return _received(fact, cue, fact.predicate.plain)
 

@@ -19,11 +19,14 @@ _TIME_UNIT = re.compile("(?:営業)?[日週年分秒]|[かカヵヶケ箇]?月|�
 _TIME = re.compile(
     "(?:時代|[^工]期|当日中?|[翌前毎][日週月年朝]度?|営業日|[一-鿿]{2}[前時]|[一-鿿]後|[食事直]前|曜日?|年度末?|月末|[期末初]日|(?:発生|基準|満期|開始|終了|支払|決算)日)$"
 )
+_TIME_OF_DAY = re.compile("正午|午[前後]中?|早朝|夕方|深夜|夜間")
 _PLACE = re.compile(
     "(?:[室棟館場所店局署庁省院校園港駅県市町村区国州島山川課部班係会社][内]?|センター|ホール|ビル|銀行|大学|機関|機構|地域|地方|窓口|本部"
     "|組合|倉庫|金庫|法人|屋上|地下|所在地|[隣脇奥横裏])$"
 )
-_NO_PLACE = re.compile("(?:[一全]部|照会|機会|[入退]院|[出入帰]国|[退入]社|関係|立場|相場|結局|住所|場所|[総集]会)$")
+_NO_PLACE = re.compile(
+    "(?:[一全]部|照会|機会|[入退]院|[出入帰]国|[退入]社|関係|立場|相場|結局|住所|場所|[総集開閉]会)$"
+)
 # What people call the things whose names end so.
 _KINDS = {
     re.compile("[票書届状証簿]$"): ("書類",),
@@ -38,8 +41,8 @@ _KINDS = {
     re.compile("講[座習]$"): ("講座", "研修"),
     re.compile("休[暇業]$"): ("休暇", "休み"),
 }
-_HEADCOUNT = re.compile("(?:[0-9０-９]+[名人]|等)$")
-_NO_KIND = re.compile("[高低]値|書留|両方|原本")
+_HEADCOUNT = re.compile("(?:[0-9０-９一二三四五六七八九十]+[名人](?:以[上内])?|等)$")
+_NO_KIND = re.compile("[高低]値|書留|両方|原本|付票|過不足")
 _JAPANESE_WORD = re.compile("[一-鿿ァ-ヺー]{2,}")
 _SHORT_KINDS = "班賞便国県市町村駅税罪島川山寺城党局省店"  # that are words by themselves
 # Other nouns that take する name no kind of thing: nobody asks どんな発行.
@@ -61,6 +64,8 @@ def for_amount(amount: str) -> Asking:
     if not match or re.search(r"\d|分の", match["unit"]):
         return Asking(("どれくらい", "どのくらい"))
     unit, bound = match["unit"], match["bound"] or ""
+    if unit == "月" and bound in ("以内", "以上", "間"):  # a statute's 二月以内
+        unit = "か月"
     if unit in ("つ", ""):
         return Asking((f"いくつ{bound}",))
     if unit in ("円", "ドル", "ユーロ"):
@@ -118,7 +123,12 @@ def for_noun(noun: Sequence[Token], particle: str) -> Asking:
         len(noun) > 1 and all(each.is_a("名詞,固有名詞,人名") for each in noun)
     ):
         return Asking(("誰",), ("人",))
-    if _TIME.search(name) and particle not in ("を", "が", "は", "と"):
+    if particle == "と" and re.search("(?<!取)扱い$", name):
+        return Asking(("どのような扱い",))
+    if particle == "で" and name.endswith(("書留", "郵便", "速達")):  # 何で送る may ask why
+        return Asking(("どの方法", "どんな方法"))
+    is_a_time_of_day = _TIME_OF_DAY.fullmatch(name)
+    if particle == "までに" or ((is_a_time_of_day or _TIME.search(name)) and particle not in ("を", "が", "は", "と")):
         return Asking(("いつ",))
     is_a_place = last.is_a("名詞,固有名詞,地名") or (
         _PLACE.search(name.removesuffix("等")) and not _NO_PLACE.search(name)

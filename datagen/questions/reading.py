@@ -8,7 +8,7 @@ from datagen.corpus.sentences import split_sentences
 from datagen.personal.placeholders import has_placeholder
 from datagen.questions import actions, aliases, case_reports, definitions, pointers, statutes, steps, tables
 from datagen.questions.clauses import Clause, inner_clauses, main_clauses
-from datagen.questions.facts import Fact, Sentence
+from datagen.questions.facts import Fact, Sentence, Subject
 from datagen.questions.lexicon import ASKS, POINTER
 from datagen.questions.nesting import without_nested
 from datagen.questions.parsing import parse
@@ -25,9 +25,11 @@ _CONNECTIVE = re.compile(
     "^(?:(?:しかし|ただし|また|なお|そして|そこで|さらに|例えば|たとえば|特に|一方で?|つまり|したがって|とはいえ|または|同様に|すると|[そこ]のため)[、，]?)+"
 )
 _QUOTED_SENTENCE = re.compile("^[^「]*「([^「」]{10,})。」[^「]*$")
+_CONTROL = re.compile("[\\x00-\\x08\\x7f\\ud800-\\udfff]")
 _LISTS_STEPS = re.compile("①.*②")
 _ALWAYS = 1000  # as `enough`, so that every question names its subject
 _SHORT_QUESTION = 22
+_MOST_BACK = 20  # sentences in which to look for what a word points at
 
 
 class Reading(NamedTuple):
@@ -39,7 +41,7 @@ def read(context: str, body: str, setting: Setting) -> Reading:
     if setting.genre is Genre.STATUTE and not setting.subject:
         return Reading([], NO_SUBJECT)
     rows, sentences = [], []
-    for line in body.splitlines():
+    for line in _CONTROL.sub(" ", body).splitlines():
         if setting.genre is Genre.PROSE and (row := tables.row_of(line)):
             rows.append(row)
         else:
@@ -73,7 +75,9 @@ def _of_sentences(texts: list[str], setting: Setting) -> Iterator[Fact]:
     opening: list[Phrase] = []
     for number, text in enumerate(texts):
         if setting.genre is Genre.PROSE:
-            text = pointers.resolved(text, "。".join(texts[:number]), opening if number == 1 else [])
+            text = pointers.resolved(
+                text, "。".join(texts[max(number - _MOST_BACK, 0) : number]), opening if number == 1 else []
+            )
         if _LISTS_STEPS.search(text) or not (phrases := parse(text)):
             continue
         opening = opening if number else phrases
@@ -84,7 +88,9 @@ def _of_sentences(texts: list[str], setting: Setting) -> Iterator[Fact]:
             events = _of_clauses(strict, case_reports.events(phrases))
             yield from (each for each in events if case_reports.is_worth_asking(each, "。".join(texts)))
             general = _of_clauses(Sentence(text, (), 6, is_strict=True), case_reports.statements(phrases))
-            yield from (each for each in general if each.gap.particle != "は")  # which other illnesses fit too
+            for fact in general:
+                if fact.gap.particle != "は":  # which other illnesses fit too
+                    yield fact._replace(gap=fact.gap._replace(can_end=False))  # its は is no が
         else:
             yield from without_nested(_shortest(_of_prose(text, phrases, number, opening, setting)))
 
@@ -96,8 +102,11 @@ def _of_prose(text: str, phrases: list[Phrase], number: int, opening: list[Phras
             sentence = Sentence(text, (setting.subject,), _ALWAYS)
         elif setting.subject:
             # Without a topic of its own, a clause leans on its heading.
-            enough = (12 if number or not clause.topic else 7) + (4 if not clause.topic else 0)
-            sentence = Sentence(text, (setting.subject,), enough if setting.is_section else 7, setting.title)
+            enough = 16 if number or not clause.topic else 7
+            subject = setting.subject
+            if number and setting.heading and setting.heading not in text:
+                subject = Subject(f"{subject.name}の{setting.heading}", can_own=False)
+            sentence = Sentence(text, (subject,), enough if setting.is_section else 7, setting.title)
         elif setting.is_an_answer:
             sentence = Sentence(text, (), 7)
         elif number:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from datagen.corpus.document import file_of
 from datagen.questions import case_reports
 from datagen.questions.facts import Subject
-from datagen.questions.lexicon import ASKS, POINTER
+from datagen.questions.lexicon import ASKS, PERSON, POINTER
 
 _NUMERAL = "[0-9０-９一二三四五六七八九十百千]+"
 _NUMBERING = re.compile(
@@ -30,7 +30,7 @@ _OPENING = re.compile(
     "(?P<situation>[^、。何]{4,26}?(?:場合|とき|たら|[るうくすむ](?=には)))(?P<link>には)?"
     "|(?P<topic>(?:[一-鿿ァ-ヺーA-Za-zＡ-Ｚ0-9０-９]|の(?!は)){2,20})[はを]"
 )
-_LONGEST_HEADING, _FEWEST_CASES = 24, 5
+_LONGEST_HEADING, _FEWEST_CASES, _DEEPEST_ASIDE = 24, 5, 10
 
 
 class Genre(Enum):
@@ -45,34 +45,44 @@ class Setting(NamedTuple):
     title: Subject | None = None  # the whole title, which tells two editions apart
     is_section: bool = False  # the subject is narrower than the document
     is_an_answer: bool = False  # to the question above it, without which most of it says little
+    heading: str = ""  # where it is so short that the subject is the title
 
 
 def settings_of(passages: Sequence[tuple[str, int, str]]) -> list[Setting]:
     """Each passage is its text, the start of its body and its source.
 
-    A passage from the middle of a case report may have no sign of being one, so it goes with most of its file.
+    A passage from the middle of a case report or a statute may have no sign of being one, so it goes with its file.
     """
     settings, files = [_setting(*each) for each in passages], [file_of(source) for *_, source in passages]
     every = Counter(files)
     cases = Counter(file for file, each in zip(files, settings, strict=True) if each.genre is Genre.CASE_REPORT)
     of_cases = {file for file, count in cases.items() if count >= _FEWEST_CASES and 2 * count > every[file]}
+    of_laws = {
+        file
+        for file, each in zip(files, settings, strict=True)
+        if each.genre is Genre.STATUTE and _LAW.fullmatch(_stem(file))
+    }
+    genres = dict.fromkeys(of_cases, Genre.CASE_REPORT) | dict.fromkeys(of_laws, Genre.STATUTE)
     return [
-        Setting(Genre.CASE_REPORT) if file in of_cases and each.genre is Genre.PROSE else each
+        Setting(genres[file]) if file in genres and each.genre is Genre.PROSE else each
         for file, each in zip(files, settings, strict=True)
     ]
+
+
+def _stem(file: str) -> str:
+    return posixpath.splitext(posixpath.basename(file))[0]
 
 
 def _setting(text: str, body_start: int, source: str) -> Setting:
     context = text[:body_start]
     lines = context.splitlines()
     names = [name for line in lines if (name := _name(line))]
-    title = _name(lines[0]) if lines and not _NUMBERING.match(lines[0]) and lines[0][0] not in "（(" else ""
+    title = _name(lines[0]) if lines and not _NUMBERING.match(lines[0]) and not lines[0].startswith(("（", "(")) else ""
     if _SUPPLEMENT.search(context):  # which belongs to an amending act, and does not name it
         return Setting(Genre.STATUTE)
     if _ARTICLE.search(context) or _LEGAL_WORDING.search(text):
         # A long passage has no room for its title.
-        file = posixpath.splitext(posixpath.basename(file_of(source)))[0]
-        if law := next(filter(_LAW.fullmatch, (title, file)), None):
+        if law := next(filter(_LAW.fullmatch, (title, _stem(file_of(source)))), None):
             return Setting(Genre.STATUTE, Subject(law + _caption(lines, text[body_start:]), "で、", False))
         if not title:
             return Setting(Genre.STATUTE)
@@ -84,7 +94,11 @@ def _setting(text: str, body_start: int, source: str) -> Setting:
         return Setting(Genre.PROSE)
     subject = Subject(names[-1], can_own="の" not in names[-1])
     if len(names[-1]) <= 4 and len(names) == 2 and title and len(title) <= 6:  # 使用料 says little without 貸金庫規程
-        subject = Subject(title, "で、", False)
+        return Setting(
+            Genre.PROSE, Subject(title, "で、", False), Subject(lines[0], "で、", False), True, heading=names[-1]
+        )
+    if len(names) > 2 and PERSON.search(names[-1]) and not PERSON.search(names[-2]):  # 未成年者 names no procedure
+        subject = Subject(f"{names[-1]}の{names[-2]}", can_own=False)
     return Setting(Genre.PROSE, subject, Subject(lines[0], "で、", False) if title else None, len(names) > 1)
 
 
@@ -106,8 +120,10 @@ def _asked_about(question: str) -> Subject | None:
 
 
 def without_asides(text: str) -> str:
-    while (shorter := _ASIDE.sub("", text)) != text:
-        text = shorter
+    for _ in range(_DEEPEST_ASIDE):
+        text, count = _ASIDE.subn("", text)
+        if not count:
+            break
     return text
 
 

@@ -11,6 +11,7 @@ from datagen.questions.question_words import Asking
 
 _SAYS_ORDER = re.compile("手順|流れ|ステップ|の順|順序|順番")  # without which numbers only list things
 _STEP = re.compile(r"(?:^[（(]?([1-9１-９])[.．)）]|([①-⑨]))\s*(.+?)(?=の順|[、。]?[①-⑨]|。|$)", re.MULTILINE)
+_OCCASION = re.compile(r"([^、。\s]{1,16}(?:[前後時際]|とき|場合))に?は、?①")  # 復旧後は①
 _LONGEST_STEP = 30
 
 
@@ -25,7 +26,9 @@ def facts_of(context: str, body: str, subject: Subject, title: Subject | None) -
         subject = Subject(f"{title.name}の{subject.name}")
     subject = subject._replace(link="で、", can_own=False)
     if 1 in usable:
-        yield _fact(usable[1], ("最初に行うこと", "まず行うこと", "最初の手順"), "最初", subject)
+        lead = f"{match[1]}、" if (match := _OCCASION.search(body)) else ""
+        wordings = tuple(lead + each for each in ("最初に行うこと", "まず行うこと", "最初の手順"))
+        yield _fact(usable[1], wordings, "最初", subject)
     for (number, step), (later, following) in itertools.pairwise(usable.items()):
         if later == number + 1:
             yield _fact(following, (f"「{step}」の次に行うこと", f"「{step}」の次の手順"), step, subject)

@@ -28,8 +28,8 @@ def row_of(line: str) -> Row:
     pieces = _CELL.split(line.removesuffix("。"))
     if len(pieces) < 3 or (len(pieces) == 3 and _IS_PROSE.search(pieces[2])):
         return []
-    row = [(name, cell.rstrip("、。")) for name, cell in zip(pieces[1::2], pieces[2::2], strict=True)]
-    row = [("", pieces[0].rstrip("、。")), *row] if pieces[0] else row
+    row = [(name, cell.rstrip("、。").strip()) for name, cell in zip(pieces[1::2], pieces[2::2], strict=True)]
+    row = [("", pieces[0].rstrip("、。").strip()), *row] if pieces[0] else row
     return [(name, cell) for name, cell in row if cell and not _SERIAL.fullmatch(name)]
 
 

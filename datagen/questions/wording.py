@@ -35,6 +35,11 @@ def is_a_defined_term(fact: Fact) -> bool:
     return fact.is_name and fact.is_strict
 
 
+def needs_a_question_word(fact: Fact, cue: Cue) -> bool:
+    """胸部操作は？ does not say that a duration is wanted."""
+    return is_a_defined_term(fact) or (fact.is_strict and not fact.predicate and cue.parts[-1].particle != "とは")
+
+
 def asks_to_whom(fact: Fact) -> bool:
     """…渡すのは誰 would ask for the giver."""
     return fact.gap.case in ("に", "へ", "から") and bool(PERSON.search(fact.answer + fact.gap.after))
@@ -47,6 +52,11 @@ def copula(draws: random.Random) -> str:
 def asked_gap(fact: Fact, draws: random.Random) -> str:
     words = fact.asking.words
     word = draws.choice((words[0], *words))
+    is_a_goal = fact.gap.case == "へ" or (fact.gap.case in ("に", "から") and "書類" in fact.asking.kinds)
+    if word == "何" and is_a_goal and not fact.gap.before + fact.gap.after:
+        return "どこ"
+    if word == "どのような":
+        return fact.gap.before + word + fact.gap.after.removeprefix("の")
     is_in_a_clause = word == "いつ" and not fact.gap.after.startswith(("につ", "にお", "にか", "にわ"))
     return fact.gap.before + word + (fact.gap.after.removeprefix("に") if is_in_a_clause else fact.gap.after)
 
@@ -80,7 +90,13 @@ def open_clause(fact: Fact, cue: Cue, draws: random.Random) -> str | None:
     particle = "" if word == "いつ" and gap.case == "に" else gap.case
     place = gap.place
     if gap.particle == "は":  # as the first word, 何を or 誰が would be read with the verb of the next phrase
-        before = (each for each in cue.parts if each.particle.endswith(("は", "、")) or particle in each.text)
+        before = (
+            each
+            for each in cue.parts
+            if each.particle.endswith(("は", "、"))
+            or particle in each.text
+            or (particle == "を" and each.particle.endswith(("が", "で", "て", "より")))
+        )
         place = max([place, *(each.place + 1 for each in before)])
     parts = sorted([*cue.parts, Part(word, particle, frozenset(), place=place)], key=lambda each: each.place)
     known = [each for each in cue.parts if each.particle in ("で", "に", "へ") and len(each.text) < 12]

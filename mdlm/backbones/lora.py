@@ -95,7 +95,7 @@ def layer_names(model: Model, targets: Sequence[str], depth: float = 1) -> list[
             known = ", ".join(sorted(set(short.values())))
             raise UserError(f"--lora-targets {target} matches no layer; this model has: {known}")
         chosen |= found
-    blocks = {name: int(found[1]) for name in chosen if (found := _BLOCK.search(name))}
+    blocks = {name: int(number[1]) for name in chosen if (number := _BLOCK.search(name))}
     count = max(blocks.values(), default=0) + 1
     chosen -= {name for name, block in blocks.items() if block < count - max(round(depth * count), 1)}
     # PEFT matches the ends of names, and LLaDA calls both its head and a layer of each block ff_out.

@@ -17,15 +17,16 @@ LONG_ANSWER_F1 = 0.75
 _SPARE_KANA = 6  # Beside the answer, as in のときに or を出します.
 _LONGEST_TOPIC = 20
 
-# Text is compared token by token, so that 320 is not found in 1320, nor AT in ATM.
-_TOKEN = re.compile(rf"(?P<sign>(?<![0-9a-z])[-−▲△](?=[0-9]))?(?P<number>{NUMBER})|[a-z]+|[^\W_]|[%+$¥€°]")
+# Text is compared token by token, so that 320 is not found in 1320, AT in ATM, nor 1時 in 1時間.
+_TOKEN = re.compile(rf"(?P<sign>(?<![0-9a-z])[-−▲△](?=[0-9]))?(?P<number>{NUMBER})|[a-z]+|時間|[^\W_]|[%+$¥€°]")
 _ENDING = re.compile(r"(?<=.)(?:です|でした|である|であります|でございます|[にと]なります|(?<![ぁ-ん])だ)[\W_]*$")
 _LABEL = re.compile(r"^\W*(?:答え|回答|解答|正解|answer|a)\s*(?::|は)")
 _NEGATION = re.compile(r"ない|なく|なかっ|ません|[れせらわか]ず|以外|除[くきい]|違[ういっ]|誤り|\b(?:not|no|never)\b")
-# These make another thing of an answer: 非課税, 副部長, 高血圧, 総務部長, 部長代理, 2年半.
-_CHANGING_PREFIX = re.compile(r"[非不無未反副準高低]$")
+# These make another thing of an answer: 非課税, 副部長, 高血圧, 東京都, 総務部長, 部長代理, 2年半.
+_CHANGING_PREFIX = re.compile(r"[非不無未反副準高低東西南北新旧]$")
 _CHANGING_SUFFIX = re.compile(r"[長半]|代理|補佐")
 _COUNTER_KA = re.compile(r"(?<=[\d一二三四五六七八九十百])[ヶヵケカ箇](?=[月所年国])")
+_SPAN = re.compile(r"(?<=[\d一二三四五六七八九十百])(日|年|か月|週|分|秒)間")  # 10日間 is 10日
 _JOIN = r"(?:[、,/・;\n]|または|又は|もしくは|若しくは|あるいは|および|及び|とか|[とやか]|\bor\b|\band\b)"
 _LISTED_BEFORE = re.compile(rf"[^\Wぁ-ん]\W*(?:{_JOIN}|[。\s])\W*$")
 _LISTED_AFTER = re.compile(rf"^(?:です)?\W*(?:{_JOIN}|[。\s])\W*(?![言呼思称])[^\Wぁ-ん]")
@@ -83,7 +84,7 @@ def longest_reply(answers: Sequence[str], question: str = "") -> int:
 
 def _folded(text: str) -> str:
     text = unicodedata.normalize("NFKC", text).casefold().strip()
-    return _COUNTER_KA.sub("か", text).replace("パーセント", "%")
+    return _SPAN.sub(r"\1", _COUNTER_KA.sub("か", text)).replace("パーセント", "%")
 
 
 def _cleaned(text: str) -> str:

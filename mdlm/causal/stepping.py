@@ -13,6 +13,7 @@ from transformers.cache_utils import DynamicLayer
 
 from mdlm.backbones.loading import Model
 from mdlm.causal import probes
+from mdlm.causal.packing import shared_length
 
 IsDone = Callable[[int, list[int]], bool]  # of a row, and the tokens that it has written
 
@@ -83,8 +84,7 @@ class _Batch:
 
 def _common_length(prompts: Sequence[Sequence[int]]) -> int:
     """Each prompt keeps at least its last token."""
-    most = min(map(len, prompts)) - 1
-    return next((at for at in range(most) if len({each[at] for each in prompts}) > 1), most)
+    return min(shared_length(prompts[0], each[:-1]) for each in prompts)
 
 
 def _cache_name(model: Model) -> str | None:

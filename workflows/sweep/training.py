@@ -76,8 +76,9 @@ class TrainingPlan:
             yield self._jobs(errors)
         if self._search:
             yield from self._searched(self._search, errors)
-        if self._config.final or self._with_final:
-            yield self._final_jobs(errors)
+        with_final = self._with_final()
+        if self._config.final or with_final:
+            yield self._final_jobs(with_final, errors)
 
     def _searched(self, search: "Search", errors: dict[str, str]) -> Iterator[list[Job]]:
         from workflows.sweep.search import score_of
@@ -94,14 +95,15 @@ class TrainingPlan:
 
     def manifest(self, errors: Mapping[str, str]) -> ModelsManifest:
         trained = final.manifests_of(self.context.output.folder, self._planned)
+        taught = self._taught_to(self._planned)
         dataset, (english, japanese) = self.context.dataset.manifest, self._warnings
         assert isinstance(dataset, TasksManifest)
         return ModelsManifest(
             **self.context.base.described(),
             **vars(replace(self._scoring, trials=self._records(errors))),
             passages=self._whole.size,
-            taught_passages=self._taught,
-            final_minutes=final.minutes(trained, self._whole.size / max(self._taught, 1)),
+            taught_passages=taught,
+            final_minutes=final.minutes(trained, self._whole.size / max(taught, 1)),
             final=self._final.name if self._final else None,
             split="validation",
             metric=self._metric,
@@ -123,16 +125,11 @@ class TrainingPlan:
     def _whole(self) -> passages.PassageSet:
         return self.context.planned(functools.partial(passages.whole_set, self.context.dataset))
 
-    @property
-    def _taught(self) -> int:
-        return self._taught_to(self._planned)
-
     def _taught_to(self, planned: list[Trial]) -> int:
         if self._data.chosen:
             return self._data.chosen.size
         return final.passages_met(final.manifests_of(self.context.output.folder, planned))
 
-    @property
     def _with_final(self) -> list[Trial]:
         """Those whose setting has been trained on every passage. Such a model stays in the sweep, as a trial does."""
         folder = self.context.output.folder
@@ -145,14 +142,14 @@ class TrainingPlan:
             settings[self._final.name] = settings[replace(self._final, is_final=False).name] | {FINAL: True}
         return [TrialRecord(name, setting, errors.get(name)) for name, setting in settings.items()]
 
-    def _final_jobs(self, errors: Mapping[str, str]) -> list[Job]:
+    def _final_jobs(self, with_final: list[Trial], errors: Mapping[str, str]) -> list[Job]:
         context, folder = self.context, self.context.output.folder
-        if self._taught == self._whole.size:
+        if self._taught_to(self._planned) == self._whole.size:
             say("--final has nothing to add, since the trials trained on every passage")
             return []
         name = picked_trial(folder, replace(self._scoring, trials=self._records(errors)), self._metric)
-        offered = self._planned if self._config.final else self._with_final
-        if not (picked := next((trial for trial in offered if trial.name == name), next(iter(self._with_final), None))):
+        offered = self._planned if self._config.final else with_final
+        if not (picked := next((trial for trial in offered if trial.name == name), next(iter(with_final), None))):
             say("warning: --final trains nothing, since no setting gained")
             return []
         self._final = trial = final.trial_of(picked, self._whole.size / max(self._taught_to([picked]), 1))

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from workflows.analysis import open_book, quiz, summary
+from workflows.analysis.advice import Advice, advise
 from workflows.analysis.choice import choose
 from workflows.analysis.intervals import Sample
 from workflows.analysis.outcome import Outcome
@@ -37,6 +39,10 @@ class Analysis:
     def book(self) -> open_book.Comparison | None:
         return open_book.compare(self.results, self.outcome.choice)
 
+    @cached_property
+    def advice(self) -> Advice | None:
+        return advise(self.outcome)
+
     def summary(self) -> list[dict[str, Any]]:
         """summary.json. An evaluation's headlines are all of the evaluated model."""
         entries: list[dict[str, Any]] = []
@@ -44,12 +50,14 @@ class Analysis:
             own = [*summary.of_metrics(result, self.outcome.results), *summary.of_quiz(result, self.outcome)]
             is_beside = result.is_base and self.manifest.base_too
             entries += [each | {"headline": False} for each in own] if is_beside else own
-        return [*entries, *open_book.entries(self.results)]
+        return [*entries, *open_book.entries(self.results), *(self.advice.entries() if self.advice else ())]
 
     def best(self, warnings: Sequence[str] = ()) -> dict[str, Any] | None:
         """best.json"""
-        choice = self.outcome.choice
-        return choice.record(self.manifest.model.name, warnings) | self.outcome.record() if choice else None
+        if not (choice := self.outcome.choice):
+            return None
+        advice = {"advice": self.advice.record()} if self.advice else {}
+        return choice.record(self.manifest.model.name, warnings) | self.outcome.record() | advice
 
 
 def ceiling(folder: Location, scoring: Scoring, results: Sequence[Result]) -> dict[quiz.Slice, Sample]:

@@ -17,7 +17,7 @@ from workflows.analysis.measures import ACCURACY, GENERAL_LOSS, Measure, Rows
 from workflows.analysis.quiz import Slice
 from workflows.analysis.settings import OF_THE_METHOD, PLAIN_MIXTURE, TEXT, is_base, label_of, without_seed
 from workflows.store import folders
-from workflows.store.kinds import FINAL, FREE, FREE_REST, MEAN, QUIZ, predictions_of
+from workflows.store.kinds import FINAL, FREE, FREE_REST, MEAN, QUIZ, predictions_of, through_ask
 from workflows.store.location import Location
 from workflows.store.records import Metric, Scoring, TrainingManifest
 
@@ -40,6 +40,7 @@ class Run:
     tokens: int = 0  # that it trained on
     open_book: dict[Measure, Rows] = field(default_factory=dict)  # as `answers`, with passages before each question
     free: dict[str, Rows] = field(default_factory=dict)  # free answers, by their metric
+    asked: dict[str, Rows] = field(default_factory=dict)  # the same questions, through `anaume ask`
     repeats: list[Mapping[str, Any]] = field(default_factory=list)  # with choices, and matching a training question
 
     @property
@@ -173,9 +174,10 @@ def read_runs(folder: Location, scoring: Scoring, only: Collection[str] | None =
         run.predictions = {name: predictions(folder, name, run.name, counts[name]) for name in sorted(wanted)}
         _read_choices(run, folder, scoring, only)
         for metric, names in _free_evaluators(scoring, run.setting).items():
-            read = (name for name in names if name in counts and (only is None or name in only))
-            if rows := [row for name in read for row in predictions(folder, name, run.name, counts[name])]:
-                run.free[metric] = rows
+            for found, own in ((run.free, names), (run.asked, list(map(through_ask, names)))):
+                read = (name for name in own if name in counts and (only is None or name in only))
+                if rows := [row for name in read for row in predictions(folder, name, run.name, counts[name])]:
+                    found[metric] = rows
     return runs
 
 

@@ -65,3 +65,8 @@ PRODUCTS = ("tasks", "problems", "rankings", "adapter", "model", "planner", "exp
 def predictions_of(benchmark: str, shots: int, open_book: bool = False) -> str:
     """The folder of predictions for a benchmark."""
     return f"{benchmark}-{shots}shot-open" if open_book else f"{benchmark}-{shots}shot"
+
+
+def through_ask(predictions: str) -> str:
+    """The folder of predictions for the same free questions, answered from the documents."""
+    return f"{predictions}-ask"

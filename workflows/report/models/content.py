@@ -8,6 +8,7 @@ from workflows.analysis.models import Analysis
 from workflows.analysis.results import Result
 from workflows.report.content import Content, sample_rows
 from workflows.report.models import (
+    advice,
     answer_tables,
     plots,
     published,
@@ -30,8 +31,9 @@ def read(folder: Location, manifest: ModelsManifest) -> Content:
     verdict = Verdict(runs, results, outcome.choice, manifest.language)
     warnings = list(verdict.warnings())
     is_sweep = any("m" in run.setting or "method" in run.setting for run in runs)
-    opening, closing = screen.opening(outcome, verdict, say, is_sweep), screen.closing(outcome, verdict, say, is_sweep)
-    answers = screen.answers(outcome, analysis.book, say)
+    opening = screen.opening(outcome, verdict, say, is_sweep, analysis.advice)
+    closing = screen.closing(outcome, verdict, say, is_sweep)
+    answers, ways = screen.answers(outcome, analysis.book, say, analysis.advice), advice.table(analysis.advice)
 
     declared = list(tables.declared(results)) if results else []
     scores = [*tables.benchmarks(results, with_published=True), *tables.open_book(results)] if results else []
@@ -47,7 +49,7 @@ def read(folder: Location, manifest: ModelsManifest) -> Content:
         summary=analysis.summary(),
         best=analysis.best(warnings),
         files=tables.files(results, scores) | {SHEET: workbook},
-        printed=[table for table in (*losses, *scores, *quiz, *free, *general) if not table.folded],
+        printed=[table for table in (*losses, *scores, *quiz, *free, *ways, *general) if not table.folded],
         examples=answer_tables.printed(replies, say) if replies else [],
         template="models.html.jinja",
         page={
@@ -62,6 +64,8 @@ def read(folder: Location, manifest: ModelsManifest) -> Content:
             "truth": answer_tables.truth,
             "reply": answer_tables.reply,
             "free": free,
+            "ways": ways,
+            "advised": analysis.advice.use if analysis.advice else None,
             "sheet": SHEET if workbook else None,
             "winner": outcome.choice.recommended.label if outcome.choice else None,
             "results": results,

@@ -5,11 +5,13 @@ from typing import NamedTuple
 
 from workflows.analysis import answers as free_answers
 from workflows.analysis import forgetting
+from workflows.analysis.advice import Advice
 from workflows.analysis.choice import OF_ANSWERS
 from workflows.analysis.measures import ACCURACY, HARM
 from workflows.analysis.open_book import Comparison
 from workflows.analysis.outcome import Outcome
 from workflows.analysis.results import REPEATS, Run
+from workflows.report.models import advice as advising
 from workflows.report.models import answer_sentences as free
 from workflows.report.models import quiz_sentences as quiz
 from workflows.report.models.verdict import Verdict
@@ -21,7 +23,9 @@ class Answer(NamedTuple):
     text: str
 
 
-def opening(outcome: Outcome, verdict: Verdict, say: ModelWords, is_sweep: bool) -> list[str]:
+def opening(
+    outcome: Outcome, verdict: Verdict, say: ModelWords, is_sweep: bool, advice: Advice | None = None
+) -> list[str]:
     """The headline, and where no answer below tells how the winner was picked, the verdict's own sentences."""
     rest: list[str] = []
     if headline := _headline(outcome, say, is_sweep):
@@ -30,7 +34,8 @@ def opening(outcome: Outcome, verdict: Verdict, say: ModelWords, is_sweep: bool)
         first = verdict.sentences()[0]
     else:
         first, *rest = [*verdict.sentences(), *verdict.caveats()] or [say("nothing")]
-    return [say.joined([_with_harm(first, outcome, say, is_sweep), *free.taught(outcome, say)]), *rest]
+    more = [*free.taught(outcome, say), *advising.for_headline(advice, say)]
+    return [say.joined([_with_harm(first, outcome, say, is_sweep), *more]), *rest]
 
 
 def closing(outcome: Outcome, verdict: Verdict, say: ModelWords, is_sweep: bool) -> list[str]:
@@ -78,10 +83,11 @@ def _with_harm(headline: str, outcome: Outcome, say: ModelWords, is_sweep: bool)
     return say.joined([headline, say("but forgot", languages=say("and").join(map(say.language_name, harms)))])
 
 
-def answers(outcome: Outcome, book: Comparison | None, say: ModelWords) -> list[Answer]:
+def answers(outcome: Outcome, book: Comparison | None, say: ModelWords, advice: Advice | None = None) -> list[Answer]:
     if not outcome.results:
         return []
     topics = {
+        "advice": advising.sentences(advice, say),
         "use": _use(outcome, say),
         **{metric: free.score(outcome, metric, say) for metric in free_answers.METRICS},
         "benchmark": _benchmark(outcome, say),

@@ -28,6 +28,7 @@ _NOTICE = re.compile(
 )
 _MAY_BE_DROPPED = re.compile("©|ⓒ|c|C|rights|Rights|RIGHTS|こちら|ページ|無断|クッキー")
 _PREDICATE = re.compile("[ぁ-ん]。")
+LOST = "\ufffd"  # what a reader puts where it cannot read a sign or a number for sure
 _UNREADABLE = re.compile(r"\(cid:\d+\)|\ufffd")
 _HIRAGANA = re.compile("[ぁ-ゖ]")
 _KANA = re.compile("[ぁ-ゖァ-ヺｦ-ﾝ]")
@@ -55,7 +56,7 @@ def reason_for_line(line: str, config: PassageConfig, is_item: bool = False) -> 
 
 def reason_for_sentence(sentence: str, config: PassageConfig, is_prose: bool = True) -> str | None:
     """An item or a row may be a mere name or code, in any script."""
-    if ("(cid:" in sentence or "\ufffd" in sentence) and _UNREADABLE.search(sentence):
+    if is_unreadable(sentence):
         return "unreadable"
     if not is_prose or "not_japanese" in config.keep:
         return None
@@ -70,6 +71,10 @@ def reason_for_sentence(sentence: str, config: PassageConfig, is_prose: bool = T
         )
     is_chinese = has_stop(sentence) and len(sentence) > _LONGEST_WITHOUT_KANA and not _KANA.search(sentence)
     return "not_japanese" if is_chinese and not _WIDE_LATIN.search(sentence) else None
+
+
+def is_unreadable(text: str) -> bool:
+    return ("(cid:" in text or LOST in text) and bool(_UNREADABLE.search(text))
 
 
 def is_foreign(passage: str, config: PassageConfig) -> bool:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from datagen.corpus import filters
 from datagen.corpus.config import PassageConfig
 from datagen.corpus.document import PARAGRAPH_LEVEL, Block, announces
+from datagen.corpus.excerpts import excerpts
 from datagen.corpus.sentences import begins_mid_sentence, has_stop, is_finished, split_sentences
 from datagen.tally import Tally, size
 
@@ -15,6 +16,7 @@ _ROW = 1000  # the level of a table's row, which is below any item
 _BETWEEN_CELLS = re.compile("(?<=、)(?=[^、：]{1,30}：)")
 _CLAUSE = re.compile("(?<=[、，])")
 _SHORTEST_LEAD = 10
+_INDIVISIBLE = ("heading", "row", "question")  # the rest of one could mislead without its unreadable part
 
 
 class Piece(NamedTuple):
@@ -25,6 +27,7 @@ class Piece(NamedTuple):
     leads: tuple["Piece", ...]  # what it is an item of, from the outside in
     place: str
     waits: bool  # for what follows, as a label does
+    added: int = 0  # to an excerpt of a long sentence: characters that were not read, or not for the first time
 
 
 class Run(NamedTuple):
@@ -54,11 +57,19 @@ class Packer:
 
     def pack(self, blocks: Sequence[Block]) -> list[Run]:
         config = self.config
+        is_question_lost = False
         for block in blocks:
             kind, text, level, _ = block
             if kind == "above":
-                if not filters.reason_for_line(text, config) and "heading" not in config.keep:
+                if not (
+                    filters.reason_for_line(text, config) or filters.is_unreadable(text) or "heading" in config.keep
+                ):
                     self._headings.append(_Heading(text, level, True))
+            elif is_question_lost or (kind in _INDIVISIBLE and filters.is_unreadable(text)):
+                self._drop("unreadable", text)
+                is_question_lost = kind == "question"  # so its answer goes too
+                if kind == "heading":
+                    self._end_headings(level)
             elif kind == "furniture" and "boilerplate" not in config.keep:
                 self.tally.drop("boilerplate", text)
             elif kind == "question" and "heading" not in config.keep and len(text) <= config.max_chars // 2:
@@ -91,19 +102,25 @@ class Packer:
         first = last = None
         for at, (sentence, opens_line) in enumerate(sentences):
             is_open = at == len(sentences) - 1 and not is_finished(sentence)
-            if len(sentence) > config.max_chars:
-                reason: str | None = "sentence_too_long"
-            elif config.keep_fragments or is_listed:
+            if config.keep_fragments or is_listed:
                 reason = filters.reason_for_sentence(sentence, config, not is_listed)
             elif (is_open and kind == "broken") or (not at and not self._pieces and begins_mid_sentence(sentence)):
                 reason = "sentence_fragment"
             else:
                 reason = filters.reason_for_sentence(sentence, config)
+            own = (*leads, _key(first, kind)) if first and is_listed else leads
+            if len(sentence) > config.max_chars and not filters.is_unreadable(sentence):
+                last = Piece(sentence, True, own, place, False)
+                if (found := self._excerpts(last)) and not reason:
+                    self._add_apart(found)
+                else:
+                    self._drop(reason if found and reason else "sentence_too_long", sentence)
+                first = first or (last if kind == "row" else None)
+                continue
             if reason:
                 self._drop(reason, sentence)
-                last = Piece(sentence, True, leads, place, False) if reason == "sentence_too_long" else None
+                last = None
                 continue
-            own = (*leads, _key(first, kind)) if first and is_listed else leads
             last = Piece(
                 sentence,
                 opens_line or (not at and (is_listed or is_open or was_listed)),
@@ -118,12 +135,30 @@ class Packer:
         if last and kind != "row" and (not is_finished(last.text) or announces(last.text) or _is_short_item(block)):
             self._leads.append((level, last))
 
+    def _excerpts(self, whole: Piece) -> list[Piece]:
+        """They leave room for their context if they can."""
+        longest = self.config.max_chars
+        headings = min(sum([len(each.text) + 1 for each in self._headings]), longest // 5)
+        lead = min(sum([len(each.text) + 1 for each in whole.leads]), longest // 6)
+        found = excerpts(whole.text, longest - headings - lead) or excerpts(whole.text, longest)
+        return [whole._replace(text=text, added=added) for text, added in found]
+
+    def _add_apart(self, pieces: list[Piece]) -> None:
+        """Excerpts share no run with whole sentences."""
+        self._pieces = []
+        for piece in pieces:
+            self._append(piece, len(piece.text))
+        self._pieces = []
+
     def _add_whole(self, block: Block) -> None:
         """Add a FAQ's text, which may be a bare word or an address. Only what is unreadable is dropped."""
         longest = self.config.max_chars
         for at, (sentence, opens_line) in enumerate(self._sentences(block)):
             if reason := filters.reason_for_sentence(sentence, self.config, is_prose=False):
                 self._drop(reason, sentence)
+                continue
+            if len(sentence) > longest and (found := self._excerpts(Piece(sentence, True, (), block.place, False))):
+                self._add_apart(found)
                 continue
             clauses = _CLAUSE.split(sentence) if len(sentence) > longest else [sentence]
             parts = [each[first : first + longest] for each in clauses for first in range(0, len(each), longest)]
@@ -162,8 +197,9 @@ class Packer:
         room = self.config.max_chars + 1 - sum([len(each.text) + 1 for each in pieces])
         share = min(room, self.config.max_chars * 2 // 3)
         context, repeated, left = [], 0, share
+        spared = max(share - self.config.max_chars // 6, 0) if pieces[0].added else 0  # for the headings
         for lead in reversed(pieces[0].leads):
-            if text := _shortened(lead.text, min(left - 1, self.config.max_chars // 3)):
+            if text := _shortened(lead.text, min(left - spared - 1, self.config.max_chars // 3)):
                 context.append(text)
                 repeated, left = repeated + size(text), left - len(text) - 1
         self._first_used = []

@@ -31,7 +31,7 @@ class Passage(NamedTuple):
     text: str  # a line for each heading and lead-in above it, and then its body
     sentence_ends: list[int]
     body_start: int = 0
-    repeated: int = 0  # characters of those lines that an earlier passage accounts for
+    repeated: int = 0  # characters that an earlier passage accounts for, or that mark an omission
     place: str = ""
     pairs: Sequence[Sequence[str]] = ()  # [question, whole answer] of a FAQ, on the passage where the pair begins
 
@@ -78,22 +78,23 @@ def make_passages(record: Record, source: str, config: PassageConfig, tally: Tal
     pair = _pair(blocks)
     for number, run in enumerate(Packer(config, tally).pack(blocks)):
         text, ends, start = _written(run)
+        repeated = run.repeated + sum([each.added for each in run.pieces])
         pairs = [pair] if pair and not number else ()
         if (len(text) < config.min_chars and not pair) or filters.is_foreign("".join(pair) or text, config):
             reason = "passage_too_short" if len(text) < config.min_chars and not pair else "not_japanese"
-            tally.drop(reason, text, size(text) - run.repeated)
+            tally.drop(reason, text, size(text) - repeated)
             continue
         passage_id = keyed.digest(*pair) if pairs else keyed.digest(_wording(text, start))
         # No seed in the key: datasets made from one corpus with different seeds hold out the same text.
         side = record.id or (keyed.digest(pair[1] if pair else text[start:]) if start or pair else passage_id)
         split = SPLITS[keyed.uniform("split", side) < config.validation_share]
-        yield Passage(passage_id, doc_id, source, split, text, ends, start, run.repeated, run.pieces[0].place, pairs)
+        yield Passage(passage_id, doc_id, source, split, text, ends, start, repeated, run.pieces[0].place, pairs)
 
 
 def _pair(blocks: Sequence[Block]) -> list[str]:
     """The question and answer of a FAQ's record. They come from its blocks, so they are masked as its text is."""
     pair = [block.text for block in blocks if block.kind in ("question", "answer")]
-    return pair if len(pair) == 2 else []
+    return pair if len(pair) == 2 and not any(map(filters.is_unreadable, pair)) else []
 
 
 def _cleaned(blocks: Sequence[Block]) -> Sequence[Block]:

@@ -45,7 +45,8 @@ def test_two_questions_with_one_answer_differ_even_where_the_passage_has_no_room
 def test_an_answer_of_one_sentence_that_no_passage_could_hold_is_cut_at_its_clauses():
     answer = "受付で申込書を書き、" * 9 + "お待ちください。"
     made = passages(pair("借りるには？", answer), max_chars=40)
-    assert made[0].pairs == [["借りるには？", answer]] and "".join(each.body for each in made) == answer
+    assert made[0].pairs == [["借りるには？", answer]]
+    assert "".join(each.body for each in made).replace("〔…〕", "") == answer
 
 
 def test_a_pair_is_masked_as_its_text_is():

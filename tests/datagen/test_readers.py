@@ -318,3 +318,19 @@ def test_several_fields_are_one_record_in_the_order_given(name):
     content = {"a.csv": as_csv(FAQ), "a.xlsx": as_xlsx(FAQ), "a.jsonl": as_json_lines(objects)}.get(name)
     records = read(content or parquet(**columns), name, text_field=("質問", "答え"))
     assert records == [(f"対象は？\n{ONE}", "1"), ("手数料は？\n110", "2"), (TWO, "3")]
+
+
+@pytest.mark.parametrize("keeps_the_type", [True, False])
+def test_rows_that_repeat_a_dictionarys_entry_count_towards_the_limit(keeps_the_type):
+    column, content = pa.DictionaryArray.from_arrays([0] * 300, [ONE * 10_000]), io.BytesIO()
+    pq.write_table(pa.table({"text": column}), content, store_schema=keeps_the_type)
+    with pytest.raises(UserError, match="over 200 times its size"):
+        read(content.getvalue(), "a.parquet")
+
+
+def test_the_limit_on_values_is_exact_and_text_does_not_count(monkeypatch):
+    monkeypatch.setattr("datagen.corpus.readers.json_files._MOST_VALUES", 10)
+    item = {"text": ONE + ",[{" * 9, "more": [[]] * 8}
+    assert len(read(json.dumps([item]).encode(), "a.json")) == 1
+    with pytest.raises(UserError, match="over 10 values"):
+        read(json.dumps([item | {"last": 0}]).encode(), "a.json")

@@ -5,6 +5,7 @@ import itertools
 from collections.abc import Iterable, Iterator
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from datagen.archives import refuse_a_bomb
@@ -67,14 +68,26 @@ def _columns(schema: pa.Schema, source: Source) -> list[str]:
 
 
 def _records(batches: Iterable[pa.RecordBatch], source: Source, before: int = 0) -> Iterator[Record]:
-    for number, row in enumerate((row for batch in batches for row in _rows(batch, source)), before + 1):
+    for number, row in enumerate(_rows(batches, source), before + 1):
         yield from source.records(row, f"{source.name}, row {number}")
 
 
-def _rows(batch: pa.RecordBatch, source: Source) -> list[dict[str, object]]:
-    batch.validate(full=True)  # Arrow trusts a file's offsets, and would read outside its memory
-    source.require_size(batch.nbytes // max(len(batch), 1) // 4, "a record")
-    return batch.to_pylist()
+def _rows(batches: Iterable[pa.RecordBatch], source: Source) -> Iterator[dict[str, object]]:
+    """No stated size tells how often the rows repeat a dictionary's entry, so their bytes are counted as they come."""
+    at, packed, decoded = source.stream.tell(), source.stream.seek(0, 2), 0
+    source.stream.seek(at)
+    for batch in batches:
+        batch.validate(full=True)  # Arrow trusts a file's offsets, and would read outside its memory
+        size = sum(map(_decoded_bytes, batch.columns))
+        source.require_size(size // max(len(batch), 1) // 4, "a record")
+        refuse_a_bomb(f"{source.name}, in its first rows alone,", packed, decoded := decoded + size)
+        yield from batch.to_pylist()
+
+
+def _decoded_bytes(column: pa.Array) -> int:
+    if pa.types.is_dictionary(column.type) and column.type.value_type in (pa.string(), pa.large_string()):
+        return int(pc.sum(pc.binary_length(column.dictionary).take(column.indices), min_count=0).as_py())
+    return int(column.nbytes)
 
 
 @contextlib.contextmanager

@@ -11,7 +11,8 @@ from datagen.errors import BadFile, first_line
 
 _CHUNK_CHARS = 1 << 16
 _LONGEST_TOKEN = 32  # a number, a word or an escape that is this near the window's end may be cut
-_MOST_VALUES = 4_000_000  # in the window, since each takes up to 100 bytes
+_MOST_VALUES = 2_000_000  # in an item, since each takes up to 100 bytes
+_NO_VALUE_WITHIN = re.compile(r'"(?:[^"\\]++|\\.)*+"?|\[\s*]|{\s*}', re.DOTALL)
 _MARK = re.compile(r"\S")
 _DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)  # NaN is pandas' empty cell
 
@@ -89,6 +90,7 @@ class _Text:
             try:
                 value, end = _DECODER.raw_decode(self.held, self.at)
                 if self.ended or end < len(self.held) - _LONGEST_TOKEN:
+                    self._limit_values(end, _MOST_VALUES)
                     self.at = end
                     return value
             except json.JSONDecodeError as error:
@@ -103,5 +105,12 @@ class _Text:
             self.source.require_size(len(rest), "a record")
         more = self.source.text.read(min(max(len(rest), _CHUNK_CHARS), longest - len(rest)))
         self.held, self.at, self.ended = rest + more, 0, not more
-        if len(self.held) > _MOST_VALUES and sum(map(self.held.count, ",[{")) > _MOST_VALUES:
-            raise BadFile(f"{self.source.name} has an item of over {_MOST_VALUES // 2:,} values, the limit; split it")
+        self._limit_values(len(rest), _MOST_VALUES)
+        self._limit_values(len(self.held), 2 * _MOST_VALUES)  # it is decoded next, and may also hold later items
+
+    def _limit_values(self, end: int, most: int) -> None:
+        """Each value within an array or an object follows a comma or a bracket."""
+        if end - self.at <= most or sum(self.held.count(mark, self.at, end) for mark in ",[{") <= most:
+            return
+        if sum(map(_NO_VALUE_WITHIN.sub("", self.held[self.at : end]).count, ",[{")) > most:
+            raise BadFile(f"{self.source.name} has an item of over {_MOST_VALUES:,} values, the limit; split it")

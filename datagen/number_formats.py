@@ -51,21 +51,23 @@ Moment = datetime.date | datetime.time | datetime.timedelta
 Tokens = Sequence[str]
 
 
-def shown(value: str | float | Moment, code: str) -> str:
-    """Colours and padding are left out, and a number with an exponent is written in full."""
+def shown(value: str | float | Moment, code: str, day_zero: datetime.datetime = _DAY_ZERO) -> str:
+    """Colours and padding are left out, and a number with an exponent is written in full.
+
+    A workbook from an old Mac has its `day_zero` in 1904.
+    """
     sections = _sections(code[:_LONGEST_CODE])
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, str):
-        return (
-            "".join(value if each == "@" else _literal(each) for each in sections[-1]) if "@" in sections[-1] else value
-        )
+        is_for_text = "@" in sections[-1] or len(sections) == 4
+        return "".join(value if each == "@" else _literal(each) for each in sections[-1]) if is_for_text else value
     try:
         if not isinstance(value, int | float):
             return _date(_as_datetime(value), sections[0]).strip()
         tokens, sign = _section_for(value, sections)
         if any(map(_OF_A_DATE.fullmatch, tokens)):
-            return _date(_DAY_ZERO + datetime.timedelta(value), tokens).strip()
+            return _date(day_zero + datetime.timedelta(value), tokens).strip() if value >= 0 else str(value)
         return sign + _number(Decimal(f"{abs(value):.15g}"), tokens).strip()
     except (ArithmeticError, ValueError):  # beyond any date or number, where Excel shows ###
         return str(value)
@@ -76,7 +78,7 @@ def _sections(code: str) -> list[Tokens]:
     """The tokens for positive numbers, negative ones, zero and text, as far as the format has them."""
     code = next((own for mark, own in _SYSTEM_FORMATS.items() if f"[{mark}]" in code.lower()), code)
     sections: list[list[str]] = [[]]
-    for token in _TOKEN.finditer(code or "General"):
+    for token in _TOKEN.finditer(code.replace("G/標準", "General") or "General"):
         if token[0] == ";":
             sections.append([])
         else:
@@ -92,7 +94,7 @@ def _section_for(value: float, sections: list[Tokens]) -> tuple[Tokens, str]:
     if any(conditions):
         for tokens, condition in zip(numeric, conditions, strict=True):
             if not condition or _COMPARE.get(condition[1], operator.ne)(value, float(condition[2])):
-                return tokens, "" if {"-", "\\-"} & {*tokens} else sign
+                return tokens, "" if {*"-▲△"} & {*map(_literal, tokens)} else sign
         return ["General"], sign
     if value < 0 and len(numeric) > 1:
         has_a_mark = [*filter(str.strip, map(_literal, numeric[1]))] != [*filter(str.strip, map(_literal, numeric[0]))]
@@ -115,7 +117,7 @@ def _number(value: Decimal, tokens: Tokens) -> str:
         return "".join(f"{value.normalize():f}" if each.lower() == "general" else _literal(each) for each in tokens)
     if any(token[:2].lower() in ("e+", "e-") for token in tokens):
         return f"{value.normalize():f}"
-    if "/" in tokens[places[0] :] and "?" in tokens:
+    if tokens.count("/") == 1 and re.search(r"[0#?]/[\d#?]", "".join(each[0] for each in tokens)):
         return _fraction(value, tokens, places[0])
     point = tokens.index(".") if "." in tokens else len(tokens)
     whole, decimals = [at for at in places if at < point], [at for at in places if at > point]
@@ -142,10 +144,13 @@ def _number(value: Decimal, tokens: Tokens) -> str:
 def _fraction(value: Decimal, tokens: Tokens, first: int) -> str:
     slash = tokens.index("/", first)
     below = re.split(r"[^\d?#]", "".join(tokens[slash + 1 :]))[0]
-    whole = int(value) if {" ", "\\ "} & {*tokens[first:slash]} else 0
+    gap = "".join(_literal(each) for each in tokens[first:slash] if each not in (*_DIGITS, ","))  # a space, or と
+    whole = int(value) if gap else 0
     part = Fraction(value - whole).limit_denominator(10 ** len(below) - 1)
-    above, size = (round((value - whole) * int(below)), int(below)) if below.isdecimal() else part.as_integer_ratio()
-    text = f"{whole or ''} {above}/{size}".strip() if above else str(whole)
+    above, size = (
+        (round((value - whole) * int(below)), int(below)) if below.lstrip("0").isdecimal() else part.as_integer_ratio()
+    )
+    text = f"{f'{whole}{gap}' if whole else ''}{above}/{size}" if above else str(whole)
     return "".join([*map(_literal, tokens[:first]), text, *map(_literal, tokens[slash + 1 + len(below) :])])
 
 

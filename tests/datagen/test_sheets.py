@@ -368,3 +368,12 @@ def test_stray_quotes_do_not_join_the_rows_of_a_tsv():
 def test_cases_with_a_sex_and_an_age_band_are_individuals_and_statistics_are_not():
     assert telling_names(["日付", "性別", "年代", "症状"], []) == ["性別"]
     assert not telling_names(["性別", "年代", "保険料"], [])
+
+
+def test_nor_do_they_in_the_first_row_or_around_a_short_one():
+    content = '1\t"受付は九時から\t甲\n2\t昼休みは一時間\n3\t閉館は五時まで"\t乙\n'
+    assert texts(content.encode(), "a.tsv", min_chars=1) == [
+        '1："受付は九時から、甲。',
+        "2：昼休みは一時間。",
+        '3：閉館は五時まで"、乙。',
+    ]

@@ -17,7 +17,7 @@ def read_delimited(source: Source) -> Iterator[Record]:
 
 
 def read_workbook(source: Source) -> Iterator[Record]:
-    sheets = [Sheet(source.name, each) for each in spreadsheets.worksheets(source.stream, source.name)]
+    sheets = [Sheet(source.name, each) for each in spreadsheets.worksheets(source.stream, source.name, rich_text=True)]
     visible, tally = [sheet for sheet in sheets if not sheet.is_hidden], source.tally
     for sheet in sheets:
         if sheet.is_hidden:
@@ -35,7 +35,11 @@ def read_workbook(source: Source) -> Iterator[Record]:
         left_out["hidden column(s)"] = max([len(row.hidden) for row in head], default=0)
         if counts := ", ".join(f"{count:,} {what}" for what, count in (+left_out).items()):
             tally.unread.append(f"{sheet.name}: left out {counts}")
+        individual = tally.drops["table_of_individuals"]
         yield from _read(itertools.chain(head, rows), source, sheet.name, sheet.title, len(visible) > 1)
+        sheet.count_omissions(tally)
+        if not any(has_fields) and tally.drops["table_of_individuals"] == individual:  # whom a text box may name
+            yield from statements.text_boxes(sheet.text_boxes, statements.title_from(source.name, sheet.title))
 
 
 def _read(

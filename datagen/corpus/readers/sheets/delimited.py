@@ -7,8 +7,9 @@ from collections import Counter
 from collections.abc import Iterator
 
 from datagen.corpus.config import DEFAULT_TEXT_FIELD
+from datagen.corpus.filters import LOST
 from datagen.corpus.readers.sheets.rows import Row
-from datagen.corpus.readers.sheets.tables import could_be_names
+from datagen.corpus.readers.sheets.tables import could_be_names, role_in_a_faq
 from datagen.corpus.readers.source import MOST_CHARS, Malformed, Source, same_name
 from datagen.errors import BadFile
 from datagen.spreadsheets import as_text
@@ -18,7 +19,21 @@ _HEADER_LINES, _HEADER_CHARS, _MOST_COLUMNS = 100, 1_000_000, 100_000
 _NO_SEPARATOR = "\x1f"
 _SEPARATORS = (_NO_SEPARATOR, "\t", ",", ";", "|")
 _NAMES_THE_SEPARATOR = re.compile(r'"?sep=.\W*')  # a first line for Excel
-_ERRORS = {"#REF!", "#N/A", "#DIV/0!", "#VALUE!", "#NAME?", "#NUM!", "#NULL!"}
+_ERRORS = {
+    "#REF!",
+    "#N/A",
+    "#DIV/0!",
+    "#VALUE!",
+    "#NAME?",
+    "#NUM!",
+    "#NULL!",
+    "#SPILL!",
+    "#CALC!",
+    "#スピル!",
+    "#ERROR!",
+}
+_ERRORS |= {"#" * length for length in range(7, 256)}  # a number that was too wide for its column
+_KEPT_AS_TEXT = re.compile(r'^="([^"]*)"$')  # as exports write 007, so that Excel keeps its zeros
 _CUT_NUMBER = re.compile(r"(?<![\d.])\d{1,3}\n\d{3}(?!\d)")
 
 
@@ -33,7 +48,7 @@ def rows(source: Source) -> Iterator[Row]:
     for row in _parsed(itertools.chain(head, lines), _separator(head, source), source):
         if not _ERRORS.isdisjoint(row.cells):
             errors += sum(cell in _ERRORS for cell in row.cells)
-            row.cells[:] = ["" if cell in _ERRORS else cell for cell in row.cells]
+            row.cells[:] = [LOST if cell in _ERRORS else cell for cell in row.cells]
         if any(row.cells):
             yield row._replace(is_below_a_gap=True) if is_below_a_gap else row
         is_below_a_gap = not any(row.cells)
@@ -70,6 +85,7 @@ def _separator(head: list[str], source: Source) -> str:
         table = [cells for cells in tables[separator] if any(cells)]
         widths = Counter(len(cells) for cells in table if len(cells) > 1)
         is_a_table = widths.total() == len(table) or any(could_be_names(Row("", cells)) for cells in table)
+        is_a_table = is_a_table or any(role_in_a_faq(Row("", cells)) == 1 for cells in table)
         return widths.total() + max(widths.values()) if widths and is_a_table else 0
 
     return max(_SEPARATORS, key=evenness)
@@ -122,10 +138,16 @@ def _parsed(lines: Iterator[str], separator: str, source: Source) -> Iterator[Ro
 
 def _are_rows(lines: list[str], separator: str, width: int) -> bool:
     """Whether the lines that quotes have joined are each a whole row, which the lines of one cell never are."""
-    return len(lines) > 1 and width > 1 and all(line.count(separator) == width - 1 for line in lines if line.strip())
+    if len(lines) < 2:
+        return False
+    first, *between, last = [line.count(separator) + 1 for line in lines if line.strip()]
+    return 1 < first == last == (width or first) and all(1 < each <= first for each in between)
 
 
 def _row(cells: list[str], line: int, source: Source) -> Row:
     if len(cells) > _MOST_COLUMNS:
         raise BadFile(f"{source.name}, line {line} has over {_MOST_COLUMNS:,} cells, the limit")
-    return Row(f"{source.name}, line {line}", [as_text(cell) for cell in cells])
+    return Row(
+        f"{source.name}, line {line}",
+        [as_text(_KEPT_AS_TEXT.sub(r"\1", cell) if cell[:1] == "=" else cell) for cell in cells],
+    )

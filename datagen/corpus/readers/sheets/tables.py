@@ -7,21 +7,29 @@ from typing import NamedTuple
 
 from datagen.corpus import faq
 from datagen.corpus.forms import NAMES_A_FIELD, fields_of
-from datagen.corpus.readers.sheets import individuals, units
+from datagen.corpus.readers.sheets import dittos, individuals, units
 from datagen.corpus.readers.sheets.rows import Row, Spanned
 from datagen.corpus.sentences import is_finished
 
 _HEAD_ROWS, _HEAD_CHARS = 100, 1_000_000
 _LONGEST_NAME, _LONGEST_TITLE, _MOST_HEADER_ROWS, _MOST_REMARKS = 40, 60, 3, 10
-_VALUE = re.compile(r"[約¥￥$▲△+\-−]?\d[\d,，.:/\-]*\s?(?:[万千億]?円|[%％])?|\d+年\d+月\d+日|[A-Z]+-?\d{3,}|\S+@\S+")
+_VALUE = re.compile(
+    r"\ufffd|[約¥￥$\\▲△+\-−]?\d[\d,，.:/\-]*\s?(?:[万千億]?円|[%％])?|\d+年\d+月\d+日|[A-Z]+-?\d{3,}|\S+@\S+"
+)
 _PERIOD = re.compile(r"(?:19|20)\d\d(?:[/.-]\d\d?)?")  # which may name a column
 _STAMP = re.compile(r".{0,8}\d+[年/.-]\d+[月/.-]\d+.{0,8}|[（(]税[込抜別]み?[）)]")
 _CORNER = re.compile(r"^(?:項目|区分|種別|種類|分類|期間)$|[＼\\]")
 _REMARK = re.compile(r"(?:作成|更新|改[定訂]|出力|基準|適用|施行|最終更新)(?:者|日時?|部署)?[：:]?$|.*[：:]$")
 _NOTE = re.compile(r"[※*＊]|[（(]?注\d?[）)：:\s意記]|備考[：:]|出[典所][：:]")
 _NAMES_A_COLUMN = re.compile(
-    "(?:項目|事項|区分|種別|種類|分類|内容|説明|詳細|備考|条件|方法|手続き?|書類|手数料|料金|額|率|数量?|単位|用語|意味)$"
+    "(?:項目|事項|区分|種別|種類|分類|内容|説明|詳細|備考|条件|方法|手続き?|書類|手数料|料金|額|率|数量?|単位|用語|意味"
+    "|(?<![無有])料|[金年]利|利回り|価格|単価|費用?|期間|定員|サイズ)$"
 )
+_IN_PLACE_OF_AN_AMOUNT = re.compile(
+    r"(?!\d+(?:年度?|[かヶカ]?月)$)\d|[無有不未要可同なあ別実応〃]|[^\w]|.*(?:なし|無料|相談|ごと|[外中る])$"
+)
+_TOTAL = re.compile(r"[総合小]?\s*合?計")
+_MOST_SIDE_BY_SIDE = 8
 
 
 class Table(NamedTuple):
@@ -50,17 +58,28 @@ def head_of(rows: Iterator[Row]) -> list[Row]:
 
 
 def tables_of(rows: Iterable[Row]) -> Iterator[Table]:
-    """Those that stand one below another. Each must be read before the next is taken."""
+    """From the top, and those that stand side by side from the left. Each must be read before the next is taken."""
     for _, numbered in itertools.groupby(_numbered(rows), lambda each: each[0]):
         own = (row for _, row in numbered)
         head = head_of(own)
         first = _first_row(head)
-        yield table_at(head, own, first, _header_size(head[first:]))
+        table = table_at(head, own, first, _header_size(head[first:]))
+        if starts := _side_by_side(table):
+            every = [*head, *own]
+            for left, right in itertools.pairwise([*starts, None]):
+                yield from tables_of(_between(every, left or 0, right, first))
+        elif len(head) < _HEAD_ROWS and (turned := _turned(head[first:], len(table.header))):
+            rest = [row for row in head[first:] if len(row.filled) == 1]
+            yield table_at([*head[:first], *turned, *rest], own, first, 1)
+        else:
+            yield table
 
 
 def table_at(head: list[Row], rest: Iterator[Row], first: int, header_size: int) -> Table:
     sample = head[first + header_size :]
-    return Table(head[:first], head[first : first + header_size], sample, itertools.chain(sample, rest))
+    return Table(
+        head[:first], head[first : first + header_size], sample, dittos.resolved(itertools.chain(sample, rest))
+    )
 
 
 def is_note(text: str) -> bool:
@@ -87,7 +106,84 @@ def begins_a_table(row: Row, last: Row, has_a_title: bool) -> bool:
     if faq.columns(cells) or individuals.names_a_person(cells) or 2 * known > len(cells):
         return True
     # A word such as 無料 may stand below an amount, so that alone is no sign.
-    return has_a_title and known > 0 and any(is_value(cell) and row.cell(at) for at, cell in enumerate(last.cells))
+    words = [row.cell(at) for at, cell in enumerate(last.cells) if is_value(cell) and row.cell(at)]
+    are_names = len(set(words)) > 1 and not any(map(_IN_PLACE_OF_AN_AMOUNT.match, words))
+    return bool(words) and (are_names or (has_a_title and known > 0))
+
+
+def is_a_total(row: Row) -> bool:
+    return bool(_TOTAL.fullmatch(row.filled[0].strip()))
+
+
+def role_in_a_faq(row: Row) -> int | None:
+    """0 for a question and 1 for an answer, by the label before its text, as in Q1｜… and A1｜…."""
+    label = (
+        row.filled[-2][:_LONGEST_NAME].rstrip("0123456789０１２３４５６７８９.．：:- ") if len(row.filled) > 1 else ""
+    )
+    return 0 if faq.columns([label, "回答"]) == (0, 1) else 1 if faq.columns(["質問", label]) == (0, 1) else None
+
+
+def _side_by_side(table: Table) -> list[int]:
+    """The first column of each table, if this is several: its names repeat, or an empty column parts two lists."""
+    if not table.header or not table.sample:
+        return []
+    lowest, rows = table.header[-1], [row for row in table.sample if len(row.filled) > 1]
+    named = [at for at, name in enumerate(lowest.cells) if name and not isinstance(name, Spanned)]
+    used = {*named, *(at for row in rows for at, cell in enumerate(row.cells) if cell)}
+    names = [lowest.cells[at] for at in named]
+    period = names.index(names[0], 1) if names[0] in names[1:] else 0
+    repeats = period > 1 and names == names[:period] * (len(names) // period)
+    starts = named[::period] if repeats else [at for at in named if at - 1 not in used]
+    if not 1 < len(starts) <= _MOST_SIDE_BY_SIDE or starts[0] > min(used):  # the labels on the left are for all
+        return []
+    groups = (
+        [at for at in named if left <= at < right] for left, right in itertools.pairwise([*starts, max(used) + 1])
+    )
+    if not repeats and not all(_is_a_list(rows, columns) for columns in groups):
+        return []
+    # Apart from its names, the rest of a table of individuals would pass for impersonal.
+    is_personal = individuals.telling_names([*table.names, *lowest.hidden], table.sample)
+    return [] if is_personal or individuals.personal_columns(table.names, table.sample) else [0, *starts[1:]]
+
+
+def _is_a_list(rows: Sequence[Row], columns: Sequence[int]) -> bool:
+    """Whether these columns stand alone: each row has a label of its own, and then a value."""
+    own = [cells for row in rows if sum(map(bool, cells := [row.cell(at) for at in columns])) > 1]
+    labels = {cells[0] for cells in own if not _is_data(cells[0]) and not is_note(cells[0]) and cells[0] != "無料"}
+    return bool(own) and len(labels) == len(own) and any(is_value(cell) for cells in own for cell in cells[1:])
+
+
+def _between(rows: Sequence[Row], left: int, right: int | None, titles: int) -> Iterator[Row]:
+    """Of the first rows, which are `titles`, one with a single cell holds for all the tables."""
+    is_below_a_gap = False
+    for at, row in enumerate(rows):
+        own = row if at < titles and len(row.filled) == 1 else row._replace(cells=row.cells[left:right])
+        if own.filled:
+            yield own._replace(is_below_a_gap=is_below_a_gap or row.is_below_a_gap)
+        is_below_a_gap = not own.filled
+
+
+def _turned(rows: Sequence[Row], header_size: int) -> list[Row]:
+    """A row for each column, if the table has its names on the left and a thing in each column."""
+    rows = [row for row in rows if len(row.filled) > 1]
+    if len(rows) < 2 or header_size > 1 or any(row.hidden for row in rows):
+        return []
+    top = rows[0]
+    left, (corner, *things) = top.cells.index(top.filled[0]), top.filled
+    labels = [row.cell(left) for row in rows]
+    if len(things) < 2 or not all(labels) or len(set(labels)) < len(labels) or any(map(_is_a_name, things)):
+        return []
+    names_rows = _CORNER.search(corner) and corner != "期間"  # as 項目 does, so each row reads well as it is
+    if not faq.columns(labels) and (names_rows or 2 * sum(map(_is_a_name, labels[1:])) < len(labels)):
+        return []
+    columns = [[row.cell(at) for row in rows] for at in range(left, max(len(row.cells) for row in rows))]
+    return [Row(top.place, ["".join(cell) if cell else cell for cell in cells]) for cells in columns if any(cells)]
+
+
+def _is_a_name(cell: str) -> bool:
+    """Whether it says what kind of value stands beside or below it."""
+    name = units.split(cell)[0]
+    return bool(_NAMES_A_COLUMN.search(name) or NAMES_A_FIELD.search(name)) and not re.search(r"\d", name)
 
 
 def _numbered(rows: Iterable[Row]) -> Iterator[tuple[int, Row]]:
@@ -103,7 +199,7 @@ def _numbered(rows: Iterable[Row]) -> Iterator[tuple[int, Row]]:
         notes, titles = waiting[:top], waiting[top:]
         yield from ((number, each) for each in notes)
         may_begin = first and (titles or ((notes or row.is_below_a_gap) and row.filled != first.filled))
-        if last and may_begin and begins_a_table(row, last, bool(titles)):
+        if first and last and (_renames(row, first, last) or (may_begin and begins_a_table(row, last, bool(titles)))):
             number, first, last = number + 1, None, None
         yield from ((number, each) for each in (*titles, row))
         if first:
@@ -112,6 +208,13 @@ def _numbered(rows: Iterable[Row]) -> Iterator[tuple[int, Row]]:
             first = row
         waiting = []
     yield from ((number, each) for each in waiting)
+
+
+def _renames(row: Row, header: Row, last: Row) -> bool:
+    """Whether it begins as the header does, and then has other names."""
+    if row.filled[0] != header.filled[0] or row.filled == header.filled or not _is_a_name(row.filled[0]):
+        return False
+    return could_be_names(row) and not any(map(_is_data, row.filled)) and any(map(is_value, last.filled))
 
 
 def _is_a_remark(row: Row) -> bool:
@@ -149,12 +252,27 @@ def _header_size(rows: list[Row]) -> int:
     if not could_be_names(first) or fields_of([row.filled for row in rows]):
         return 0
     size = 1
-    while size < min(_MOST_HEADER_ROWS, len(rows) - 1) and _is_divided(rows[size - 1], rows[size]):
+    while size < min(_MOST_HEADER_ROWS, len(rows) - 1) and (
+        _is_divided(rows[size - 1], rows[size]) or _goes_on(*rows[size - 1 : size + 2])
+    ):
         size += 1
     # Amounts name columns only in a cross table, whose corner is empty or says what its rows are.
     left = min(row.cells.index(row.filled[0]) for row in rows[:2])
     has_a_corner = not first.cells[left] or _CORNER.search(first.cells[left])
     return size if size > 1 or has_a_corner or not any(map(_is_data, first.filled)) else 0
+
+
+def _goes_on(upper: Row, lower: Row, below: Row) -> bool:
+    """Whether `lower` is more of the header: it has no label, and its words stand above values."""
+    columns = [at for at, cell in enumerate(lower.cells) if cell]
+    label = upper.cells.index(upper.filled[0])
+    if lower.cell(label) not in ("", upper.cell(label)) or not below.cell(label) or lower.filled == upper.filled:
+        return False
+    words = [at for at in columns if at != label]
+    return len(words) > 1 and all(
+        is_value(below.cell(at)) and (not _IN_PLACE_OF_AN_AMOUNT.match(lower.cells[at]) or lower.cells[at] in "%％")
+        for at in words
+    )
 
 
 def _is_data(cell: str) -> bool:

@@ -15,7 +15,8 @@ _HAS_ANOTHER_UNIT = re.compile(r"(?i)(?:率|比|割合|番号|コード|no\.?|id
 def split(name: str) -> tuple[str, str]:
     """A column's name without its unit, and the unit: 手数料（税込・円） gives 手数料（税込） and 円."""
     if not (found := _BRACKETS.search(name)):
-        return name, ""
+        bare, _, last = name.rpartition(" ")  # a tier of the header may have only units
+        return (bare, last) if bare and last not in "年日" and _UNIT.fullmatch(last) else (name, "")
     parts = [re.sub(r"^単位\s?[：:]", "", part.strip()).strip() for part in re.split("[、,・]", found[1])]
     own = [part for part in parts if _UNIT.fullmatch(re.split("[/／]", part)[0])]
     if len(own) != 1:

@@ -1,5 +1,6 @@
 """The sheets of an xlsx workbook as they look on the screen: formatted, merged, and without what is hidden."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -7,44 +8,71 @@ from functools import cached_property
 from typing import Any
 from xml.parsers import expat
 
-from datagen import archives, number_formats, spreadsheets
-from datagen.corpus.readers.sheets.rows import Row, Spanned
+from datagen import archives, spreadsheets
+from datagen.corpus.filters import LOST
+from datagen.corpus.readers.sheets.cells import Cells
+from datagen.corpus.readers.sheets.overlays import Overlays
+from datagen.corpus.readers.sheets.rows import Omitted, Row, Spanned
+from datagen.tally import Tally, size
 
 _WIDEST_MERGE = 256  # a title may be merged across all 16,384 columns
 _LAST_COLUMN = 16_384
 _TRUE = ("1", "true")
+_UNCOMPUTED = re.compile(rb'fullCalcOnLoad="(?:1|true)"')
+_POINT, _DIGIT_WIDTH = 12_700, 70_000  # in EMU; a column's width is given in digits
+_USUAL_HEIGHT, _USUAL_WIDTH = 15.0, 9.0
+_NO_VALUE = "formula(s) without a saved value"
 
 
 @dataclass
 class _Layout:
     """What openpyxl does not tell while it streams a sheet. Merged cells are even listed after the rows."""
 
+    doubts_zeros: bool  # a program that cannot compute formulas saves each as 0, and asks Excel to compute them
     merges: dict[int, list[tuple[int, int, int]]] = field(default_factory=dict)  # by first row: left, right, last row
     hidden_rows: set[int] = field(default_factory=set)
-    hidden_columns: set[int] = field(default_factory=set)  # from 0
+    hidden_columns: set[int] = field(default_factory=set)  # from 0, as are the columns below
+    heights: dict[int, float] = field(default_factory=dict)
+    widths: dict[int, float] = field(default_factory=dict)
+    uncomputed: set[tuple[int, int]] = field(default_factory=set)  # the row and column of formulas without a value
     left_out: Counter[str] = field(default_factory=Counter)
     _row: int = 0
+    _place: str = ""  # of the latest cell that states one
+    _cells_since: int = 0
     _is_uncounted: bool = False  # the row is hidden, and has had no value yet
     _type: str = ""  # of the cell
-    _awaits_a_value: bool = False
+    _formula: tuple[int, int] | None = None
     _tag: str = ""
 
     def start(self, name: str, attributes: dict[str, str]) -> None:
         self._tag = tag = name.rpartition(":")[2]
         if tag == "c":
-            self._type, self._awaits_a_value = attributes.get("t", "n"), False
+            self._type, self._formula = attributes.get("t", "n"), None
+            self._place, self._cells_since = (
+                (attributes["r"], 0) if "r" in attributes else (self._place, self._cells_since + 1)
+            )
             if self._type == "e":
                 self.left_out["cell(s) with an error such as #REF!"] += 1
         elif tag == "f" and self._type == "n":
-            self._awaits_a_value = True
-            self.left_out["formula(s) without a saved value"] += 1
+            from openpyxl.utils import coordinate_to_tuple
+
+            column = coordinate_to_tuple(self._place)[1] if self._place else 0
+            self._formula = self._row, column + self._cells_since - 1
+            self.uncomputed.add(self._formula)
+            self.left_out[_NO_VALUE] += 1
         elif tag == "row":
-            self._row = int(float(attributes.get("r", self._row + 1)))
-            self._is_uncounted = attributes.get("hidden") in _TRUE
+            self._row, self._place, self._cells_since = int(float(attributes.get("r", self._row + 1))), "", 0
+            if "ht" in attributes:
+                self.heights[self._row] = float(attributes["ht"])
+            self._is_uncounted = attributes.get("hidden") in _TRUE or self.heights.get(self._row, 1) < 1
             if self._is_uncounted:
                 self.hidden_rows.add(self._row)
-        elif tag == "col" and attributes.get("hidden") in _TRUE:
-            self.hidden_columns.update(range(int(attributes["min"]) - 1, min(int(attributes["max"]), _LAST_COLUMN)))
+        elif tag == "col":
+            columns = range(int(attributes["min"]) - 1, min(int(attributes["max"]), _LAST_COLUMN))
+            width = float(attributes.get("width", _USUAL_WIDTH))
+            self.widths |= dict.fromkeys(columns, width)
+            if attributes.get("hidden") in _TRUE or width < 0.1:
+                self.hidden_columns.update(columns)
         elif tag == "mergeCell":
             import openpyxl  # slow, and most runs never need it
 
@@ -53,17 +81,20 @@ class _Layout:
 
     def text(self, text: str) -> None:
         if self._tag in ("v", "t") and text.strip():
-            if self._awaits_a_value:
-                self.left_out["formula(s) without a saved value"] -= 1
+            if self._formula and not (self.doubts_zeros and text == "0"):
+                self.uncomputed.discard(self._formula)
+                self.left_out[_NO_VALUE] -= 1
+                self._formula = None
             if self._is_uncounted:
                 self.left_out["hidden row(s)"] += 1
-            self._awaits_a_value = self._is_uncounted = False
+            self._is_uncounted = False
 
 
 @dataclass
 class Sheet:
     file: str
     worksheet: Any  # openpyxl's
+    _omitted: Tally = field(default_factory=Tally)  # by the latest reading of the rows
 
     @property
     def title(self) -> str:
@@ -82,44 +113,110 @@ class Sheet:
         """How many of its rows and cells cannot be read, by what they are."""
         return +self._layout.left_out
 
+    @property
+    def text_boxes(self) -> list[str]:
+        return self._overlays.texts
+
+    def count_omissions(self, tally: Tally) -> None:
+        """Once, after the rows were read."""
+        for reason, text in self._overlays.omitted:
+            self._omit(reason, text)
+        tally.add(self._omitted)
+
     def rows(self) -> Iterator[Row]:
         """The visible rows that have text. Each call begins at the top."""
-        layout, is_below_a_gap = self._layout, False
+        layout, is_below_a_gap, is_below_an_omission = self._layout, False, False
         merged: dict[int, tuple[int, str]] = {}  # for each column, the last row and the text of its merged cell
+        self._omitted = Tally()
         with archives.explained(self.file, spreadsheets.KIND):
-            for _, number, cells in spreadsheets.sheet_rows(self.worksheet, self.name, _shown):
+            for number, cells, is_struck in self._seen_rows():
                 for left, right, bottom in layout.merges.get(number, ()):
                     text = cells[left] if left < len(cells) else ""
                     merged |= dict.fromkeys(range(left, right), (bottom, Spanned(text))) | {left: (bottom, text)}
                 if not any(cells):
-                    is_below_a_gap |= all(bottom < number for bottom, _ in merged.values())
+                    is_omitted = any(isinstance(cell, Omitted) for cell in cells)
+                    is_below_an_omission |= is_omitted
+                    is_below_a_gap |= not is_omitted and all(bottom < number for bottom, _ in merged.values())
                     continue
+                own = list(cells)
                 merged = {column: each for column, each in merged.items() if each[0] >= number}
                 cells += [""] * (max(merged, default=-1) + 1 - len(cells))
                 for column, (_, text) in merged.items():
                     cells[column] = text
+                if is_struck or number in layout.hidden_rows:
+                    self._omit("struck_out" if is_struck else "hidden", "".join(own))
+                    is_below_an_omission = True
+                    continue
                 hidden = [at for at, cell in enumerate(cells) if cell and at in layout.hidden_columns]
                 unseen = tuple([cells[at] for at in hidden])
                 for at in hidden:
                     if isinstance(after := cells[at + 1 : at + 2] and cells[at + 1], Spanned):  # it shows there
                         cells[at + 1] = after if isinstance(cells[at], Spanned) else cells[at]
+                    elif at not in merged:
+                        self._omit("hidden", cells[at])
                     cells[at] = ""
-                if any(cells) and number not in layout.hidden_rows:
-                    yield Row(f"{self.name}, row {number}", cells, is_below_a_gap, unseen)
-                    is_below_a_gap = False
+                if any(cells):
+                    yield Row(f"{self.name}, row {number}", cells, is_below_a_gap, unseen, is_below_an_omission)
+                    is_below_a_gap = is_below_an_omission = False
+
+    def _seen_rows(self) -> Iterator[tuple[int, list[str], bool]]:
+        """Each row's number and cells, and whether the cell that names it is struck out, which cancels the row."""
+        reader, layout, overlays = Cells(self.worksheet.parent), self._layout, self._overlays
+        above: dict[int, str] = {}  # the latest text that was seen in each column
+        struck_until = 0  # a merged cell names all its rows
+        for number, stored in spreadsheets.sheet_rows(self.worksheet, self.name, rich_text=True):
+            cells, is_named = [""] * len(stored), False
+            for at, cell in enumerate(stored):
+                if (number, at) in layout.uncomputed:
+                    cells[at] = LOST
+                if cells[at] or cell is None or cell.value is None:
+                    continue
+                text, omitted = reader.seen(cell, number in overlays.header_rows)
+                if omitted == [
+                    ("hidden", above.get(at))
+                ]:  # a label is repeated in white, so that filters find its rows
+                    text, omitted = above[at], []
+                if text and overlays.covers and self._is_covered(number, at):
+                    text, omitted = LOST, [*omitted, ("hidden", text)]
+                for reason, each in omitted:
+                    self._omit(reason, each)
+                if not is_named and at not in layout.hidden_columns and not text.isdecimal() and (text or omitted):
+                    is_named = True
+                    if not text and omitted[0][0] == "struck_out":
+                        bottoms = [bottom for left, _, bottom in layout.merges.get(number, ()) if left == at]
+                        struck_until = max(struck_until, number, *bottoms)
+                cells[at] = text or (Omitted() if omitted else "")
+                above[at] = text if number not in layout.hidden_rows else ""
+            yield number, cells, number <= struck_until
+
+    def _is_covered(self, number: int, column: int) -> bool:
+        """Whether a box hides the middle of the cell's row, for the width of a character or more."""
+        row, layout = number - 1, self._layout
+        middle = layout.heights.get(number, _USUAL_HEIGHT) * _POINT / 2
+        right = layout.widths.get(column, _USUAL_WIDTH) * _DIGIT_WIDTH
+        return any(
+            (first.row, first.y) <= (row, middle) <= (last.row, last.y)
+            and (first.column, first.x) <= (column, right - 2 * _DIGIT_WIDTH)
+            and (column, 2 * _DIGIT_WIDTH) <= (last.column, last.x)
+            for first, last in self._overlays.covers
+        )
+
+    def _omit(self, reason: str, text: str) -> None:
+        """The text is only counted, so that the report cannot quote it."""
+        self._omitted.counts["characters"] += size(text)
+        self._omitted.drop(reason, "", size(text))
+
+    @cached_property
+    def _overlays(self) -> Overlays:
+        with archives.explained(self.file, spreadsheets.KIND):
+            return Overlays.of(self.worksheet)
 
     @cached_property
     def _layout(self) -> _Layout:
-        layout, parser = _Layout(), expat.ParserCreate()
-        parser.StartElementHandler, parser.CharacterDataHandler = layout.start, layout.text
+        archive, parser = self.worksheet.parent._archive, expat.ParserCreate()
         with archives.explained(self.file, spreadsheets.KIND), self.worksheet._get_source() as xml:
+            book = archive.read("xl/workbook.xml") if "xl/workbook.xml" in archive.namelist() else b""
+            layout = _Layout(bool(_UNCOMPUTED.search(book)))
+            parser.StartElementHandler, parser.CharacterDataHandler = layout.start, layout.text
             parser.ParseFile(xml)
         return layout
-
-
-def _shown(cell: Any) -> str:
-    if cell.data_type == "e":
-        return ""
-    value = spreadsheets.unescaped(cell.value) if isinstance(cell.value, str) else cell.value
-    code = number_formats.JAPANESE_FORMATS.get(cell.style_array.numFmtId) or cell.number_format
-    return spreadsheets.as_text(number_formats.shown(value, code))

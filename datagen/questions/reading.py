@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from datagen.corpus.excerpts import OMISSION
 from datagen.corpus.sentences import split_sentences
 from datagen.personal.placeholders import has_placeholder
 from datagen.questions import actions, aliases, case_reports, definitions, pointers, statutes, steps, tables
@@ -38,6 +39,8 @@ class Reading(NamedTuple):
 
 
 def read(context: str, body: str, setting: Setting) -> Reading:
+    if OMISSION in body:  # what is left out of a long sentence may be a condition
+        return Reading([], TOO_LONG)
     if setting.genre is Genre.STATUTE and not setting.subject:
         return Reading([], NO_SUBJECT)
     rows, sentences = [], []

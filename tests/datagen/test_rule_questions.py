@@ -414,3 +414,9 @@ def test_the_package_loads_without_mecab_and_then_says_what_is_missing():
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, cwd=RECIPES.parents[1])
     assert done.stdout == "1\n"
     assert f"{UserError.__name__}: making tasks needs fugashi" in done.stderr
+
+
+def test_an_excerpt_of_a_long_sentence_is_not_asked_about():
+    sentence = "貸金庫規程\n|貸金庫の使用料{}は年額8,800円とする。"
+    assert asked(sentence.format("（税込）"))
+    assert not asked(sentence.format("（〔…〕を除く。）"))

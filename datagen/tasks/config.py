@@ -62,7 +62,10 @@ class TaskConfig(Seeded):
     @property
     def tasks(self) -> tuple[str, ...]:
         """The kinds to make."""
-        return tuple(name for name, kind in KINDS.items() if not kind.is_optional or self.amount_of(name))
+        return tuple(filter(self.makes, KINDS))
+
+    def makes(self, kind: str) -> bool:
+        return not KINDS[kind].is_optional or bool(self.amount_of(kind))
 
     def amount_of(self, kind: str) -> int:
         """The value of an optional kind's switch or count."""

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from datagen.corpus.document import source_of
 from datagen.corpus.passages import Passage
+from datagen.endpoint import Reply
 from datagen.tally import Tally
 from datagen.tasks import rarity
 from datagen.tasks.blanks import blankable
@@ -18,6 +19,7 @@ from datagen.tasks.rarity import WordCounts
 from datagen.tasks.schema import PASSAGES_SCHEMA, TASK_SCHEMA
 from datagen.tasks.vocabulary import Vocabulary
 from datagen.tasks.words import Word, find_words
+from datagen.teacher.replies import pairs_of
 
 _PASSAGES_A_BATCH = 256
 
@@ -33,16 +35,18 @@ def make_tasks(
     tally: Tally,
     vocabulary: Vocabulary = Vocabulary(),
     counts: WordCounts | None = None,
+    replies: Mapping[str, Reply] = {},
 ) -> Tables:
     """`counts` are those of the whole corpus; without them, these passages are taken to be all of it.
 
-    A question is left out if another of these passages answers it otherwise.
+    `replies` are a teacher's, by passage id. A question is left out if another of these passages answers it otherwise.
     """
     if config.informative and counts is None:
         counts = count_words({each.passage_id: each.body for each in passages}, config, vocabulary)
     known = _words_of_the_last_sample(repr(config), vocabulary.terms, vocabulary.dictionary)
     tables, kept, kinds = [TASK_SCHEMA.empty_table()], [], {name: KINDS[name].make for name in config.tasks}
-    prepared = {name: prepare(passages) for name in kinds if (prepare := KINDS[name].prepare)}
+    prepared = {name: prepare(passages, config) for name in kinds if (prepare := KINDS[name].prepare)}
+    taught = pairs_of({each.passage_id: each.text for each in passages}, replies, config.seed, tally)
     for first in range(0, len(passages), _PASSAGES_A_BATCH):
         batch = passages[first : first + _PASSAGES_A_BATCH]
         rows = []
@@ -57,7 +61,8 @@ def make_tasks(
             )
             given: list[str] = []
             for name, make in kinds.items():
-                tasks = list(make(Material(passage, config, tally, words, counts, bool(given), prepared.get(name))))
+                own = bool(given), prepared.get(name), taught.get(key)
+                tasks = list(make(Material(passage, config, tally, words, counts, *own)))
                 for draw, (prompt, completion, blanks, origin) in enumerate(tasks):
                     identity = f"{key}-{name}-{draw}", doc_id, key, draw, source
                     rows.append((*identity, name, prompt, completion, text, blanks, starts, origin))

@@ -25,7 +25,8 @@ _COLUMNS = {
     "blanks": "a list of start, end, answer and hint; start and end count code points of the text, and a "
     "withheld hint is all underscores",
     "sentence_starts": "where each sentence or item begins in the text; what comes before the first is context",
-    "origin": "of a question: rule if it was made by rule, sheet if a FAQ has it; null for other tasks",
+    "origin": "of a question: rule if it was made by rule, sheet if a FAQ has it, teacher if a model wrote it; "
+    "null for other tasks",
     "messages": "the prompt as the user's turn, and the completion as the assistant's",
 }
 
@@ -49,10 +50,12 @@ def dataset_card(
         "configs": [{"config_name": "default", "data_files": data_files}],
     }
     more = [f"… and {len(sources) - _MOST_SOURCES:,} more."] if len(sources) > _MOST_SOURCES else []
+    teacher = settings.get("teacher_model")
+    taught = f" The model {_plain(teacher)} wrote questions as a teacher, so its terms apply too." if teacher else ""
     return _card(
         metadata,
         f"# {title}",
-        f"{summary} The rows hold the text of their sources, whose terms apply.",
+        f"{summary} The rows hold the text of their sources, whose terms apply.{taught}",
         *("## Counts", _table(counts.items())),
         *("## Columns", _table((name, meanings[name]) for name in columns)),
         *("## Settings", _table(settings.items())),

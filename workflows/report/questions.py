@@ -7,10 +7,12 @@ import pyarrow.compute as pc
 
 from datagen import keyed
 from datagen.questions import refusals
+from datagen.tasks.kinds.question import TEACHER_GAVE_NONE
 from datagen.tasks.names import QUESTION
 from workflows.store.location import Location
 
 _PASSAGES, _QUESTIONS = 4, 8
+_MEANINGS = refusals.MEANINGS | {TEACHER_GAVE_NONE: "the teacher wrote none, or none that passed the checks"}
 
 
 class Asked(NamedTuple):
@@ -40,5 +42,5 @@ def asked(parts: Sequence[Location]) -> list[Asked]:
 
 def unasked(drops: Mapping[str, int], samples: Mapping[str, Sequence[str]]) -> list[Unasked]:
     """The passages that got no question, by reason and most first."""
-    reasons = sorted(drops.keys() & refusals.MEANINGS, key=lambda reason: (-drops[reason], reason))
-    return [Unasked(each, refusals.MEANINGS[each], drops[each], samples.get(each, [])) for each in reasons]
+    reasons = sorted(drops.keys() & _MEANINGS, key=lambda reason: (-drops[reason], reason))
+    return [Unasked(each, _MEANINGS[each], drops[each], samples.get(each, [])) for each in reasons]

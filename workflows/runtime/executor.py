@@ -3,6 +3,7 @@
 import os
 import traceback
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from datagen.errors import UserError, first_line
@@ -61,6 +62,9 @@ class Executor(Protocol):
 
     def share(self, value: T) -> Callable[[], T]:
         """A large value, of which a node's workers keep one copy. They call the result to get it."""
+
+    def relay(self) -> AbstractContextManager[Say]:
+        """A `say` that a worker can call, and that prints here."""
 
     def map(
         self,

@@ -36,6 +36,9 @@ class LocalExecutor:
     def share(self, value: T) -> Callable[[], T]:
         return lambda: value
 
+    def relay(self) -> contextlib.AbstractContextManager[Say]:
+        return contextlib.nullcontext(terminal.say)
+
     def map(
         self,
         label: str,

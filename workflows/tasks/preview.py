@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import BinaryIO, NamedTuple
 
 import pyarrow as pa
@@ -17,11 +18,13 @@ from datagen.corpus.readers.source import refuse_unknown_fields
 from datagen.corpus.variants import Variants, variant_keys
 from datagen.personal import census
 from datagen.tally import Tally
+from datagen.tasks.kinds.question import MOST_A_FACT, TEACHER_GAVE_NONE
 from datagen.tasks.rows import count_words, make_tasks
+from datagen.teacher.prompt import QUESTIONS_A_FACT
 from workflows.configs import TasksCommand
 from workflows.data.describe import describe
 from workflows.store.location import parquet_bytes
-from workflows.tasks import advice
+from workflows.tasks import advice, teacher, teacher_preview
 from workflows.tasks.corpus import Corpus, CorpusFile
 from workflows.tasks.inputs import load_vocabulary
 from workflows.tasks.personal import find_masked, masked, masked_errors, records_in
@@ -38,9 +41,17 @@ class Sample(NamedTuple):
     tally: Tally
     sizes: dict[str, float]  # the rows of each task that the whole corpus would give
     passages: list[Passage]
+    all_passages: float  # that the whole corpus would give
 
 
 def sample(config: TasksCommand) -> Sample:
+    """No teacher is asked. More questions by rule stand in for its rows."""
+    if config.teacher:
+        config = replace(config, questions=min(config.questions + QUESTIONS_A_FACT, MOST_A_FACT))
+    return _sample(config)
+
+
+def _sample(config: TasksCommand) -> Sample:
     corpus, vocabulary = find_masked(config.paths, config), load_vocabulary(config)
     shuffled = sorted(corpus.files, key=lambda file: keyed.digest(config.seed, file.source))
     files = shuffled[:_FILES]
@@ -65,21 +76,24 @@ def sample(config: TasksCommand) -> Sample:
         refuse_unknown_fields(whole)
     bodies = {key: each.body for key, each in distinct.items()}
     counts = count_words(bodies, config, vocabulary) if config.informative else None
-    tables, sizes = [], dict.fromkeys(config.tasks, 0.0)
+    tables, sizes, all_passages = [], dict.fromkeys(config.tasks, 0.0), 0.0
     for passages, share in read:
         tables.append(table := make_tasks(passages, config, tally, vocabulary, counts).tasks)
         scale = sum(each.size + 1 for each in corpus.files) / chosen_bytes / share
+        all_passages += len(passages) * scale
         for task in table["task"].to_pylist():
             sizes[task] += scale
-    return Sample(corpus, pa.concat_tables(tables), tally, sizes, list(distinct.values()))
+    return Sample(corpus, pa.concat_tables(tables), tally, sizes, list(distinct.values()), all_passages)
 
 
 def run(config: TasksCommand) -> None:
-    corpus, made, tally, sizes, passages = sample(config)
+    teacher.check(config)
+    corpus, made, tally, sizes, passages, all_passages = _sample(config)
     for task in config.tasks:
         rows = sorted(made.filter(pc.field("task") == task).to_pylist(), key=lambda row: (row["draw"], row["id"]))
         for row in rows[:_ROWS_OF_A_TASK]:
             show(f"{describe([row])}\n")
+    del tally.drops[TEACHER_GAVE_NONE]  # it has not been asked yet
     if drops := +tally.drops:
         say(f"dropped from this sample: {listed(drops)}")
     losses, variants = Losses.of(sorted(tally.files.items())), Variants.among(variant_keys(passages, ""))
@@ -99,6 +113,8 @@ def run(config: TasksCommand) -> None:
         "more, since a file unpacks to more than was read" if tally.counts["unmeasured"] else "fewer if text repeats"
     )
     show(f"{len(corpus.files):,} file(s) would give about {counts} rows, {megabytes:,.1f} MB; {doubt}")
+    if config.teacher:
+        teacher_preview.run(config, passages, all_passages)
 
 
 def _beginning(file: CorpusFile, config: TasksCommand, budget: int, tally: Tally) -> tuple[list[Passage], float]:

@@ -33,6 +33,7 @@ class Material(NamedTuple):
     counts: "WordCounts | None"  # of the corpus's words, unless the blanks are the paper's
     has_tasks: bool  # from the kinds before this one
     prepared: Any = None  # what the kind's `prepare` gave
+    taught: Sequence[tuple[str, str]] | None = None  # the questions and answers of a teacher, if there is one
 
 
 class Template(NamedTuple):
@@ -59,7 +60,8 @@ class TaskKind(NamedTuple):
     share_of: Literal["examples", "continuations"] | None = "examples"
     template: Template | None = None
     counted_by: Count | None = None
-    prepare: "Callable[[Sequence[Passage]], Any] | None" = None  # looks at all the passages of a part, before `make`
+    # Looks at all the passages of a part, before `make`.
+    prepare: "Callable[[Sequence[Passage], TaskConfig], Any] | None" = None
 
     @property
     def is_optional(self) -> bool:

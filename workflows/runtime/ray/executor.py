@@ -5,6 +5,7 @@ import os
 import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any
 
@@ -67,6 +68,9 @@ class RayExecutor:
 
     def share(self, value: T) -> Callable[[], T]:
         return functools.partial(_fetch, ray.put(value))
+
+    def relay(self) -> AbstractContextManager[Say]:
+        return relay()
 
     def map(
         self,

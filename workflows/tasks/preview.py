@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import BinaryIO, NamedTuple
 
 import pyarrow as pa
@@ -18,10 +17,11 @@ from datagen.corpus.readers.source import refuse_unknown_fields
 from datagen.corpus.variants import Variants, variant_keys
 from datagen.personal import census
 from datagen.tally import Tally
-from datagen.tasks.kinds.question import MOST_A_FACT, TEACHER_GAVE_NONE
+from datagen.tasks.kinds.question import TEACHER_GAVE_NONE
+from datagen.tasks.names import QUESTION
 from datagen.tasks.rows import count_words, make_tasks
 from datagen.teacher.prompt import QUESTIONS_A_FACT
-from workflows.configs import TasksCommand
+from workflows.configs import TasksCommand, flags
 from workflows.data.describe import describe
 from workflows.store.location import parquet_bytes
 from workflows.tasks import advice, teacher, teacher_preview
@@ -45,9 +45,9 @@ class Sample(NamedTuple):
 
 
 def sample(config: TasksCommand) -> Sample:
-    """No teacher is asked. More questions by rule stand in for its rows."""
+    """No teacher is asked. Questions by rule stand in for its rows."""
     if config.teacher:
-        config = replace(config, questions=min(config.questions + QUESTIONS_A_FACT, MOST_A_FACT))
+        config = flags.convert(config, TasksCommand, questions=max(config.amount_of(QUESTION), QUESTIONS_A_FACT))
     return _sample(config)
 
 

@@ -83,9 +83,7 @@ class TeacherStage:
             texts = [each.text for each in self.parts[name]()]
             first = heapq.nsmallest(max(_FIRST_PASSAGES, concurrency), {*first, *texts}, key=keyed.digest)
             total, stored = total + len(texts), stored + sum(each in cache for each in texts)
-        say(
-            f"asking {self.config.teacher_model} about {total - stored:,} passages; {stored:,} more have a stored reply"
-        )
+        say(f"asking {self.config.teacher_model} about {total - stored:,} passages; {stored:,} others are stored")
         progress = Progress("asking the teacher, passage", total - stored, say)
         with contextlib.closing(self.config.open_teacher()) as endpoint:
             with _Requests(self.config, endpoint, cache, progress) as requests:
@@ -126,7 +124,7 @@ class TeacherStage:
         remedy = "raise --teacher-max-tokens, or use" if tally.drops["teacher_reply_cut"] else "use"
         reasons = listed(dict(tally.drops.most_common()))
         raise UserError(
-            f"stopped, since nearly all of the teacher's first {len(replies)} replies were rejected "
+            f"stopped, since the teacher's replies to the first {len(replies)} passage(s) were nearly all rejected "
             f"({reasons}); {remedy} a model that writes Japanese and follows a JSON schema"
         )
 

@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from datagen.questions.questioner import Questioner
     from datagen.tasks.config import TaskConfig
 
-MOST_A_FACT = 200
 RULE, SHEET, TEACHER = "rule", "sheet", "teacher"  # the origins
 TEACHER_ROWS = "teacher_question"  # a count
 TEACHER_GAVE_NONE = "teacher_gave_no_question"  # why a passage has none
@@ -53,7 +52,5 @@ def _taught(material: Material, others: Sequence[Task]) -> list[Task]:
     return tasks
 
 
-_COUNT = Count(
-    "questions", "also make about this many questions for each fact; 0 makes none", usual=12, most=MOST_A_FACT
-)
+_COUNT = Count("questions", "also make about this many questions for each fact; 0 makes none", usual=12, most=200)
 KIND = TaskKind(_make, "asks for one fact of a passage that is not shown", counted_by=_COUNT, prepare=_prepare)

@@ -8,8 +8,8 @@ from datagen.errors import UserError
 from datagen.options import Options, Seeded, option
 from datagen.personal.config import PersonalConfig
 from datagen.problems.config import ProblemConfig
-from datagen.tasks.config import TaskConfig
 from datagen.tasks.kinds import KINDS
+from datagen.teacher.config import TeacherConfig
 from mdlm.training.config import MixtureConfig
 from workflows.configs.shared import (
     BenchmarkFileOptions,
@@ -29,7 +29,7 @@ class DecontaminationOptions(BenchmarkFileOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class TaskOptions(DecontaminationOptions, PersonalConfig, TaskConfig, CorpusConfig):
+class TaskOptions(DecontaminationOptions, PersonalConfig, TeacherConfig, CorpusConfig):
     terms: str | None = location("file of words to blank before any others, one a line", default=None)
     dictionary: str | None = location("folder of a UniDic for MeCab (default: unidic-lite)", default=None)
     user_dictionary: str | None = location("a compiled MeCab user dictionary", default=None)

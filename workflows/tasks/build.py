@@ -9,6 +9,7 @@ from datagen.corpus.passages import SPLITS
 from datagen.corpus.readers.source import refuse_unknown_fields
 from datagen.errors import UserError
 from datagen.tasks.kinds import KINDS
+from datagen.tasks.kinds.question import TEACHER_ROWS
 from datagen.tasks.schema import TASK_SCHEMA
 from workflows import runtime
 from workflows.configs import TasksCommand
@@ -19,7 +20,7 @@ from workflows.store import edits
 from workflows.store.folders import read_manifest
 from workflows.store.output import Output
 from workflows.store.records import TasksManifest
-from workflows.tasks import advice, personal
+from workflows.tasks import advice, personal, teacher
 from workflows.tasks.inputs import TaskInputs
 from workflows.tasks.stages import Stages
 from workflows.terminal import listed, say, show
@@ -56,6 +57,7 @@ def build(config: TasksCommand, inputs: TaskInputs) -> None:
 
 def _make(config: TasksCommand, inputs: TaskInputs, output: Output) -> TasksManifest:
     output.refuse_other_text_rules()
+    teacher.check(config)
     executor = runtime.executor_of(config)
     executor.require_readable(file.location for file in inputs.corpus.files)
     if config.workers and config.workers > (cpus := executor.most_cpus()):
@@ -79,7 +81,10 @@ def _make(config: TasksCommand, inputs: TaskInputs, output: Output) -> TasksMani
         for steps in reversed(rounds[:-1]):
             run("gathering duplicates, step", stages.search.back, partial(stages.unreturned, steps))
         run("counting words, sample", stages.count_words, partial(stages.uncounted, rounds[-1]))
+        kept = {part: partial(stages.kept, step, part) for step, part in stages.unmade(rounds[0])}
+        teacher.TeacherStage(config, output.folder, output.work, kept).run(executor)
         run("making tasks, part", stages.make_tasks, partial(stages.unmade, rounds[0]))
+        teacher.prune(output.folder, executor)
     return _finish(config, inputs, stages, output)
 
 
@@ -96,6 +101,7 @@ def _finish(config: TasksCommand, inputs: TaskInputs, stages: Stages, output: Ou
         )
     parts = {split: found for split in SPLITS if (found := (output.folder / split).parts())}
     counts = {"files": len(corpus.files), **{name: tally.counts[name] for name in ("records", "passages")}, **rows}
+    counts |= {TEACHER_ROWS: tally.counts[TEACHER_ROWS]} if config.teacher else {}
     losses, variants = stages.losses(), stages.variants()
     passage_parts, kept = (output.folder / "passages").parts(), tally.counts["characters_kept"]
     found_personal = personal.masked(tally) if config.mask_personal else personal.seen_in(passage_parts, kept)

@@ -4,6 +4,7 @@ read         a shard   -> what `cut` writes, or for a long file records/PART.par
 cut          a part    -> passages/PART.parquet, keys/PART.parquet, numbers/PART.parquet, cut/PART.json
 (search.py)  a step    -> copies/STEP.parquet, variants/STEP.json
 count_words  a sample  -> counted/words.json, unless the blanks are the paper's
+(teacher.py) all parts -> taught/PART.json, with --teacher
 make_tasks   a part    -> the dataset's part-PART.parquet in passages/ and each split, stored/PART.json
 
 Beside each STAGE/NAME.json, which is a tally, by_file/STAGE/NAME.json has its characters for each file.
@@ -39,6 +40,7 @@ from workflows.tasks.corpus import CorpusFile, Shard
 from workflows.tasks.inputs import on_this_node
 from workflows.tasks.personal import records_in
 from workflows.tasks.search import KEYS, Search, Step, plan
+from workflows.tasks.teacher import replies_of
 
 CHARS_A_PART = 1_000_000  # roughly; bounds a worker's memory
 _CHARS_A_RECORD = 20  # what one costs beside its text
@@ -134,8 +136,7 @@ class Stages:
         done = self._names("stored")
         return [(step.name, part) for step in first_round for part in step.earlier if part not in done]
 
-    def make_tasks(self, step_and_part: tuple[str, str]) -> None:
-        step, part = step_and_part
+    def kept(self, step: str, part: str, tally: Tally | None = None) -> list[Passage]:
         passages = self._passages(part)
         reasons: dict[int, str] = {}
         if self.forbidden is not None:
@@ -144,14 +145,18 @@ class Stages:
             reasons |= dict.fromkeys(np.flatnonzero(shared).tolist(), "benchmark_overlap")
         for copy in self.search.copies(step, part).sort_by("exact").to_pylist():
             reasons[copy["row"]] = "duplicate_passage" if copy["exact"] else "near_duplicate"
+        for row in sorted(reasons):
+            passages[row].drop(reasons[row], tally or Tally())
+        return [each for row, each in enumerate(passages) if row not in reasons]
+
+    def make_tasks(self, step_and_part: tuple[str, str]) -> None:
+        step, part = step_and_part
         tally, vocabulary = Tally(), on_this_node(self.vocabulary, self.config)
         counts = WordCounts(**(self.work / "counted/words.json").read_json()) if self.config.informative else None
-        for row in sorted(reasons):
-            passages[row].drop(reasons[row], tally)
         # Both splits at once, since a question must not have another answer in either.
-        kept = [each for row, each in enumerate(passages) if row not in reasons]
+        kept = self.kept(step, part, tally)
         kept.sort(key=lambda each: SPLITS.index(each.split))
-        rows, table = make_tasks(kept, self.config, tally, vocabulary, counts)
+        rows, table = make_tasks(kept, self.config, tally, vocabulary, counts, replies_of(self.config, self.work, part))
         for split in SPLITS:
             count = sum(tally.counts[f"{split}_{task}"] for task in self.config.tasks)
             if count:  # `datasets` refuses an empty file

@@ -123,7 +123,7 @@ def make_trial(config: Sweep, setting: dict[str, Any]) -> Trial:
     usual = _PLAIN | {name: getattr(config, name) for name in swept if hasattr(config, name) and name != "method"}
     changes = {name: value for name, value in values.items() if name in named or value != usual[name]}
     for share, task in SHARES.items():
-        if getattr(train, share) and config.corpus and not getattr(config, switch_of(task)):
+        if getattr(train, share) and config.corpus and task not in getattr(config, "tasks", ()):
             raise UserError(f"{flag(share)} needs {task} rows; add {flag(switch_of(task))}, or set it to 0")
     return Trial(changes, train)
 

@@ -1,7 +1,7 @@
 """Grades a free answer against its reference answers.
 
 A reply is right if it holds a reference and little else, so a copy of the passage, a list of guesses and a negation
-are all wrong. Width, case, spaces, punctuation, the spelling of numbers and endings such as です make no difference.
+are all wrong. Width, case, spaces, punctuation, the spelling of numbers and polite endings make no difference.
 """
 
 import re
@@ -36,6 +36,25 @@ _DECLINING = re.compile(
     r"|書かれて(?:いません|いない)|見(?:つか|当た)(?:りません|らない)|(?:do not|don't|does not|doesn't) (?:know|say)"
 )
 _LONGEST_DECLINING = 40
+# What may follow an amount, by its meaning.
+_BOUND = re.compile(
+    r"(?P<at_most>以内|以下|まで)|(?P<at_least>以上)|(?P<under>未満)|(?P<over>を?超(?!え(?:ては|な|ず|ること)))"
+    r"|(?P<since>以降|以後)|(?P<until>以前)|(?P<about>前後)|(?P<before>前)|(?P<after>後)|(?P<every>ごと|おき|毎)"
+)
+_CHANGING_BOUNDS = ("at_least", "under", "over", "since", "until")  # A reference may well leave out the others.
+_ASKED_AMOUNT = re.compile(r"(?:何(?:時間|週間?|か月|[ァ-ー]+|.)|いくら|いくつ|いつ)(?=(.*))")
+# Each plain ending of a verb with the polite ones that it can have. Those that do not fit a verb make no word.
+_POLITE = {
+    **{plain: (f"{stem}ます",) for plain, stem in zip("うくぐすつぬぶむ", "いきぎしちにびみ", strict=True)},
+    **{f"{plain}ない": (f"{stem}ません",) for plain, stem in zip("わかがさたばまら", "いきぎしちびみり", strict=True)},
+    "る": ("ます", "ります"),
+    "する": ("します",),
+    "ない": ("ません", "ありません"),
+    "た": ("ました",),
+    "いた": ("きました",),
+    "った": ("いました", "ちました", "りました"),
+    "なかった": ("ませんでした",),
+}
 
 
 @dataclass(frozen=True)
@@ -44,10 +63,11 @@ class Grade:
     f1: float  # Over characters, against the closest reference.
 
 
-def grade(reply: str, answers: Sequence[str], question: str = "") -> Grade:
+def grade(reply: str, answers: Sequence[str], question: str = "", passage: str = "") -> Grade:
     """Grade a reply. With no `answers` the documents do not say, and only a reply that says so is right.
 
     Given the `question`, a reply may begin by repeating its subject, as in 組戻手数料は1,320円です.
+    It may turn 7日 into 7日以上 only where the question or the `passage` has that bound.
     """
     if not answers:
         right = declines(reply)
@@ -56,7 +76,12 @@ def grade(reply: str, answers: Sequence[str], question: str = "") -> Grade:
     readings = [whole, *_without_topic(whole, question)]
     references = [_cleaned(each) for each in answers]
     pairs = [(reading, reference) for reading in readings for reference in references]
-    return Grade(any(_is_right(*pair) for pair in pairs), max(_f1(*pair) for pair in pairs))
+    pairs += [
+        *((polite, reference) for reading, reference in pairs for polite in _polite(reading)),
+        *((reading, polite) for reading, reference in pairs for polite in _polite(reference)),
+    ]
+    right = any(_is_right(*pair, _stated_bounds(pair[1], question, passage)) for pair in pairs)
+    return Grade(right, max(_f1(*pair) for pair in pairs))
 
 
 def declines(reply: str) -> bool:
@@ -89,6 +114,33 @@ def _folded(text: str) -> str:
 
 def _cleaned(text: str) -> str:
     return _ENDING.sub("", _LABEL.sub("", _folded(text)))
+
+
+def _polite(text: str) -> list[str]:
+    """できる as できます, and 書かない as 書きません."""
+    text = text.rstrip("。.!")
+    fitting = [plain for plain in _POLITE if text.endswith(plain)]
+    return [_cleaned(text.removesuffix(plain) + polite) for plain in fitting for polite in _POLITE[plain]]
+
+
+def _bound(after: str) -> str | None:
+    match = _BOUND.match(after.lstrip())
+    return match.lastgroup if match else None
+
+
+def _stated_bounds(reference: str, question: str, passage: str) -> set[str]:
+    """Those that follow the answer in its passage, or the question word, as in 何日以上."""
+    places = [after for _, after in _around(_folded(passage), _tokens(reference))]
+    return set(filter(None, map(_bound, [*places, *_ASKED_AMOUNT.findall(_folded(question))])))
+
+
+def _bounds(text: str) -> list[str]:
+    """Of every amount in a text."""
+    return [
+        bound
+        for each in re.finditer(rf"(?:{NUMBER})\D{{0,3}}?(?=以|未満|まで|超)", text)
+        if (bound := _bound(text[each.end() :]))
+    ]
 
 
 def _spelled(token: re.Match[str]) -> str:
@@ -137,7 +189,7 @@ def _around(text: str, wanted: list[str]) -> list[tuple[str, str]]:
     ]
 
 
-def _is_right(reply: str, reference: str) -> bool:
+def _is_right(reply: str, reference: str, stated: set[str]) -> bool:
     wanted = _tokens(reference)
     if not wanted:  # A mark, such as ○.
         return bool(reference) and reply.rstrip("。.") == reference
@@ -145,11 +197,15 @@ def _is_right(reply: str, reference: str) -> bool:
     same_numbers = _numbers(reply) == _numbers(reference)
     if same_numbers and said == "".join(wanted):
         return True
-    if any(_adds_little(before, after, length) for before, after in _around(reply, wanted)):
-        return True
+    for before, after in _around(reply, wanted):
+        bound = _bound(after) if _numbers(reference) else None
+        is_same_amount = not bound or (bound in stated if stated else bound not in _CHANGING_BOUNDS)
+        if is_same_amount and _adds_little(before, after, length):
+            return True
     return (
         length > LONG_ANSWER
         and same_numbers
+        and _bounds(reply) == _bounds(reference)
         and len(said) <= length + _spare(length)
         and len(_NEGATION.findall(reply)) == len(_NEGATION.findall(reference))
         and _f1(reply, reference) >= LONG_ANSWER_F1

@@ -50,6 +50,8 @@ def cues_for(
         for subject in sentence.subjects or ([None] if weight > max(sentence.enough, 2) else [])
     )
     cues = sorted(dict.fromkeys(itertools.chain(*named, bare)), key=lambda cue: cue.length)
+    if not cues and asked and _is_an_instruction(sentence, clause, asked):
+        cues = [_once(Cue(parts, subject)) for parts in list(weights)[-1:] for subject in sentence.subjects]
     if not cues:
         return ()
     short, fullest = [cue for cue in cues[:_MOST_CUES] if cue.length <= cues[0].length + _SLACK], cues[-1]
@@ -62,6 +64,14 @@ def cues_for(
         both = Subject(f"{title.name}の{own.name}", can_own=False) if own and fullest.subject else title
         fallbacks.append(Cue(fullest.parts, both, 3))
     return (*short, *fallbacks)
+
+
+def _is_an_instruction(sentence: Sentence, clause: Clause, asked: Phrase) -> bool:
+    """見積書を添える and 結果を点検簿に記す have one term. The subject and the verb are enough to ask for it."""
+    particles = sorted(each.particle for each in clause.arguments if each.role is not Role.ADVERB)
+    is_short = particles == ["を"] or (particles == ["に", "を"] and asked.particle == "に")
+    is_a_term = is_specific(asked) and not asked.children
+    return is_short and is_a_term and clause.predicate.is_an_act and not sentence.is_strict
 
 
 def _needs_no_part(clause: Clause) -> bool:

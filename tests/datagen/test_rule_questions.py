@@ -415,6 +415,11 @@ def test_a_held_back_question_takes_no_word_that_means_another_thing_in_the_corp
     assert "料金" not in held("貸金庫の手数料は880円とする。", "貸金庫の料金は5500円とする。")["880円"]
 
 
+def test_a_short_instruction_is_asked_with_its_passages_subject():
+    found = asked("消火器は東倉庫に置く。点検は30日ごとに行い、結果を管理簿に記す。")
+    assert "消火器について、結果を記す書類は" in found["管理簿"]
+
+
 def test_odd_text_breaks_nothing(passages):
     draws = random.Random(0)
     pieces = [*"「」（）、。：①\n\0 ,.1Aのはがをでと𠮷", "である", "した", "とは", "及び", "3円", "〔氏名〕", "第一条"]

@@ -63,7 +63,7 @@ class FreeEvaluator(Evaluator):
         lengths = [longest_reply(row["answers"], row["prompt"]) for row in rows]
         answered = []
         for row, reply in zip(rows, short_replies(model.module, renderer, prompts, lengths), strict=True):
-            found = grade(reply, row["answers"], row["prompt"])
+            found = grade(reply, row["answers"], row["prompt"], row.get("passage") or "")
             answered.append(row | {"reply": reply, "correct": found.right, "f1": found.f1})
         return [pa.Table.from_pylist(answered, schema=_SCHEMA)]
 

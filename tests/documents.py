@@ -5,6 +5,7 @@ import zipfile
 import zlib
 
 import docx
+import pptx
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 
@@ -18,6 +19,12 @@ _FONT = (
     "<</Type/Font/Subtype/Type0/BaseFont/Ryumin-Light/Encoding/{}/DescendantFonts[<</Type/Font/Subtype/CIDFontType0"
     "/BaseFont/Ryumin-Light/CIDSystemInfo<</Registry(Adobe)/Ordering({})/Supplement 2>>/W[1 632 500]"
     "/FontDescriptor<</Type/FontDescriptor/FontName/Ryumin-Light/Flags 6/Ascent 880/Descent -120>>>>]>>"
+)
+_NAMESPACES = (
+    f'{nsdecls("w", "a", "m", "wp", "r", "dgm")} xmlns:p="http://schemas.openxmlformats.org/presentationml/2006/main" '
+    'xmlns:mc="http://schemas.openxmlformats.org/markup-compatibility/2006" xmlns:v="urn:schemas-microsoft-com:vml" '
+    'xmlns:wps="http://schemas.microsoft.com/office/word/2010/wordprocessingShape" '
+    'xmlns:a14="http://schemas.microsoft.com/office/drawing/2010/main"'
 )
 _FONTS = {"H": ("UniJIS-UCS2-H", "Japan1"), "V": ("UniJIS-UCS2-V", "Japan1"), "X": ("Identity-H", "Identity")}
 
@@ -69,14 +76,23 @@ def as_pdf(*pages, trailer="", catalog="", more=()):
     return bytes(file) + b"xref\n0 %d\n0000000000 65535 f \n" % (len(objects) + 1) + b"".join(starts) + end.encode()
 
 
-def as_docx(body, numbering=""):
+def as_docx(body, numbering="", styles=""):
     """From WordprocessingML, in which <t> stands for a run of text."""
     document = docx.Document()
-    compatible = 'xmlns:mc="http://schemas.openxmlformats.org/markup-compatibility/2006"'
-    for parent, xml in [(document.element.body, body), (document.part.numbering_part.element, numbering)]:
+    parts = [document.element.body, document.part.numbering_part.element, document.styles.element]
+    for parent, xml in zip(parts, [body, numbering, styles], strict=True):
         xml = xml.replace("<t>", "<w:r><w:t>").replace("</t>", "</w:t></w:r>")
-        parent.extend(list(parse_xml(f"<w:body {nsdecls('w')} {compatible}>{xml}</w:body>")))
+        parent.extend(list(parse_xml(f"<w:body {_NAMESPACES}>{xml}</w:body>")))
     return saved(document)
+
+
+def as_pptx(shapes, layout=6, after=""):
+    """One slide of 720 by 540 points, from PresentationML. `after` follows its shapes, as its animations do."""
+    deck = pptx.Presentation()
+    slide = deck.slides.add_slide(deck.slide_layouts[layout]).element
+    for parent, xml in [(slide.cSld.spTree, shapes), (slide, after)]:
+        parent.extend(list(parse_xml(f"<p:sld {_NAMESPACES}>{xml}</p:sld>")))
+    return saved(deck)
 
 
 def with_part(archive, name, change):

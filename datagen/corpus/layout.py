@@ -21,6 +21,7 @@ _SUBTITLE = "subtitle"
 # A file may hold many texts, so a guessed heading lapses: after so many paragraphs, or sooner if nothing sets it off.
 _LONGEST_SECTION, _REACH_OF_A_GUESS = 100, 10
 _LINE_END = re.compile("\r\n?|[\n\v\x85\u2028\u2029]")
+_BETWEEN_NUMBERS = re.compile(r"(?<=\d)\n(?=\d)")  # as between ※1 and an amount
 _AHEAD = 12  # lines
 _CAPTION = re.compile("[（(][^（()）。]+[）)]")
 _NAMES_A_VALUE = re.compile(r"[^\d\s]\s?[：:]\s*\S")
@@ -64,7 +65,29 @@ def _as_written(blocks: list[Block]) -> list[Block]:
 
 def unwrapped(lines: Sequence[str]) -> str:
     """The text of a block whose kind is known, with only the line breaks that its author meant."""
-    return "\n".join(line.text for line in joined(read_lines(lines, ())))
+    stretches = _BETWEEN_NUMBERS.split("\n".join(lines))
+    return "\n".join(line.text for each in stretches for line in joined(read_lines(each.split("\n"), ())))
+
+
+def with_appendices(blocks: Sequence[Block]) -> Iterator[Block]:
+    """別表 ends the articles and chapters above it, also where those are stated headings and it is none."""
+    above: list[Block] = []
+    for block, following in zip(blocks, [*blocks[1:], None], strict=False):
+        is_listed = following is None or _opening(following) == "appendix"
+        if _opening(block) == "appendix" and (
+            block.kind == "heading" or (_is_a_title(block.text, 2) and not is_listed)
+        ):
+            numbered = (each for each in above if _opening(each) in LAW or _CAPTION.fullmatch(each.text))
+            own = block.level if block.kind == "heading" else above[-1].level + (len(above) == 1) if above else 1
+            block = block._replace(kind="heading", level=min(own, next(numbered, block._replace(level=own)).level))
+        if block.kind == "heading":
+            above = [*(each for each in above if each.level < block.level), block]
+        yield block
+
+
+def _opening(block: Block) -> str:
+    is_short = block.kind in ("heading", "paragraph") and len(block.text) <= 2 * _LONGEST_HEADING
+    return next((line.style for line in read_lines([block.text], ())), "") if is_short else ""
 
 
 @dataclass
@@ -112,6 +135,10 @@ class Outline:
         text, style = line.text, line.style
         if style == "article":
             return self._article(line)
+        if style == "appendix" and any(
+            each.style == style for each in (*self._lists[-1:], *ahead[:1])
+        ):  # a list of them
+            return [self._item(line, style)]
         if style in LAW:
             return self._paragraph(line, ahead) if is_finished(text) else [self._heading(line, style)]
         if style == "hashes":
@@ -216,7 +243,7 @@ class Outline:
             self._since_a_mark = 0
         title = int(self._has_title)
         if style in LAW:
-            outer = LAW[style in ("part", "chapter") : LAW.index(style)]  # a table of contents ends with 附則
+            outer = LAW[1 + (style in ("part", "chapter")) : LAW.index(style)]  # a table of contents ends with 附則
             open_[title:] = [each for each in open_[title:] if each in outer]
         elif style == _BARE and self._last == "heading" and len(open_) == title:
             style = _SUBTITLE

@@ -14,6 +14,7 @@ _D, _K = "[0-9０-９]", "[〇一二三四五六七八九十百千]"
 _N = f"(?:{_D}+|{_K}+)"
 _END = r"(?=\s|$)"
 LAW = (
+    "appendix",
     "supplement",
     "part",
     "chapter",
@@ -24,6 +25,9 @@ LAW = (
     "article",
 )  # from the outside in
 _STYLES = {
+    "appendix": rf"[（(【〔［＜]?(?:別[表紙記添図]|[付附][表録]|様式(?=.*関係[）)]))(?:様式)?"
+    rf"(?:\s?第?\s?{_N}号?(?:[の－-]{_N})*)?"
+    rf"[）)】〕］＞]?(?:\s?[（(][^（()）]*[）)])?(?=[\s：:]|$)",
     "part": rf"第\s?{_N}\s?[編部](?:の{_N})*{_END}",
     "supplement": rf"[附付]\s*則{_END}",
     "chapter": rf"第\s?{_N}\s?章(?:の{_N})*(?![ぁ-ん、，第])",
@@ -51,7 +55,7 @@ _STYLES = {
     "bullet": r"[・･•‣◦▪➢➤✓✔☐☑\uf06c-\uf0ff](?![・･])|[-*+–－＊](?=\s)",
 }
 _MARK = re.compile("|".join(f"(?P<{style}>{pattern})" for style, pattern in _STYLES.items()))
-_MAY_BE_MARKED = re.compile(r"[^ぁ-ん一-鿿「]|[第附付問質答回手注一二三四五六七八九十百千]")
+_MAY_BE_MARKED = re.compile(r"[^ぁ-ん一-鿿「]|[別様第附付問質答回手注一二三四五六七八九十百千]")
 _SUSPECT = re.compile(rf"[{UNCLEAN}\n<& 　](?:(?<![ 　])|\S[ 　]\S[ 　]\S)")
 _RULE = re.compile(r"[-=_*~+|:\s─-╿―—＝＿－＊]{4,}")
 

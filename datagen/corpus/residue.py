@@ -3,7 +3,7 @@
 import html
 import re
 
-from datagen.corpus import grammar
+from datagen.corpus import grammar, scripts
 from datagen.corpus.grammar import JAPANESE
 
 _ATTRIBUTES = r"""(?:\s+[\w:-]+(?:=(?:"[^"<>]*"|'[^'<>]*'|[^\s"'<>]+))?)*\s*/?"""
@@ -11,7 +11,12 @@ _BLOCKS = "doc|br|hr|p|div|li|[uod]l|d[dt]|h[1-6]|table|thead|tbody|tr|section|a
 _INLINE = "a|b|i|u|em|strong|span|font|small|big|sup|sub|code|mark|img|ruby|rb|t[dh]|ref|nowiki"
 # 「<br>タグ」 speaks of a tag.
 _TAG = re.compile(rf"</?(?:({_BLOCKS})|{_INLINE}){_ATTRIBUTES}>(?!」| ?(?:タグ|要素))", re.IGNORECASE)
-_UNSEEN = re.compile(r"<!--.{0,2000}?-->|<(r[tp]|del|s|ref)(?: [^<>/]*)?>[^<>]*</\1>", re.IGNORECASE)
+_UNSEEN = re.compile(
+    r"<!--.{0,2000}?-->|<(r[tp]|del|s|strike|ref)(?: [^<>/]*)?>[^<>]*</\1>"
+    r"|<(\w+) [^<>]{0,200}(?:line-through|display: ?none|visibility: ?hidden)[^<>]{0,200}>[^<>]*</\2>",
+    re.IGNORECASE,
+)
+_SCRIPT = re.compile(r"<(su[pb])(?: [^<>/]*)?>([^<>]*)</\1>", re.IGNORECASE)
 _ENTITY = re.compile(r"&(?:amp;)*(#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z][a-zA-Z0-9]{1,30});")
 _BREAKS = re.compile(r"[\r\n]\s*")
 _AN_AUTHORS_TAG = re.compile("</?[a-zA-Z]>")  # alone, these may be a formula's or a form's
@@ -24,10 +29,14 @@ _MANY_SPACES, _CHARS_A_WORD = 3, 6
 
 def without_html(line: str) -> str:
     """A tag that ends a line in a browser ends one here."""
-    line = _UNSEEN.sub("", line)
+    line = _SCRIPT.sub(_moved, _UNSEEN.sub("", line))
     if _ENTITY.search(line) or not all(_AN_AUTHORS_TAG.fullmatch(tag[0]) for tag in _TAG.finditer(line)):
         line = _BREAKS.sub(_one_break, _TAG.sub(_as_plain_text, line))
     return _ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]};").replace("\xa0", " "), line)
+
+
+def _moved(script: re.Match[str]) -> str:
+    return (scripts.raised if script[1].lower() == "sup" else scripts.lowered)(script[2])
 
 
 def _as_plain_text(tag: re.Match[str]) -> str:

@@ -50,7 +50,7 @@ def test_a_word_paragraph_reads_as_it_does_once_changes_are_accepted():
     )
     tally = Tally()
     assert texts_of(as_docx(body), "a.docx", tally) == ["会費は10³円とする。", "枠の中の文である。"]
-    assert tally.samples == {"ruby": ["かいひ"], "struck_out": ["500円", "400円"], "hidden": ["要確認"]}
+    assert tally.characters == {"ruby": 3, "struck_out": 8, "hidden": 3}
 
 
 def test_pages_are_those_that_word_saved_and_a_row_breaks_only_once():
@@ -129,7 +129,7 @@ def test_a_first_row_of_values_names_no_columns(grid, texts):
     assert [each.text for each in statements(grid, [""] * len(grid))] == texts
 
 
-def test_a_slide_reads_from_its_title_down_and_then_its_notes():
+def test_a_slide_reads_from_its_title_down_and_its_notes_only_on_request():
     deck, tally = pptx.Presentation(), Tally()
     for title in ("旧版", "届出"):
         slide = deck.slides.add_slide(deck.slide_layouts[5])
@@ -138,10 +138,12 @@ def test_a_slide_reads_from_its_title_down_and_then_its_notes():
         slide.shapes.title.text = title
     slide.notes_slide.notes_text_frame.text = "口頭で補う。"
     deck.slides[0].element.set("show", "0")
-    found = blocks_of(saved(deck), "a.pptx", tally)
+    assert texts_of(saved(deck), "a.pptx", tally) == ["届出", "上の文である。", "下の文である。"]
+    assert tally.drops == {"hidden": 1, "speaker_notes": 1}
+    assert not any(tally.samples.values())
+    found = blocks_of(saved(deck), "a.pptx", speaker_notes=True)
     assert [each.text for each in found] == ["届出", "上の文である。", "下の文である。", "口頭で補う。"]
     assert {each.place for each in found} == {"slide=2"}
-    assert tally.drops == {"hidden": 1}
 
 
 def test_numbered_titles_are_siblings_even_if_only_one_has_a_style():

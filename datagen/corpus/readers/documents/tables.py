@@ -14,11 +14,29 @@ _LONGEST_NAME, _MOST_HEADER_ROWS, _LONG_CELL = 25, 3, 100
 _IS_A_VALUE = re.compile(r"。|^[約〒¥￥]?\d[\d,.:/-]*$|\d[万千億]?(?:円|[%％]|営業日|日|時|[かヵカケヶ]月|年間)|@")
 _AMOUNT = re.compile(r"\d[万千億]?円$")
 
+_FIGURE = re.compile(r"[△▲(（−-]?[¥￥]?(\d[\d,，]*(?:\.\d+)?)[)）]?(?:[百千万億]*円|[%％])?")
+_NOTHING = re.compile("[-−－―—‐]?")
+_IS_A_VERDICT = re.compile("[○〇◯◎△×✓－―-]|無料|有料|不?可|不?要|あり|なし")
+
 Grid = Sequence[Sequence[str]]  # a merged cell stands in every row and column that it spans
 
 
-def statements(grid: Grid, places: Sequence[str], header_rows: int | None = None) -> list[Block]:
-    """`places` has one for each row. `header_rows` is what the format states, if anything."""
+class Spanned(str):
+    """The text of a merged cell, in a column after its first."""
+
+
+def across(text: str, columns: int) -> list[str]:
+    return [text, *[Spanned(text)] * (columns - 1)]
+
+
+def statements(
+    grid: Grid, places: Sequence[str], header_rows: int | None = None, states_merges: bool = False
+) -> list[Block]:
+    """`places` has one for each row. `header_rows` is what the format states, if anything.
+
+    With `states_merges`, only a `Spanned` cell is merged. Otherwise equal neighbours are, unless they are values.
+    """
+    grid = grid if states_merges else [_with_likely_merges(row) for row in grid]
     rows = [(list(row), place) for row, place in zip(grid, places, strict=True) if any(map(str.strip, row))]
     blocks = []
     while rows and len(set(rows[0][0]) - {""}) == 1 and (rows[0][0][0] or len(rows) == 1):  # a title across the top
@@ -29,14 +47,55 @@ def statements(grid: Grid, places: Sequence[str], header_rows: int | None = None
     count = _header_rows(cells_of) if header_rows is None else header_rows
     count = count if count < len(rows) else 0
     names = [" ".join(dict.fromkeys(filter(None, column))) for column in zip(*cells_of[:count], strict=False)]
+    used = {at for cells in cells_of for at, cell in enumerate(cells) if cell and not isinstance(cell, Spanned)}
+    half = len(names) // 2
+    is_doubled = half > 1 and names[:half] == names[half:] and len(set(names)) > 1  # two tables side by side
     for cells, place in rows[count:]:
         if not count or len(set(names) - {""}) < 2:
-            own = [_one_line(cell) for cell in _unmerged(cells)]
-            is_two_fields = len(own) == 4 and all(map(NAMES_A_FIELD.search, own[::2]))
-            blocks += table_rows([own[:2], own[2:]] if is_two_fields else [own], place, header=False)
+            blocks += _unnamed(cells, used, place)
         elif cells not in cells_of[:count]:
-            blocks += table_rows(list(zip(*_by_name(names, cells), strict=True)), place)
+            for part in (slice(half), slice(half, None)) if is_doubled else (slice(None),):
+                named = list(zip(*_by_name(names[part], cells[part]), strict=True))
+                blocks += table_rows(named, place) if any(cells[part]) else []
     return blocks
+
+
+def holds_amounts(row: Sequence[str]) -> bool:
+    """A label and its figures, which name no columns. Years do, and figures that go up in even steps."""
+    figures = [_FIGURE.fullmatch(cell.replace(" ", "")) for cell in row[1:] if not _NOTHING.fullmatch(cell)]
+    if not row[0] or not figures or not all(figures):
+        return False
+    if all(each and re.fullmatch(r"(?:19|20)\d\d", each[0]) for each in figures):
+        return False
+    numbers = [float(re.sub("[,，]", "", each[1])) for each in figures if each]
+    steps = {round(after - before, 6) for before, after in itertools.pairwise(numbers)}
+    return not (len(steps) == 1 and min(steps) > 0 and (len(numbers) > 2 or numbers == [1, 2]))
+
+
+def _unnamed(cells: list[str], used: set[int], place: str) -> list[Block]:
+    """Only its position says what a value is, so among several values each column keeps its place."""
+    own = [_one_line(cell) for cell in _unmerged(cells)]
+    if len(own) == 4 and all(map(NAMES_A_FIELD.search, own[::2])):
+        return table_rows([own[:2], own[2:]], place, header=False)
+    filled = [at for at, cell in enumerate(cells) if cell.strip() and not isinstance(cell, Spanned)]
+    if len(filled) < 2:
+        return table_rows([own], place, header=False)
+    if all(_is_a_value(cells[at]) for at in filled[1:]):
+        kept = (at for at in range(filled[0], filled[-1] + 1) if at in used)
+        own = [_one_line(cells[at]) or "－" for at in kept if at == filled[0] or at >= filled[1] or not cells[at]]
+    name, *values = (" ".join(each.split()) for each in own if each)
+    return [Block("row", statement([(name, "、".join(values))]), place=place)]
+
+
+def _is_a_value(cell: str) -> bool:
+    return "。" not in cell and bool(
+        _IS_A_VALUE.search(cell) or _FIGURE.fullmatch(cell) or _IS_A_VERDICT.fullmatch(cell)
+    )
+
+
+def _with_likely_merges(row: Sequence[str]) -> list[str]:
+    pairs = zip([None, *row], row, strict=False)
+    return [Spanned(cell) if cell == before and not _is_a_value(cell) else cell for before, cell in pairs]
 
 
 def named_row(names: list[str], cells: list[str]) -> Block:
@@ -47,11 +106,11 @@ def named_row(names: list[str], cells: list[str]) -> Block:
 def _by_name(names: list[str], cells: list[str]) -> Iterator[tuple[str, str]]:
     """The cells below one name, such as a number and its title, are one value."""
     for name, pairs in itertools.groupby(itertools.zip_longest(names, cells, fillvalue=""), lambda pair: pair[0]):
-        yield _one_line(name), " ".join(_unmerged([_one_line(cell) for _, cell in pairs]))
+        yield _one_line(name), " ".join(filter(None, map(_one_line, _unmerged([cell for _, cell in pairs]))))
 
 
 def _header_rows(rows: list[list[str]]) -> int:
-    if len(rows) < 2 or not _could_be_names(rows[0]) or _is_a_form(rows):
+    if len(rows) < 2 or not _could_be_names(rows[0]) or _is_a_form(rows) or holds_amounts(rows[0]):
         return 0
     if not _is_divided(rows[0], rows[1]) and _are_alike(rows[0], rows[1]):
         return 0
@@ -79,7 +138,7 @@ def _is_a_form(rows: list[list[str]]) -> bool:
 
 
 def _unmerged(row: list[str]) -> list[str]:
-    return [cell for cell, _ in itertools.groupby(row)]
+    return [cell for at, cell in enumerate(row) if not at or not isinstance(cell, Spanned)]
 
 
 def _are_alike(upper: list[str], lower: list[str]) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from datagen.corpus.document import Block
-from datagen.corpus.layout import blocks_of_lines, unwrapped
+from datagen.corpus.layout import blocks_of_lines, unwrapped, with_appendices
 from datagen.corpus.readers.documents import marks
 from datagen.corpus.sentences import is_finished
 
@@ -25,7 +25,7 @@ def with_typed_structure(blocks: Sequence[Block]) -> list[Block]:
             is_open = not states_headings or marks.style_of(text) or is_finished(text) or _heads_an_article(blocks, at)
             lines.append((text if is_open else block._replace(text=text), block.place))
     found = blocks_of_lines([line for line, _ in lines], [place for _, place in lines], are_whole=True)
-    return [block._replace(kind="paragraph") if block.kind == "broken" else block for block in found]
+    return [block._replace(kind="paragraph") if block.kind == "broken" else block for block in with_appendices(found)]
 
 
 def _with_one_title(blocks: Sequence[Block]) -> list[Block]:

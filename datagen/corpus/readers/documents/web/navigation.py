@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from datagen.corpus.readers.documents.seen import APART, PICTURE
 from datagen.tally import size
 
 _ROLES = {"navigation", "banner", "contentinfo", "search", "menu", "menubar", "dialog"}
@@ -12,11 +13,14 @@ _NAMED = re.compile(
     r"(?:(?:site|global|page|common|main|side|left|right|top|sub|local|tmp|[lg])[-_]?)?"
     r"(?:head(?:er)?|foot(?:er)?|menu|navi?(?:gation|bar|header|footer)?|(?:sphinx)?side(?:bar)?)"
     r"(?:[-_]?(?:area|wrap|wrapper|container))?"
-    r"|.*(?:breadcrumb|pankuzu|topic_?-?path|page_?-?top|copyright|cookie-?_?(?:banner|consent|notice)).*"
+    r"|.*(?:breadcrumb|pankuzu|topic_?-?path|page_?-?top).*"
     r"|toc|skip(?:[-_]?link)?|pagination|pager",
     re.IGNORECASE,
 )
-_IS_A_MARK = re.compile(r"[¶#§🔗↩]|\[\d{1,3}\]")  # a link to a heading itself, or to a footnote
+# A notice has these names, but so has a section on the same subject.
+_NOTICE = re.compile("copyright|cookie-?_?(?:banner|consent|notice)", re.IGNORECASE)
+_WORDS_OF_A_NOTICE = re.compile("cookie|クッキー|©|copyright|無断", re.IGNORECASE)
+_IS_A_MARK = re.compile(r"[¶#§🔗↩]|\[[\d⁰¹²³⁴-⁹]{1,3}\]")  # a link to a heading itself, or to a footnote
 _GROUPS = {"ul", "ol", "dl", "div", "p", "table", "td", "section", "aside", "center"}
 _HEADINGS = {f"h{level}" for level in range(1, 7)}
 _MOSTLY, _LARGELY, _MANY_LINKS = 0.75, 0.4, 10
@@ -27,7 +31,7 @@ def around_the_content(body: Any) -> Iterator[Any]:
     text: dict[Any, int] = {}
     linked: dict[Any, int] = {}
     for element in reversed(list(body.iter())):  # children first
-        text[element] = size(element.text or "") + sum(text[each] + size(each.tail or "") for each in element)
+        text[element] = _size(element.text) + sum(text[each] + _size(each.tail) for each in element)
         is_link = element.tag == "a" and element.get("href") is not None
         inside = 0 if element.tag in _HEADINGS else sum(linked[each] for each in element)
         linked[element] = text[element] if is_link and not any(each.tag in _HEADINGS for each in element) else inside
@@ -52,16 +56,37 @@ def around_the_content(body: Any) -> Iterator[Any]:
                 yield from walk(element, is_within or is_main)
 
     yield from (
-        each for each in body.iter("a") if _IS_A_MARK.fullmatch(each.text_content()) and each.get("href", "")[:1] == "#"
+        each for each in body.iter("a") if _IS_A_MARK.fullmatch(_plain(each)) and each.get("href", "")[:1] == "#"
     )
     yield from walk(body, False)
+
+
+def _size(text: str | None) -> int:
+    return size(text.replace(APART, "").replace(PICTURE, "")) if text else 0
+
+
+def _plain(element: Any) -> str:
+    return str(element.text_content()).replace(APART, "").strip()
 
 
 def _is_named(element: Any, is_within: bool) -> bool:
     names = [element.get("id", ""), *element.get("class", "").split(), element.tag.replace("aside", "side")]
     if is_within or element.tag in _HEADINGS or element.tag in ("tr", "td", "th", "dt"):
         names = [name for name in names if not re.search("head|foot|side|menu", name, re.IGNORECASE)]
+    if any(map(_NOTICE.search, names)):
+        return _is_a_notice(element, is_within)
+    if element.tag == "section" and element.find(".//a") is None and "。" in element.text_content():
+        return False
     return element.tag != "head" and any(_NAMED.fullmatch(name) for name in names if len(name) < 100)
+
+
+def _is_a_notice(element: Any, is_within: bool) -> bool:
+    if element.find(".//button") is not None:
+        return True
+    if next(element.iter(*_HEADINGS), None) is not None or element.tag in ("a", "span", "li", "td", "dt", "dd"):
+        return False
+    text = element.text_content()
+    return "。" not in text or (not is_within and bool(_WORDS_OF_A_NOTICE.search(text)))
 
 
 def _but_the_title(element: Any) -> Iterator[Any]:
@@ -81,7 +106,7 @@ def _is_a_menu(element: Any, linked_share: float) -> bool:
     if linked_share < _MOSTLY:  # links, each with a caption
         return len(element.findall(".//a")) >= _MANY_LINKS and element.text_content().count("。") <= 1
     before = element.getprevious()
-    is_led_in = before is not None and before.tag == "p" and before.text_content().strip().endswith(("。", "：", ":"))
+    is_led_in = before is not None and before.tag == "p" and _plain(before).endswith(("。", "：", ":"))
     if element.tag in ("ul", "ol") and is_led_in:
         return False
-    return element.tag != "p" or not element.text_content().strip().endswith("。")
+    return element.tag != "p" or not _plain(element).endswith("。")

@@ -9,20 +9,29 @@ import lxml.html
 from lxml import etree
 
 from datagen.corpus.document import Block
-from datagen.corpus.readers.documents import marks, navigation, tables
+from datagen.corpus.readers.documents import marks, seen, tables
+from datagen.corpus.readers.documents.web import navigation
+from datagen.corpus.readers.documents.web.counters import whole
+from datagen.corpus.readers.documents.web.screen import LABEL, Screen
 from datagen.errors import BadFile
 from datagen.tally import Tally
 
-_NO_TEXT = ("head", "script", "style", "template", "noscript", "svg", "iframe", "object", "select", "textarea", "rp")
-_LEFT_OUT = {"rt": "ruby", "del": "struck_out", "s": "struck_out", "strike": "struck_out"}
 _BLOCKS = frozenset(
     "address article aside blockquote body caption center dd details dir div dl dt fieldset figcaption figure footer "  # noqa: SIM905
     "form h1 h2 h3 h4 h5 h6 header hr legend li main menu ol p pre section summary table tbody td tfoot th thead tr "
     "ul".split()
 )
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+_LISTS = ("ul", "ol")
 _BOXES = ("aside", "section", "blockquote", "fieldset", "figure")
 _BREAK = "\x00"  # for <br>, since the line ends of the source mean nothing
+_CONTROL = re.compile(
+    rb"[\x00-\x08\x0b\x0c\x0e-\x1f]|\xef\xbf[\xbe\xbf]"
+    rb"|&#(?:0*(?:[1-8]|1[124-9]|2\d|3[01]|6553[45])(?!\d)|x0*(?:[1-8bcef]|1[\da-f]|fff[ef])(?![\da-f]));?",
+    re.IGNORECASE,
+)
+_BETWEEN_NUMBERS = re.compile(r"(?<=\d)[ \t\xa0]*[\r\n]\s*(?=\d)")
+_LONE_MARKS = re.compile(rf"(?<=\s){seen.APART}+|{seen.APART}+(?=\s)")
 _KANA = re.compile("[ぁ-ん]")
 _MOST_SPAN, _MOST_CELLS, _LONGEST_CELL = 100, 1_000_000, 1000
 
@@ -30,20 +39,29 @@ _MOST_SPAN, _MOST_CELLS, _LONGEST_CELL = 100, 1_000_000, 1000
 def parse(content: bytes, name: str, tally: Tally) -> Iterator[Block | None]:
     if b"\x00" in content:
         raise BadFile(f"{name} is not HTML: it holds binary data, or is UTF-16, which --encoding must name")
+    page = parsed(content, name)
+    yield None
+    yield from Screen(page, tally).show(page)
+    for element in list(navigation.around_the_content(page)):
+        if text := " ".join(seen.settled(element.text_content(), tally).split()):
+            tally.pass_over("navigation", text)
+        element.clear(keep_tail=True)
+    yield from _resumed(blocks(page, name, tally))
+
+
+def parsed(content: bytes, name: str) -> Any:
     parser = lxml.html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
-    # libxml2 would leave out what follows an early end tag, which browsers show.
-    page = etree.fromstring(re.sub(rb"(?i)</(?:body|html)\s*>", b"", content), parser) if content.strip() else None
+    # libxml2 would leave out what follows an early end tag, which browsers show. lxml stores no control character.
+    content = _CONTROL.sub(b" ", re.sub(rb"(?i)</(?:body|html)\s*>", b"", content))
+    page = etree.fromstring(content, parser) if content.strip() else None
     if stopped := parser.error_log.filter_from_fatals():
         raise BadFile(f"{name} cannot be parsed from line {stopped[0].line} on ({stopped[0].message.split(',')[0]})")
-    if page is None:
-        return
-    etree.strip_elements(page, *_NO_TEXT, with_tail=False)
-    yield None
-    for element in list(navigation.around_the_content(page)):
-        _leave_out(element, "navigation", tally)
-    for element in list(page.iter(*_LEFT_OUT)):
-        _leave_out(element, _LEFT_OUT[element.tag], tally)
-    yield from _resumed(_Reader(name, tally).flow(page, 0))
+    return parser.makeelement("html") if page is None else page
+
+
+def blocks(page: Any, name: str, tally: Tally) -> Iterator[Block]:
+    """Of a page that a `Screen` has shown."""
+    return _Reader(name, tally).flow(page, 0)
 
 
 def _resumed(blocks: Iterator[Block]) -> Iterator[Block]:
@@ -60,12 +78,6 @@ def _resumed(blocks: Iterator[Block]) -> Iterator[Block]:
         yield block
 
 
-def _leave_out(element: Any, reason: str, tally: Tally) -> None:
-    if text := " ".join(element.text_content().split()):
-        tally.pass_over(reason, text)
-    element.clear(keep_tail=True)
-
-
 class _Reader:
     def __init__(self, name: str, tally: Tally) -> None:
         self.name, self.tally = name, tally
@@ -77,10 +89,10 @@ class _Reader:
             if isinstance(piece, str):
                 held += piece
             else:
-                yield from _paragraphs(held)
+                yield from _paragraphs(held, self.tally)
                 yield from self._block(piece, depth)
                 held = ""
-        yield from _paragraphs(held)
+        yield from _paragraphs(held, self.tally)
 
     def _block(self, element: Any, depth: int) -> Iterator[Block]:
         tag = element.tag
@@ -90,31 +102,23 @@ class _Reader:
             if text and (is_question or marks.may_be_heading(text)):
                 yield Block("heading", text, int(tag[1]))
             else:
-                yield from _paragraphs(text)
+                yield from _paragraphs(text, self.tally)
         elif tag == "li":
-            yield from self._item(element, "", depth + 1)
-        elif tag == "ol":
-            number = _whole(element.get("start"), 1)
-            for child in element:
-                number = _whole(child.get("value"), number)
-                if child.tag == "li":
-                    yield from self._item(child, f"{number}. ", depth + 1)
-                    number += 1
-                else:
-                    yield from self._block(child, depth + 1)
+            label = element.get(LABEL, "")
+            yield from self._item(element, label + " " * (label[-1:] not in ("", "、")), depth + 1)
         elif tag in ("dl", "details"):
             yield from self._definitions(element, depth)
         elif tag == "table" and not _is_layout(element):
             yield from self._table(element)
         elif tag == "pre":
-            text = element.text_content()
+            text = seen.settled(element.text_content(), self.tally)
             if len(_KANA.findall(text)) > len(re.findall("[A-Za-z]", text)):
                 yield Block("paragraph", text)
             elif text.strip():
                 self.tally.pass_over("markup", text)
         else:
             first, block = None, None
-            for block in self.flow(element, depth + (tag == "ul" and element.getparent().tag == "ul")):
+            for block in self.flow(element, depth + (tag in _LISTS and element.getparent().tag in _LISTS)):
                 yield block
                 first = first or block
             if tag in _BOXES and first and block and first.kind == "heading" and block.kind != "heading":
@@ -132,7 +136,7 @@ class _Reader:
             if not isinstance(child, str) and child.tag in ("dt", "summary"):
                 term = f"{term}、{self._text(child)}" if term else self._text(child)
                 continue
-            for block in _paragraphs(child) if isinstance(child, str) else self._block(child, depth):
+            for block in _paragraphs(child, self.tally) if isinstance(child, str) else self._block(child, depth):
                 if term and block.kind == "paragraph":
                     is_sentence = term.endswith(("。", "？", "?", "：", ":"))
                     block = block._replace(text=term + "：" * (not is_sentence) + block.text)
@@ -141,30 +145,34 @@ class _Reader:
                     yield Block("item", term, depth)
                 term = ""
                 yield block
-        yield from _paragraphs(term)
+        yield from _paragraphs(term, self.tally)
 
     def _table(self, table: Any) -> Iterator[Block]:
         if (caption := table.find("caption")) is not None:
             yield Block("paragraph", self._text(caption))
         rows = _rows(table)
         grid: list[dict[int, str]] = [{} for _ in rows]
-        count = 0
+        count, groups = 0, [row[0].getparent().getparent() for row in rows]
         for at, row in enumerate(rows):
             column = 0
             for cell in row:
                 while column in grid[at]:
                     column += 1
-                across, down = (max(1, _whole(cell.get(span), 1)) for span in ("colspan", "rowspan"))
-                columns = dict.fromkeys(range(column, column + min(across, _MOST_SPAN)), self._text(cell))
-                for below in grid[at : at + down]:
-                    below |= columns
+                across, down = max(1, whole(cell.get("colspan"), 1)), whole(cell.get("rowspan"), 1) or len(rows)
+                columns = dict(enumerate(tables.across(self._text(cell), min(across, _MOST_SPAN)), column))
+                for below in range(at, min(at + down, len(rows))):
+                    if groups[below] is not groups[at]:  # a span ends with its head or body
+                        break
+                    grid[below] |= columns
                     count += len(columns)
             if count > _MOST_CELLS:
                 raise BadFile(f"{self.name} has a table of over {_MOST_CELLS:,} cells, the limit; split it")
         named = [row[0].getparent().getparent().tag == "thead" or _is_all_names(row) for row in rows]
         stated = [*named, False].index(False) or (0 if rows[0][0].tag == "th" else None)
         cells = [[row.get(at, "") for at in range(max(row, default=-1) + 1)] for row in grid]
-        yield from tables.statements(cells, [""] * len(cells), stated if stated != len(rows) else None)
+        yield from tables.statements(
+            cells, [""] * len(cells), stated if stated != len(rows) else None, states_merges=True
+        )
 
     def _text(self, element: Any) -> str:
         return "\n".join(block.text for block in self.flow(element, 0))
@@ -178,25 +186,23 @@ def _pieces(parent: Any, through: str = "") -> Iterator[Any]:
             yield child
         elif child.tag == "br":
             yield _BREAK
-        elif child.tag == "sup":
-            yield marks.raised(child.text_content())
         else:
             yield from _pieces(child, through)
         yield child.tail or ""
 
 
-def _paragraphs(text: str) -> Iterator[Block]:
+def _paragraphs(text: str, tally: Tally) -> Iterator[Block]:
     if not text.strip():
         return
     lines = (
         functools.reduce(
             marks.joined, (" ".join(re.split("[ \t\xa0]+", each)).strip(" ") for each in line.splitlines()), ""
         )
-        for line in text.split(_BREAK)
+        for line in _BETWEEN_NUMBERS.sub(" ", _LONE_MARKS.sub("", text)).split(_BREAK)
     )
     for paragraph in "\n".join(line.strip() for line in lines).split("\n\n"):
-        if paragraph.strip():
-            yield Block("paragraph", paragraph.strip())
+        if paragraph := seen.settled(paragraph, tally).strip():
+            yield Block("paragraph", paragraph)
 
 
 def _rows(table: Any) -> list[list[Any]]:
@@ -205,7 +211,9 @@ def _rows(table: Any) -> list[list[Any]]:
 
 
 def _is_all_names(row: list[Any]) -> bool:
-    return row[-1].tag == "th" and all(cell.tag == "th" or not cell.text_content().strip() for cell in row)
+    return row[-1].tag == "th" and all(
+        cell.tag == "th" or not cell.text_content().replace(seen.APART, "").strip() for cell in row
+    )
 
 
 def _is_layout(table: Any) -> bool:
@@ -218,7 +226,3 @@ def _is_layout(table: Any) -> bool:
         return False
     has_parts = next(table.iterdescendants("table", *_HEADINGS), None) is not None
     return has_parts or len(rows) == 1 or any(len(cell.text_content()) > _LONGEST_CELL for cell in cells)
-
-
-def _whole(number: str | None, default: int) -> int:
-    return int(number) if number and re.fullmatch("[0-9]{1,6}", number) else default

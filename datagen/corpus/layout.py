@@ -70,16 +70,15 @@ def unwrapped(lines: Sequence[str]) -> str:
 
 
 def with_appendices(blocks: Sequence[Block]) -> Iterator[Block]:
-    """別表 ends the articles and chapters above it, also where those are stated headings and it is none."""
+    """別表 and 附則 end the articles and chapters above them, also where those are stated headings."""
     above: list[Block] = []
     for block, following in zip(blocks, [*blocks[1:], None], strict=False):
-        is_listed = following is None or _opening(following) == "appendix"
-        if _opening(block) == "appendix" and (
-            block.kind == "heading" or (_is_a_title(block.text, 2) and not is_listed)
-        ):
-            numbered = (each for each in above if _opening(each) in LAW or _CAPTION.fullmatch(each.text))
-            own = block.level if block.kind == "heading" else above[-1].level + (len(above) == 1) if above else 1
-            block = block._replace(kind="heading", level=min(own, next(numbered, block._replace(level=own)).level))
+        if (style := _opening(block)) in ("appendix", "supplement"):
+            is_listed = following is None or _opening(following) == style
+            if block.kind == "heading" or (_is_a_title(block.text, 2) and not is_listed):
+                levels = [each.level for at, each in enumerate(above) if at or _opening(each) in LAW]  # but the title's
+                levels.append(block.level if block.kind == "heading" else above[0].level + 1 if above else 1)
+                block = block._replace(kind="heading", level=min(levels))
         if block.kind == "heading":
             above = [*(each for each in above if each.level < block.level), block]
         yield block

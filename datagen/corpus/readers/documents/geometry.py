@@ -93,7 +93,7 @@ class Frame(NamedTuple):
     def _width(self, character: str) -> float:
         if character in (APART, COVERED, PICTURE, "\n"):
             return 0
-        return self.size * (0.55 if character.isascii() else 1)
+        return self.size * (0.5 if character.isascii() else 1)
 
 
 class Placed(NamedTuple, Generic[T]):

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from datagen.corpus.readers.documents import seen
 from datagen.corpus.readers.documents.geometry import Box
-from datagen.corpus.readers.documents.office.package import Part, child, measure, tag_of
+from datagen.corpus.readers.documents.office.package import Part, all_text, child, measure, tag_of
 from datagen.corpus.readers.documents.seen import Colour
 
 EMU = 12_700  # to a point
@@ -14,7 +14,7 @@ _WHOLE = 100_000
 _USUAL_MAP = {"bg1": "lt1", "tx1": "dk1", "bg2": "lt2", "tx2": "dk2"}
 _NAMED = {"black": seen.BLACK, "white": seen.WHITE, "window": seen.WHITE, "windowText": seen.BLACK}
 _FILLS = ("noFill", "solidFill", "gradFill", "blipFill", "pattFill", "grpFill")
-_OPAQUE, _STROKE_POINTS = 0.9, 2
+_OPAQUE, _STROKE_POINTS, _LEEWAY_POINTS = 0.9, 2, 8
 
 
 class Fill(NamedTuple):
@@ -89,6 +89,8 @@ def covering(shape: Any, box: Box, fill: Fill) -> Box | None:
         return box._replace(bottom=box.top) if box.height < _STROKE_POINTS and not is_an_arrow else None
     if not fill.is_opaque or not box.height:
         return None
+    if all_text(shape).strip():  # authors set such a box just below other text, whose height is only estimated
+        box = box._replace(top=box.top + min(box.height / 3, _LEEWAY_POINTS))
     if name == "ellipse":
         return box.inset(box.width * 0.15, box.height * 0.15)
     is_square = name.lower().endswith(("rect", "process")) or (not name and child(settings, "custGeom") is None)

@@ -109,7 +109,7 @@ class Text:
         has_an_edge = any(
             part(*path) is not None for path in (("ln", "solidFill"), ("effectLst", "glow"), ("effectLst", "outerShdw"))
         )
-        grounds = (
+        grounds: list[Colour | None] = (
             [None] if has_an_edge else list(self.grounds) if marker is None else [self.palette.paint(marker).colour]
         )
         reason = seen.why_blended(ink.colour, grounds)
@@ -137,14 +137,15 @@ class Text:
         if setting("vert") not in (None, "horz"):
             return texts
         scale = measure(attribute(child(next(iter(bodies), None), "normAutofit"), "fontScale"), _WHOLE, 1)
-        frames, top = [], inner.top
+        frames, top = list[Frame](), inner.top
         for paragraph, text in zip(paragraphs, texts, strict=True):
             levels = self._levels(paragraph)
 
             def first(*path: str, name: str, levels: list[Any] = levels) -> str | None:
                 return next(filter(None, (attribute(child(each, *path), name) for each in levels)), None)
 
-            stated = attribute(child(paragraph, "r", "rPr"), "sz") or first("defRPr", name="sz")
+            own = child(paragraph, "r", "rPr") if text else child(paragraph, "endParaRPr")
+            stated = attribute(own, "sz") or first("defRPr", name="sz")
             size, indent = measure(stated, 100, _USUAL_POINTS) * scale, measure(first(name="marL"), EMU)
             pitch = size * _LINE * measure(first("lnSpc", "spcPct", name="val"), _WHOLE, 1)
             if frames:

@@ -46,6 +46,7 @@ def parse(content: bytes, name: str, tally: Tally) -> Iterator[Block | None]:
         if text := " ".join(seen.settled(element.text_content(), tally).split()):
             tally.pass_over("navigation", text)
         element.clear(keep_tail=True)
+    yield None
     yield from _resumed(blocks(page, name, tally))
 
 

@@ -9,19 +9,8 @@ from datagen.corpus.readers.documents import equations, numerals, symbols
 from datagen.corpus.readers.documents.office.package import OFF, child, measure, value
 from datagen.corpus.readers.documents.seen import UNKNOWN
 
-_COMPUTED = (
-    "AUTONUM",
-    "LISTNUM",
-    "SEQ",
-    "REF",
-    "STYLEREF",
-    "DOCPROPERTY",
-    "DOCVARIABLE",
-    "MERGEFIELD",
-    "IF",
-    "=",
-    "DATE",
-)
+_NUMBERS = ("AUTONUM", "LISTNUM", "SEQ", "=")
+_COPIES = ("REF", "STYLEREF", "DOCPROPERTY", "DOCVARIABLE", "MERGEFIELD", "IF", "DATE")  # their result may be empty
 _SETTING = re.compile(r'\\\* *(?:"[^"]*"|\w+)')
 _INNERMOST = re.compile(r"((?:\\[a-z]+ *-?\d* *)+)\(([^()]*)\)", re.IGNORECASE)
 _ABOVE, _BELOW = "\ufdd5", "\ufdd6"  # around text that a switch has moved
@@ -53,7 +42,8 @@ class Field:
             return _symbol(rest)
         if name in ("MACROBUTTON", "GOTOBUTTON"):
             return rest.strip().partition(" ")[2]
-        return UNKNOWN if name.startswith(_COMPUTED) and "\\h" not in rest * (name == "SEQ") else ""
+        is_a_number = name.startswith(_NUMBERS) and "\\h" not in rest
+        return UNKNOWN if is_a_number or (name in _COPIES and not self.is_in_result) else ""
 
 
 def _symbol(code: str) -> str:

@@ -88,7 +88,11 @@ class Floating:
         if paragraph not in self._set:
             return text
         frame, shapes, holder = self._set[paragraph]
-        over = (each for each in shapes if (each.layer > holder.layer if holder else each.is_over_text))
+        over = (
+            each
+            for each in shapes
+            if (each.layer > holder.layer and each.box.meets(holder.box) if holder else each.is_over_text)
+        )
         return frame.marked(text, [each.cover for each in over if each.cover])
 
     def _flow(self, parent: Any, left: float, width: float, holder: Shape | None) -> Iterator[None]:

@@ -32,7 +32,7 @@ class Styles:
 
     def chain(self, kind: str, name: str | None) -> list[Any]:
         """A style, and those that it is based on."""
-        chain, style = [], self._styles.get(name, self._usual.get(kind))
+        chain, style = list[Any](), self._styles.get(name, self._usual.get(kind))
         while style is not None and len(chain) < _LONGEST_CHAIN:
             chain.append(style)
             style = self._styles.get(value(style, "basedOn") or "")

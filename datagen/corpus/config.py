@@ -31,6 +31,7 @@ class CorpusConfig(PassageConfig):
         DEFAULT_TEXT_FIELD, help="field or column that holds the text; give it again for several; a table needs none"
     )
     id_field: str = option("id", help="field, if present, whose records stay on one side of the split")
+    speaker_notes: bool = option(False, help="also read the notes below PowerPoint's slides")
     skip_malformed: bool = option(False, help="count a malformed record and go on")
     near_duplicates: float | None = option(
         None, help="also drop passages about this similar to an earlier one, such as 0.8", low=0.5, high=0.95

@@ -113,7 +113,8 @@ def table_rows(cells: Sequence[Sequence[str]], place: str = "", *, header: bool 
         elif header and names is None and at + 1 < len(rows):
             names = row
         elif names is None:
-            blocks.append(Block("row", statement([(filled[0], "、".join(filled[1:]))]), place=place))
+            values = [cell for cell in row if cell][1:]  # equal ones too, since only its place says what each is
+            blocks.append(Block("row", statement([(filled[0], "、".join(values))]), place=place))
         elif row != names:  # which a long table repeats on each page
             blocks.append(Block("row", statement(itertools.zip_longest(names, row, fillvalue="")), place=place))
     return blocks

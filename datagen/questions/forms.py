@@ -116,6 +116,24 @@ def naming(fact: Fact, cue: Cue, draws: random.Random) -> str | None:
     return noun + draws.choice(("を何という？", "を何と呼ぶか。", "を何といいますか？", "の名前は？", "の名称は何か"))
 
 
+def indirect(fact: Fact, cue: Cue, draws: random.Random) -> str | None:
+    """採用面接はどこで行うのか知りたいです。"""
+    ending = draws.choice(("のか知りたいです。", "のか、答えなさい。"))
+    if not fact.predicate:
+        return f"{wording.said(cue, cue.parts)}{wording.asked_gap(fact, draws)}な{ending}"
+    clause = wording.open_clause(fact, cue, draws)
+    return None if clause is None else clause + fact.predicate.attributive + ending
+
+
+def speaking_of(fact: Fact, cue: Cue, draws: random.Random) -> str | None:
+    """採用面接を行う部屋といえば、どこでしょうか。"""
+    if (noun := wording.noun_phrase(fact, cue, draws)) is not None:
+        return f"{noun}といえば、{fact.asking.words[0]}でしょうか。"
+    if wording.asks_to_whom(fact) or (clause := wording.relative(fact, cue, draws)) is None:
+        return None
+    return f"{clause}のは、{wording.last_gap(fact, draws)}でしょうか。"
+
+
 # In the order of use, and as often as they should come.
 TRAINED: tuple[Form, ...] = (
     in_place,
@@ -136,3 +154,5 @@ TRAINED: tuple[Form, ...] = (
 )
 # For a fact that is put as an attribute.
 BRIEF: tuple[Form, ...] = (trailing, in_place, in_place, request)
+# No trained form has their endings, so no task row can equal one of these.
+HELD_BACK: tuple[Form, ...] = (indirect, speaking_of)

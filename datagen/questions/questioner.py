@@ -1,6 +1,5 @@
 """Questions and answers for a set of passages."""
 
-import functools
 import itertools
 import random
 import re
@@ -9,10 +8,9 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from datagen import keyed
 from datagen.personal.placeholders import has_placeholder
-from datagen.questions import enquiries, forms
+from datagen.questions import forms
 from datagen.questions.attributes import brief_of
 from datagen.questions.clashes import Clashes, folded
-from datagen.questions.everyday import Everyday
 from datagen.questions.facts import Cue, Fact
 from datagen.questions.paraphrases import varied
 from datagen.questions.reading import read
@@ -58,14 +56,11 @@ class Questioner:
         return list(dict.fromkeys(pair for turn in itertools.zip_longest(*each_fact) for pair in turn if pair))
 
     def held_back(self, key: str, seed: int) -> list[Pair]:
-        """At most one for each fact, as someone might ask who has not read the passage."""
-        facts = list(self._facts(key))
         pairs: list[Pair] = []
-        for number, (fact, cues) in enumerate(facts):
-            if enquiries.is_worth_asking(fact, cues, facts):
-                draws = keyed.generator(seed, key, "held back", number)
-                found = enquiries.asked([(fact, cues), *self._brief(key, fact)], facts, self._everyday, draws)
-                pairs += itertools.islice(((each, fact.answer) for each in found if _is_fair(each, fact)), 1)
+        for number, (fact, cues) in enumerate(self._facts(key)):
+            draws = keyed.generator(seed, key, "held back", number)
+            found = _worded(fact, cues, draws.sample(forms.HELD_BACK, 2) * 3, draws)
+            pairs += [(question, fact.answer) for question in itertools.islice(found, 1)]
         return list(dict.fromkeys(pairs))
 
     def refusal(self, key: str) -> str:
@@ -73,18 +68,10 @@ class Questioner:
         facts, refusal = self._readings[key]
         return TWO_ANSWERS if facts and not any(map(self._clashes.clear_cues, facts)) else refusal
 
-    @functools.cached_property
-    def _everyday(self) -> Everyday:
-        return Everyday(self._texts.values(), (fact for each in self._readings.values() for fact in each.facts))
-
     def _briefly(self, key: str, fact: Fact, count: int, draws: random.Random) -> Iterator[str]:
-        for brief, cues in self._brief(key, fact):
-            yield from _worded(brief, cues, itertools.islice(itertools.cycle(forms.BRIEF), count // 2), draws)
-
-    def _brief(self, key: str, fact: Fact) -> Iterator[tuple[Fact, list[Cue]]]:
         brief = brief_of(fact, self._texts[key])
         if brief and (cues := [cue for cue in self._brief_clashes.clear_cues(brief) if not cue.fallback]):
-            yield brief, cues
+            yield from _worded(brief, cues, itertools.islice(itertools.cycle(forms.BRIEF), count // 2), draws)
 
     def _facts(self, key: str) -> Iterator[tuple[Fact, list[Cue]]]:
         for fact in self._readings[key].facts:
@@ -94,16 +81,13 @@ class Questioner:
 
 def _worded(fact: Fact, cues: list[Cue], tried: Iterable[forms.Form], draws: random.Random) -> Iterator[str]:
     """Questions that do not give the answer away. Short cues come more often."""
+    answer = folded(fact.answer)
     weights = list(itertools.accumulate(1 / (cue.length + 8) ** 4 for cue in cues))
     for form in tried:
         cue = draws.choices(cues, cum_weights=weights)[0]
-        question = form(*varied(fact, cue, draws), draws)
-        if question and _is_fair(question, fact):
+        question = form(*((fact, cue) if form in forms.HELD_BACK else varied(fact, cue, draws)), draws)
+        if question and answer not in folded(question) and not has_placeholder(question):
             yield question
-
-
-def _is_fair(question: str, fact: Fact) -> bool:
-    return folded(fact.answer) not in folded(question) and not has_placeholder(question)
 
 
 def _most_different(questions: Iterable[str], count: int) -> list[str]:

@@ -14,9 +14,8 @@ from datagen.corpus.config import PassageConfig
 from datagen.corpus.document import Record
 from datagen.corpus.passages import make_passages
 from datagen.errors import UserError
-from datagen.questions import everyday, held_back, refusals
+from datagen.questions import held_back, refusals
 from datagen.questions.lexicon import POINTER
-from datagen.questions.paraphrases import SYNONYMS
 from datagen.questions.parsing import parse
 from datagen.questions.predicates import predicate_of
 from datagen.questions.question_words import for_amount
@@ -378,41 +377,9 @@ def test_held_back_questions_are_never_trained_and_ask_the_trained_facts(passage
     assert held == held_back(as_stored(passages)) != held_back(as_stored(passages), seed=1)
     once = Counter((row["passage_id"], row["completion"]) for row in questions_of(passages, 1))
     assert not Counter((each.passage_id, each.answer) for each in held) - once
-    assert len(held) > 0.85 * once.total()
+    assert len(held) > 0.95 * once.total()
     trained = {row["prompt"] for row in questions_of(some, 60)}
     assert not any(each.question in trained or each.answer in each.question for each in held)
-    ending = re.compile("(?:でしょうか。|っけ？|教えてもらえますか。)$")
-    assert all(ending.search(each.question) for each in held) and not any(map(ending.search, trained))
-    assert not {*everyday.VERBS.values()} & {verb for verbs in SYNONYMS.values() for verb in verbs}
-
-
-def held(*texts):
-    """The first passage's held-back questions of many seeds, for each answer."""
-    questioner, found = questioner_of(*texts), {}
-    for seed in range(40):
-        for question, answer in questioner.held_back(0, seed):
-            found[answer] = f"{found.get(answer, '')}{question}\n"
-    return found
-
-
-@pytest.mark.parametrize(
-    ("text", "answer", "wanted"),
-    [
-        ("健康診断は東会議室で行う。", "東会議室", "健康診断のことなんですが、どこでやる"),
-        ("社員証をなくした者は総務課へ届ける。", "総務課", "社員証をなくしたんですが、どこへ"),
-        ("桜票は住所変更のときに使う書類である。", "桜票", "住所を変えるときに使う用紙"),
-        ("桜票は電話予約のときに使う書類である。", "桜票", "電話予約のときに使う用紙"),
-        ("桜休暇は自宅修繕のための休みである。取得上限は5日とする。", "5日", "家を直すためのお休みの"),
-        ("健康診断は東会議室で行う。受診票は総務課が配る。", "総務課", "健康診断は東会議室でやると聞きました。"),
-        ("信用金庫の手数料は880円とする。", "880円", "信用金庫の料金"),
-    ],
-)
-def test_a_held_back_question_is_in_an_askers_words(text, answer, wanted):
-    assert wanted in held(text)[answer]
-
-
-def test_a_held_back_question_takes_no_word_that_means_another_thing_in_the_corpus():
-    assert "料金" not in held("貸金庫の手数料は880円とする。", "貸金庫の料金は5500円とする。")["880円"]
 
 
 def test_a_short_instruction_is_asked_with_its_passages_subject():

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 
 from datagen import keyed
-from datagen.tasks import methods
+from datagen.tasks import in_view, methods
 from datagen.tasks.names import TEXT
 from mdlm.causal.loss import CompletionLoss
 from mdlm.causal.rendering import Example
@@ -40,8 +40,9 @@ class SftSetup(TrainingSetup):
         renderer = self.base.renderer
 
         def encode(row: Mapping[str, Any]) -> dict[str, Any]:
-            is_plain = row.get("task") == TEXT or "prompt" not in row
-            return vars(renderer.plain(row["text"]) if is_plain else renderer.example(row["prompt"], row["completion"]))
+            if row.get("task") == TEXT or "prompt" not in row:
+                return vars(renderer.plain(row["text"]))
+            return vars(renderer.example(in_view.trained_prompt(row), row["completion"]))
 
         return encode
 

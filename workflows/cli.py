@@ -3,12 +3,13 @@
 import argparse
 import difflib
 import os
+import shlex
 import sys
 from collections.abc import Sequence
 from dataclasses import fields
 from typing import Any, NoReturn
 
-from datagen.errors import UserError
+from datagen.errors import BadCorpus, UserError
 from datagen.options import flag
 from workflows import recipes, signals
 from workflows.configs import flags
@@ -73,18 +74,40 @@ def _refuse_unknown(command: str, words: list[str]) -> NoReturn:
     raise UserError(f"unrecognized arguments: {' '.join(words)}{guess or ';'} see anaume {command} {_HELP_ALL}")
 
 
+def _refusal(error: BadCorpus, typed: Sequence[str], config: Any) -> str:
+    """The problems, and the user's own command with the flags that it needs."""
+    words, lead = list(typed), "This command goes through:"
+    if not hasattr(config, "exclude"):  # train has no options for reading
+        words, lead = ["tasks", *config.corpus, "--out", "DATASET"], "Make the dataset first, and give it as --data:"
+    end = words.index("--") if "--" in words else len(words)
+    added = []
+    for name, value in error.options.items():
+        if isinstance(value, list):
+            # A flag adds to those that were typed, but replaces the values of a --config file.
+            given = sum(word.partition("=")[0] == flag(name) for word in words[:end])
+            known = getattr(config, name, ()) if given else ()
+            added += [word for each in value if each not in flags.words(known) for word in (flag(name), each)]
+        else:
+            added += [flag(name)] if value is True else [flag(name), value]
+    return error.message(lead, shlex.join(["anaume", *words[:end], *added, *words[end:]]))
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the process's own command line, or else `arguments`, which leaves signals to the caller."""
     if arguments is None:
         signals.install()
+    typed = sys.argv[1:] if arguments is None else arguments
     try:
         with signals.interruptible():
-            name, config = parse(sys.argv[1:] if arguments is None else arguments)
+            name, config = parse(typed)
             from workflows import api
 
             api.call(name, config)
     except BrokenPipeError:  # anaume show | head
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except BadCorpus as error:
+        say(f"anaume: {_refusal(error, typed, config)}")
+        return 2
     except (UserError, OSError) as error:
         say("anaume: " + " ".join(str(error).splitlines()))
         return 2

@@ -35,8 +35,20 @@ class CorpusConfig(PassageConfig):
     near_duplicates: float | None = option(
         None, help="also drop passages about this similar to an earlier one, such as 0.8", low=0.5, high=0.95
     )
+    editions: Literal["newest", "all"] = option(
+        "newest", help="which to use of files that are versions of one document"
+    )
+    # A run is compared by the files that are left, and neither of these is stored with its settings.
+    exclude: Repeatable = option(
+        "", help="file, folder or quoted glob to leave out; give it again for several", affects_result=False
+    )
+    previous: str | None = option(
+        None, help="an earlier dataset or sweep: say what has changed, and reuse its OCR", affects_result=False
+    )
 
     def __post_init__(self) -> None:
+        if not self.exclude:
+            object.__setattr__(self, "exclude", "")
         super().__post_init__()
         for each in self.encodings:
             self._require_encoding("encoding", each.rpartition("=")[2])
@@ -44,6 +56,10 @@ class CorpusConfig(PassageConfig):
     @property
     def encodings(self) -> tuple[str, ...]:
         return (self.encoding,) if isinstance(self.encoding, str) else self.encoding
+
+    @property
+    def excluded(self) -> tuple[str, ...]:
+        return tuple(filter(None, (self.exclude,) if isinstance(self.exclude, str) else self.exclude))
 
     @property
     def text_fields(self) -> tuple[str, ...]:

@@ -1,13 +1,13 @@
 """--encoding NAME and --encoding PATTERN=NAME. Nothing is guessed."""
 
 import fnmatch
+import os
 import unicodedata
 from collections.abc import Sequence
 
 from datagen.errors import UserError
 
 DEFAULT = "utf-8"
-_MOST_LISTED = 500
 
 
 class NeedsEncoding(UserError):
@@ -17,28 +17,22 @@ class NeedsEncoding(UserError):
 def encoding_of(path: str, choices: Sequence[str]) -> str:
     """That of the last pattern that matches the end of the path or one of its folders, else the last bare name."""
     pairs = [each.rpartition("=") for each in reversed(choices)]
-    matching = (name for pattern, _, name in pairs if pattern and _matches(_folded(path), _folded(pattern)))
+    matching = (name for pattern, _, name in pairs if pattern and matches(path, pattern))
     return next(matching, None) or next((name for pattern, _, name in pairs if not pattern), DEFAULT)
 
 
-def refuse_undecodable(sources: Sequence[str], choices: Sequence[str]) -> None:
-    if not sources:
-        return
-    listed = ", ".join(sorted(sources)[:_MOST_LISTED])
-    listed += f" and {len(sources) - _MOST_LISTED:,} more" * (len(sources) > _MOST_LISTED)
-    tried = "in the encoding that was named" if any("=" in each for each in choices) else f"{choices[-1]} text"
-    said = f"{listed} is not {tried}; name its" if len(sources) == 1 else f"{listed} are not {tried}; name their"
-    example = min(sources).replace("'", "?")
-    raise UserError(
-        f"{said} encoding with --encoding NAME for all files, or as often as needed with a file, folder or pattern, "
-        f"as in --encoding '{example}=cp932' (or euc-jp, utf-16, utf-8)"
-    )
+def is_named(path: str, choices: Sequence[str]) -> bool:
+    """Whether a pattern gives its encoding."""
+    return any(matches(path, pattern) for each in choices if (pattern := each.rpartition("=")[0]))
 
 
-def _matches(path: str, pattern: str) -> bool:
-    path, pattern = f"/{path}/", pattern.removeprefix("./").strip("/").replace("**/", "*")
+def matches(path: str, pattern: str) -> bool:
+    """Whether a name or glob matches the end of the path or one of its folders, whatever their case."""
+    if pattern.startswith("/") and "://" not in path:
+        path = os.path.abspath(path)
+    path, pattern = f"/{folded(path)}/", folded(pattern).removeprefix("./").strip("/").replace("**/", "*")
     return f"/{pattern}/" in path or fnmatch.fnmatchcase(path, f"*/{pattern}/*")
 
 
-def _folded(text: str) -> str:
+def folded(text: str) -> str:
     return unicodedata.normalize("NFC", text).casefold()

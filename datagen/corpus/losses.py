@@ -18,7 +18,7 @@ _HARMLESS: tuple[str, ...] = (
     "aozora_ruby_or_note",
     "duplicate_passage",
 )
-_HARMLESS += ("header_or_footer", "page_number", "navigation")
+_HARMLESS += ("header_or_footer", "page_number", "navigation", "superseded")
 _SOURCE = operator.itemgetter(0)
 Entry = tuple[str, Mapping[str, int]]  # as in `Tally.files`
 

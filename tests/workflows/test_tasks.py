@@ -181,8 +181,8 @@ def test_every_file_that_needs_an_encoding_is_named_and_each_can_have_its_own(tm
         (corpus / name).write_bytes(text.encode(encoding))
     words = ["tasks", corpus, "--out", tmp_path / "out"]
     for more in ([], ["--preview"]):
-        assert "b.txt, 古い/c.txt, 古い/d.md are not utf-8 text" in refusal(*words, *more)
-    assert "b.txt is not in the encoding that was named" in refusal(*words, "--encoding", "古い=cp932")
+        assert re.findall(r"(\S+) is not utf-8 text", refusal(*words, *more)) == ["b.txt", "古い/c.txt", "古い/d.md"]
+    assert "1 problem(s):\n  b.txt is not utf-8 text" in refusal(*words, "--encoding", "古い=cp932")
     anaume("tasks", "--encoding", "古い=cp932", "--encoding", "b.*=euc-jp", *words[1:])
     assert {row["text"] for row in rows(tmp_path / "out")} == set(tiny.TEXTS[:4])
 
@@ -202,7 +202,7 @@ def test_the_report_and_the_preview_name_lost_files_and_versions_of_a_rule(tmp_p
     (corpus / "en\x1b[31m.txt").write_text(f"{tiny.TEXTS[0]}\n{'This is no Japanese. ' * 9}", "utf-8")
     warnings = []
     for more in (["--preview"], ["--out", tmp_path / "out"]):
-        anaume("tasks", corpus, *more)
+        anaume("tasks", corpus, "--editions", "all", *more)
         warnings.append([line for line in capsys.readouterr().err.splitlines() if line.startswith("warning")])
     assert warnings[0] == [each for each in warnings[1] if "split has no rows" not in each]
     assert "warning: 1 file(s) lose most of their text: en\\x1b[31m.txt (23% kept; not_japanese)" in warnings[0]

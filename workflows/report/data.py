@@ -3,8 +3,9 @@
 import itertools
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
+from datagen.corpus.changes import Changes, summary
 from datagen.corpus.document import source_of
 from datagen.tasks.names import QUESTION
 from datagen.tasks.tagging import Dictionary
@@ -19,6 +20,12 @@ _PARTS, _ROWS, _BINS = 6, 1000, 12
 _CHARS_AROUND = 6  # of a blank, for MeCab to tag it by
 
 
+class Updates(NamedTuple):
+    editions: Mapping[str, Changes] = {}  # from each old edition to its newest
+    files: Mapping[str, list[str]] = {}  # this and the next are since --previous
+    changes: Changes | None = None
+
+
 def render(
     parts: list[Location],
     manifest: TasksManifest,
@@ -27,6 +34,7 @@ def render(
     variants: Sequence[list[dict[str, Any]]],
     dictionary: Dictionary,
     samples: bool,
+    updates: Updates,
 ) -> str:
     """`dropped` has samples of the text that went, by reason, and `variants` of passages that differ in numbers."""
     spread = [parts[at] for at in sorted({len(parts) * number // _PARTS for number in range(_PARTS)})]
@@ -53,6 +61,8 @@ def render(
         reasons=sorted(reasons, key=lambda reason: (-lost.get(reason, 0), reason)),
         dropped=dropped if samples else {},
         variants=variants if samples else [],
+        updates=updates if samples else Updates(files=updates.files),
+        summary=summary,
         source_of=source_of,
         charts=charts,
         sampled=len(rows),

@@ -8,7 +8,7 @@ from workflows.store.location import Location
 # All text in the page is escaped, so these tags are the template's own. The page is not made anew, since that takes
 # the dictionary that the dataset was made with.
 _SAMPLES = re.compile(
-    rb'<p class="dropped text">[^<]*</p>|(?<=<th>)samples(?=</th>)|<section class="sample".*?</section>'
+    rb'<p class="dropped text">[^<]*</p>|(?<=<th>)samples(?=</th>)|<section class="(?:sample|changes)".*?</section>'
     rb"|<h2>Sample tasks</h2>.*(?=</body>)",
     re.DOTALL,
 )

@@ -7,18 +7,19 @@ from typing import Any, NamedTuple
 from datagen.corpus.config import CorpusConfig
 from datagen.corpus.losses import Losses, is_mostly_lost, share_kept
 from datagen.corpus.passages import SPLITS
-from datagen.corpus.readers import documents
+from datagen.corpus.readers import documents, is_readable
 from datagen.corpus.variants import Variants
 from datagen.personal.placeholders import PLACEHOLDERS
 from datagen.questions import refusals
 from datagen.tally import Tally
 from datagen.tasks.names import CONTINUATION, FAQ_NEEDS_QUESTIONS, FAQ_PASSAGES
 from workflows.report.words import Words
+from workflows.store.records import TasksManifest
 
 _FEW_CONTINUATIONS = 0.25  # of the passages
 _MANY_UNASKED = 0.5  # of the passages
 _MUCH_DROPPED = 0.25  # of the characters
-_NAMED = 5
+_NAMED, _NAMED_FILES = 5, 50
 _ENGLISH = Words("en", "dataset")
 
 
@@ -34,8 +35,10 @@ class Findings(NamedTuple):
         counts = self.tally.counts
         yield from (say("unread", cause=each) for each in self.unread)
         yield from other_formats(self.skipped, say)
-        if skipped := [name for name in self.skipped if not documents.better_format(name)]:
-            yield say("skipped", count=len(skipped), names=", ".join(skipped[:_NAMED]))
+        others = [name for name in self.skipped if not documents.better_format(name)]
+        for phrase, is_text in (("skipped", False), ("about the corpus", True)):
+            if names := [name for name in others if is_readable(name) == is_text]:
+                yield say(phrase, count=len(names), names=_some(names))
         if counts["empty_ids"]:
             yield say("empty ids", count=counts["empty_ids"])
         continuations = sum(counts[f"{split}_{CONTINUATION}"] for split in SPLITS)
@@ -59,6 +62,26 @@ class Findings(NamedTuple):
         if self.variants.groups:
             files = say("and").join(dict.fromkeys(each["source"] for each in self.variants.samples[0][:2]))
             yield say("variants", count=self.variants.groups, files=files)
+
+
+def files_left_out(
+    skipped: Sequence[str], empty: Sequence[str], files: int, editions: Sequence[Mapping[str, Any]], say: Words
+) -> Iterator[str]:
+    """`empty` are those of the `files` that gave no record. The warnings before these give the causes."""
+    if empty or other_formats(skipped):
+        names = sorted([*skipped, *empty])
+        yield say("not read", count=len(names), files=files + len(skipped), names=_some(names))
+    yield from (say("superseded", old=each["old"], new=each["new"]) for each in editions[:_NAMED_FILES])
+    if len(editions) > _NAMED_FILES:
+        yield say("more superseded", count=len(editions) - _NAMED_FILES)
+
+
+def notices(manifest: TasksManifest) -> Iterator[str]:
+    if manifest.excluded_files:
+        yield f"--exclude left out {manifest.excluded_files:,} file(s)"
+    if manifest.scanned_files:
+        reused = f"; {manifest.reused_scans:,} reused from --previous" if manifest.reused_scans else ""
+        yield f"read by OCR: {_some(manifest.scanned_files)}{reused}"
 
 
 def other_formats(names: Sequence[str], say: Words = _ENGLISH) -> list[str]:
@@ -88,6 +111,10 @@ def personal_summary(personal: Mapping[str, Any], say: Words = _ENGLISH) -> str:
 def personal_warnings(personal: Mapping[str, Any], say: Words = _ENGLISH) -> Iterator[str]:
     if personal["counts"] and not personal["masked"]:
         yield say("unmasked", summary=personal_summary(personal, say))
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names[:_NAMED_FILES]) + (", …" if len(names) > _NAMED_FILES else "")
 
 
 def _without_a_task(tally: Tally) -> Counter[str]:

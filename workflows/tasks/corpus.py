@@ -1,5 +1,7 @@
 """From the paths that a user names to the files of a corpus, and from those to shards."""
 
+import fnmatch
+import os
 import posixpath
 import re
 from collections import Counter
@@ -9,15 +11,17 @@ from typing import TYPE_CHECKING, NamedTuple
 from fsspec.utils import glob_translate
 
 from datagen.corpus.config import CorpusConfig
+from datagen.corpus.encodings import folded, matches
 from datagen.corpus.readers import READERS, has_pieces, is_readable
 from datagen.corpus.readers.pieces import Piece
 from datagen.errors import UserError
 from workflows.runtime.executor import cluster_address
 from workflows.store import hub
-from workflows.store.fingerprints import of_source, of_sources
+from workflows.store.fingerprints import of_sources
 from workflows.store.kinds import RUN
 from workflows.store.location import Location
 from workflows.tasks.advice import other_formats
+from workflows.terminal import say
 
 if TYPE_CHECKING:
     from datagen.personal.masking import Masker
@@ -48,17 +52,36 @@ class Shard(NamedTuple):
 class Corpus(NamedTuple):
     files: list[CorpusFile]
     skipped: list[str]
+    excluded: int = 0  # files
+
+    @property
+    def root(self) -> str:
+        """The deepest folder that holds every file, without a slash at either end."""
+        return posixpath.commonpath({f"/{posixpath.dirname(file.location.path)}" for file in self.files}).lstrip("/")
+
+    def without(self, patterns: Sequence[str]) -> "Corpus":
+        """For --exclude. A pattern may name a file as it is, or by its masked name."""
+        files, skipped = self.files, self.skipped
+        for pattern in patterns:
+            if not any(_is_excluded(file, pattern) for file in self.files) and not any(
+                matches(name, pattern) for name in self.skipped
+            ):
+                say(f"warning: --exclude {pattern} matches no file")
+            files = [file for file in files if not _is_excluded(file, pattern)]
+            skipped = [name for name in skipped if not matches(name, pattern)]
+        if not files:
+            raise UserError("the corpus is empty: --exclude leaves out every file")
+        return Corpus(files, skipped, len(self.files) + len(self.skipped) - len(files) - len(skipped))
 
     def fingerprints(self) -> dict[str, str]:
-        marks = of_sources([file.location for file in self.files])
-        by_name: dict[str, list[str]] = {}
-        for file, mark in zip(self.files, marks, strict=True):
-            by_name.setdefault(f"file {file.source}", []).append(mark)
-        return {name: " ".join(each) for name, each in by_name.items()}
+        # One that this user may not read is named later, with the other files' problems.
+        files = [file for file in self.files if file.location.scheme or os.access(file.location.path, os.R_OK)]
+        marks = of_sources([file.location for file in files])
+        return {f"file {file.source}": mark for file, mark in zip(files, marks, strict=True)}
 
-    def by_source(self, lines: Iterable[str]) -> list[str]:
-        """Messages about its files, without the folders that these lay in."""
-        folders = {str(file.location).removesuffix(file.source) for file in self.files}
+    def by_source(self, lines: Iterable[str], files: Sequence[CorpusFile] = ()) -> list[str]:
+        """Messages about its files, or about these, without the folders that they lay in."""
+        folders = {str(file.location).removesuffix(file.source) for file in files or self.files}
         anywhere = "|".join(map(re.escape, sorted(folders, key=len, reverse=True)))
         return sorted(re.sub(f"^(cannot read )?(?:{anywhere})", r"\1", line) for line in lines)
 
@@ -83,6 +106,7 @@ class Corpus(NamedTuple):
 
 def find_corpus(paths: Sequence[str]) -> Corpus:
     found = {file.location.path: (file, wanted) for path in sorted(paths) for file, wanted in _expand(path)}
+    found = _named_apart(found)
     files = [file for file, wanted in found.values() if wanted and is_readable(file.source)]
     skipped = sorted(file.source for file, wanted in found.values() if not (wanted and is_readable(file.source)))
     if not files:
@@ -90,10 +114,38 @@ def find_corpus(paths: Sequence[str]) -> Corpus:
             raise UserError(f"the corpus is empty: {'; '.join(causes[:3])}")
         seen = f"only {', '.join(skipped[:3])}" if skipped else "no file"
         raise UserError(f"the corpus is empty: {' '.join(paths)} has {seen}; anaume reads {', '.join(READERS)}")
-    # Files of one name, from several folders, are ordered by what they hold and not by where they lie.
-    names = Counter(file.source for file in files)
-    files.sort(key=lambda file: (file.source, of_source(file.location) if names[file.source] > 1 else ""))
-    return Corpus(files, skipped)
+    return Corpus(sorted(files, key=lambda file: file.source), skipped)
+
+
+def _named_apart(found: dict[str, tuple[CorpusFile, bool]]) -> dict[str, tuple[CorpusFile, bool]]:
+    """Files of one name, from several of the given folders, gain as many of their own folders as tell them apart."""
+    while True:
+        names = Counter(file.source for file, _ in found.values())
+        longer = {
+            path: (file._replace(source=source), wanted)
+            for path, (file, wanted) in found.items()
+            if names[file.source] > 1 and (source := _end_of(path, file.source.count("/") + 2)) != file.source
+        }
+        if not longer:
+            return found
+        found = found | longer
+
+
+def _end_of(path: str, names: int) -> str:
+    return "/".join(path.strip("/").split("/")[-names:])
+
+
+def _is_excluded(file: CorpusFile, pattern: str) -> bool:
+    """By its name below the folder that was given, or by its path as the shell would complete it."""
+    path = file.location.path
+    if "://" not in pattern and not pattern.startswith("/"):
+        if matches(file.source, pattern) or matches(_end_of(path, file.source.count("/") + 1), pattern):
+            return True
+        if "/" not in pattern and re.search(r"[*?]", pattern):  # which must not match the folders above the corpus
+            return False
+    whole = pattern.rpartition("://")[2] if file.location.scheme else os.path.abspath(os.path.expanduser(pattern))
+    path, whole = f"{folded(path)}/", folded(whole).rstrip("/").replace("**/", "*")
+    return path.startswith(f"{whole}/") or fnmatch.fnmatchcase(path, f"{whole}/*")
 
 
 def _on_the_hub(path: str) -> Location:
@@ -124,10 +176,10 @@ def _expand(path: str) -> Iterator[tuple[CorpusFile, bool]]:
     if re.search(r"[^/]\*\*|\*\*[^/]", pattern):
         raise UserError(f"in {path}, ** must stand alone between slashes, as in **/*.txt")
     # A pattern that names a folder takes all that is in it.
-    matches = re.compile(f"{glob_translate(pattern)}|{glob_translate(pattern + '/**')}").match
+    is_wanted = re.compile(f"{glob_translate(pattern)}|{glob_translate(pattern + '/**')}").match
     first = pattern.partition("/")[0]
     every = root.files() if re.search(r"[*?\[]", first) else {}  # a missing folder: do not list all beside it
-    files = {name: info for name, info in every.items() if matches(name)}
+    files = {name: info for name, info in every.items() if is_wanted(name)}
     if not files and root is not location:
         raise UserError(f"no file matches {path}")
     ours = tuple(posixpath.dirname(name) + "/" for name in every if name.endswith(f"/{RUN}") and _is_ours(root / name))

@@ -2,6 +2,7 @@
 
 read         a shard   -> what `cut` writes, or for a long file records/PART.parquet; then read/SHARD.json
 cut          a part    -> passages/PART.parquet, keys/PART.parquet, numbers/PART.parquet, cut/PART.json
+(editions.py)          -> takes the passages of old editions out of keys/ and numbers/
 (search.py)  a step    -> copies/STEP.parquet, variants/STEP.json
 count_words  a sample  -> counted/words.json, unless the blanks are the paper's
 make_tasks   a part    -> the dataset's part-PART.parquet in passages/ and each split, stored/PART.json
@@ -22,11 +23,9 @@ import pyarrow as pa
 
 from datagen.benchmarks.overlap import overlapping
 from datagen.corpus.duplicates import near_keys
-from datagen.corpus.encodings import NeedsEncoding
 from datagen.corpus.losses import Entry, Losses
 from datagen.corpus.passages import PASSAGE_SCHEMA, SPLITS, Passage, make_passages
 from datagen.corpus.readers import Record
-from datagen.corpus.readers.pieces import Piece
 from datagen.corpus.variants import Variants, variant_keys
 from datagen.tally import Tally
 from datagen.tasks import rarity
@@ -35,9 +34,10 @@ from datagen.tasks.rows import count_words, make_tasks
 from datagen.tasks.vocabulary import Vocabulary
 from workflows.configs import TasksCommand
 from workflows.store.location import Location
-from workflows.tasks.corpus import CorpusFile, Shard
+from workflows.tasks.corpus import Shard
+from workflows.tasks.editions import SUPERSEDED, Editions
 from workflows.tasks.inputs import on_this_node
-from workflows.tasks.personal import records_in
+from workflows.tasks.reading import FileReader, Notes
 from workflows.tasks.search import KEYS, Search, Step, plan
 
 CHARS_A_PART = 1_000_000  # roughly; bounds a worker's memory
@@ -51,6 +51,7 @@ class Stages:
     config: TasksCommand
     dataset: Location
     work: Location
+    reader: FileReader
     vocabulary: Vocabulary
     forbidden: Callable[[], np.ndarray] | None = (
         None  # the benchmarks' runs of characters, which a node's workers share
@@ -60,13 +61,17 @@ class Stages:
     def search(self) -> Search:
         return Search(self.work)
 
+    @property
+    def editions(self) -> Editions:
+        return Editions(self.work)
+
     def unread(self, shards: list[Shard]) -> list[Shard]:
         done = self._names("read")
         return [shard for shard in shards if shard.name not in done]
 
     def read(self, shard: Shard) -> None:
-        tally = Tally()
-        for number, records in enumerate(self._chunks(shard, tally)):
+        tally, notes = Tally(), Notes()
+        for number, records in enumerate(self._chunks(shard, tally, notes)):
             part = f"{shard.name}-{number:05d}"
             has_overrun = shard.piece and number * CHARS_A_PART > 2 * shard.piece.size * self.config.growth
             if shard.is_long or has_overrun:
@@ -74,6 +79,7 @@ class Stages:
                 (self.work / f"records/{part}.parquet").write_table(pa.table(columns, schema=_RECORDS))
             else:
                 self._cut(part, records)
+        notes.save(self.work, shard.name)
         self._save(f"read/{shard.name}.json", tally)
 
     def uncut(self) -> list[str]:
@@ -84,12 +90,13 @@ class Stages:
         self._cut(part, [(row["source"], Record.from_bytes(row["record"])) for row in stored])
 
     def _cut(self, part: str, records: list[Sourced]) -> None:
-        tally = Tally()
+        tally, notes = Tally(), Notes()
         passages: list[Passage] = []
         for source, own in itertools.groupby(records, lambda each: each[0]):
             with tally.of_file(source):
                 for _, record in own:
                     passages += make_passages(record, source, self.config, tally)
+            notes.claim_samples(tally, source)
         keys = [(each.passage_id, part, row, True) for row, each in enumerate(passages)]
         if self.config.near_duplicates:
             # Two questions of a FAQ may share a long answer.
@@ -103,6 +110,7 @@ class Stages:
             (self.work / f"keys/{part}.parquet").write_table(pa.table(list(zip(*keys, strict=True)), schema=KEYS))
             (self.work / f"numbers/{part}.parquet").write_table(variant_keys(passages, part))
         tally.counts["keys"] += len(keys)
+        notes.save(self.work, part)
         self._save(f"cut/{part}.json", tally)
 
     def rounds(self) -> list[list[Step]]:
@@ -144,6 +152,7 @@ class Stages:
             reasons |= dict.fromkeys(np.flatnonzero(shared).tolist(), "benchmark_overlap")
         for copy in self.search.copies(step, part).sort_by("exact").to_pylist():
             reasons[copy["row"]] = "duplicate_passage" if copy["exact"] else "near_duplicate"
+        reasons |= dict.fromkeys(self.editions.retired_rows(part), SUPERSEDED)
         tally, vocabulary = Tally(), on_this_node(self.vocabulary, self.config)
         counts = WordCounts(**(self.work / "counted/words.json").read_json()) if self.config.informative else None
         for row in sorted(reasons):
@@ -166,8 +175,13 @@ class Stages:
         for stage in stages or ("read", "cut", "stored"):
             for _, each in self._tallies(stage):
                 total.add(each)
-        # Each piece of a file may have named it.
-        total.unread, total.undecodable = (list(dict.fromkeys(each)) for each in (total.unread, total.undecodable))
+        total.unread = list(dict.fromkeys(total.unread))  # each piece of a file may have named it
+        return total
+
+    def notes(self) -> Notes:
+        total = Notes()
+        for _, saved in self._saved("notes"):
+            total.add(Notes(**saved))
         return total
 
     def losses(self) -> Losses:
@@ -192,17 +206,10 @@ class Stages:
         table = (self.work / f"passages/{part}.parquet").read_table()
         return list(map(Passage, *(table if rows is None else table.take(rows)).to_pydict().values()))
 
-    def _records(self, file: CorpusFile, piece: Piece | None, tally: Tally) -> Iterator[Record]:
-        with file.location.open() as stream, tally.of_file(file.source):
-            try:
-                yield from records_in(file, stream, self.config, tally, piece)
-            except NeedsEncoding:  # so that one refusal can name them all
-                tally.undecodable.append(file.source)
-
-    def _chunks(self, shard: Shard, tally: Tally) -> Iterator[list[Sourced]]:
+    def _chunks(self, shard: Shard, tally: Tally, notes: Notes) -> Iterator[list[Sourced]]:
         records, size = [], 0
         for file in shard.files:
-            for record in self._records(file, shard.piece, tally):
+            for record in self.reader.records(file, shard.piece, tally, notes):
                 records.append((file.source, record))
                 size += len(record.text) + _CHARS_A_RECORD
                 if size * self.config.growth >= CHARS_A_PART:

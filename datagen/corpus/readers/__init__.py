@@ -13,7 +13,7 @@ from datagen.corpus.encodings import NeedsEncoding, encoding_of
 from datagen.corpus.readers import aozora, arrow, compressed, documents, json_files, markdown, pieces, plain, sheets
 from datagen.corpus.readers.pieces import Piece
 from datagen.corpus.readers.source import Malformed, Record, Source
-from datagen.errors import BadFile, UserError, first_line
+from datagen.errors import BadFile, StorageFailed, UserError, first_line
 from datagen.tally import Tally
 
 Reader = Callable[[Source], Iterator[Record]]
@@ -51,28 +51,40 @@ def read_records(
     stream: BinaryIO, name: str, config: CorpusConfig, tally: Tally, piece: Piece | None = None
 ) -> Iterator[Record]:
     """`name` chooses the format and is what messages call the file."""
-    count = 0
+    source, count, malformed = Source(stream, name, config, tally, piece), 0, tally.drops["malformed_record"]
     try:
-        for record in _records(stream, name, config, tally, piece):
+        for record in _records(source):
             count += 1
             yield record
     except (BadFile, Malformed) as error:
         if not config.skip_malformed:
             raise UserError(f"{error}; --skip-malformed passes over such files") from None
         tally.note("unreadable_file", "")
-        # The message about a missing field quotes a row.
-        cause = f"{name} lacks the text or id field" if isinstance(error, Malformed) else error
-        tally.unread.append(f"{cause} ({f'passed over after {count:,} record(s)' if count else 'passed over'})")
+        after = f" after {count:,} record(s)" if count else ""
+        tally.unread.append(f"{_cause(error, piece)} (passed over{after})")
     else:
-        if not count and not (piece and piece.number) and not (tally.unread and tally.unread[-1].startswith(name)):
+        is_explained = source.skipped or (tally.unread and tally.unread[-1].startswith(name))
+        if not count and not (piece and piece.number) and not is_explained:
             tally.unread.append(f"{name} has no text to read")
+    if source.skipped:
+        malformed = tally.drops["malformed_record"] - malformed
+        within = f" in part {piece.number + 1} of the file" if piece else ""
+        tally.unread.append(
+            f"{_cause(source.skipped[0], piece)} (passed over {malformed:,} of {malformed + count:,} record(s){within})"
+        )
 
 
-def _records(stream: BinaryIO, name: str, config: CorpusConfig, tally: Tally, piece: Piece | None) -> Iterator[Record]:
+def _cause(error: UserError, piece: Piece | None) -> str:
+    """For a warning, which is stored. The fields that a record has may be a person's, so they are not listed."""
+    cause = str(error).partition("; choose with --")[0]
+    return re.sub(r", line \d+", ", a line", cause) if piece and piece.number else cause  # numbered within the piece
+
+
+def _records(source: Source) -> Iterator[Record]:
+    name, config = source.name, source.config
     reader, codec = _format(name)
     assert reader is not None
     try:
-        source = Source(stream, name, config, tally, piece)
         for record in _read(source, reader, codec):
             source.require_size(len(record.text), "a record")
             yield record
@@ -84,8 +96,8 @@ def _records(stream: BinaryIO, name: str, config: CorpusConfig, tally: Tally, pi
     except RecursionError:
         raise BadFile(f"{name} is nested too deeply") from None
     except OSError as error:
-        if error.errno or _STORE_FAILED.search(str(error)):  # the file may be sound, so it is never passed over
-            raise UserError(f"cannot read {name}: {first_line(error)}") from None
+        if error.errno or _STORE_FAILED.search(str(error)):
+            raise StorageFailed(f"cannot read {name}: {first_line(error)}") from None
         raise BadFile(f"cannot read {name}{f' as {codec}' if codec else ''}: {first_line(error)}") from None
 
 

@@ -4,7 +4,7 @@ import io
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, BinaryIO
 
@@ -16,7 +16,7 @@ from datagen.corpus.encodings import encoding_of
 from datagen.corpus.forms import NAMES_A_FIELD
 from datagen.corpus.layout import blocks_of_fields
 from datagen.corpus.readers.pieces import Piece
-from datagen.errors import BadFile, UserError
+from datagen.errors import BadFile, BadRecord, UserError
 from datagen.spreadsheets import as_text
 from datagen.tally import Tally
 
@@ -35,6 +35,7 @@ class Source:
     config: CorpusConfig
     tally: Tally
     piece: Piece | None = None
+    skipped: list[Malformed] = field(default_factory=list)  # the first record that was passed over, if any was
 
     @property
     def encoding(self) -> str:
@@ -55,7 +56,8 @@ class Source:
 
     def skip(self, error: Malformed, text: str) -> None:
         if not self.config.skip_malformed:
-            raise UserError(f"{error}; --skip-malformed passes over such records")
+            raise BadRecord(f"{error}; --skip-malformed passes over such records")
+        self.skipped[:] = self.skipped or [error]
         self.tally.pass_over("malformed_record", text)
 
     def records(self, row: Any, place: str) -> Iterator[Record]:
@@ -96,14 +98,19 @@ class Source:
             self.tally.note_field(name, "" if is_found else _lacks(place, name, flag, present))
 
     def fields(self, present: Sequence[str], place: str) -> tuple[list[str], str | None]:
-        """The names that the texts and the id have here."""
-        config = self.config
-        text_fields, id_field = [], find_field(present, config.id_field, place)
-        for wanted in config.text_fields:
-            if (name := find_field(present, wanted, place)) is None:
-                raise Malformed(_lacks(place, wanted, "--text-field", present))
-            text_fields.append(name)
-            self.tally.note_field(wanted)
+        """The names that the texts and the id have here: those of the text fields that it has, or else `text`."""
+        config, id_field = self.config, find_field(present, self.config.id_field, place)
+        found = {wanted: find_field(present, wanted, place) for wanted in config.text_fields}
+        text_fields = [name for name in found.values() if name is not None]
+        if not text_fields:
+            if not (usual := find_field(present, DEFAULT_TEXT_FIELD, place)):
+                raise Malformed(_lacks(place, config.text_fields[0], "--text-field", present))
+            text_fields = [usual]
+        for wanted, name in found.items():
+            if name is not None or wanted not in self.tally.fields:
+                self.tally.note_field(
+                    wanted, "" if name is not None else _lacks(place, wanted, "--text-field", present)
+                )
         # A misspelt --id-field would silently spread one patient or customer over both splits.
         if id_field is None and config.id_field != CorpusConfig.id_field:
             raise Malformed(_lacks(place, config.id_field, "--id-field", present))
@@ -112,14 +119,14 @@ class Source:
         return text_fields, id_field
 
 
-def _text(value: Any, field: str, place: str, is_one_of_several: bool) -> str:
+def _text(value: Any, column: str, place: str, is_one_of_several: bool) -> str:
     """Beside a question, a number may be the answer. A name, date or number says nothing without its column's name."""
     if is_one_of_several and isinstance(value, str | int | float):
-        name, text = clean(field), value if isinstance(value, str) else as_text(value)
+        name, text = clean(column), value if isinstance(value, str) else as_text(value)
         return f"{name}：{text}" if text.strip() and NAMES_A_FIELD.search(name) else text
     if value is None or isinstance(value, str):
         return value or ""
-    raise Malformed(f"{place}: '{field}' holds {type(value).__name__}, not text; choose another with --text-field")
+    raise Malformed(f"{place}: '{column}' holds {type(value).__name__}, not text; choose another with --text-field")
 
 
 def find_field(present: Sequence[str], wanted: str, place: str) -> str | None:
@@ -138,11 +145,5 @@ def listed(names: Sequence[str]) -> str:
     return ", ".join(" ".join(name[:30].split()) for name in names[:20] if name) or "none"
 
 
-def refuse_unknown_fields(tally: Tally) -> None:
-    """A table may lack a field that the user named, but a field that no file has is misspelt."""
-    for lack in filter(None, tally.fields.values()):
-        raise UserError(lack)
-
-
-def _lacks(place: str, field: str, flag: str, present: Sequence[str]) -> str:
-    return f"{place} has no field '{field}'; choose with {flag} from: {listed(present)}"
+def _lacks(place: str, name: str, flag: str, present: Sequence[str]) -> str:
+    return f"{place} has no field '{name}'; choose with {flag} from: {listed(present)}"

@@ -1,0 +1,1 @@
+"""Which files are versions of one document, and which of those is the newest."""

@@ -84,11 +84,16 @@ def _refusal(error: BadCorpus, typed: Sequence[str], config: Any) -> str:
     for name, value in error.options.items():
         if isinstance(value, list):
             # A flag adds to those that were typed, but replaces the values of a --config file.
-            given = sum(word.partition("=")[0] == flag(name) for word in words[:end])
-            known = getattr(config, name, ()) if given else ()
+            is_typed = any(word.partition("=")[0] == flag(name) for word in words[:end])
+            known = getattr(config, name, ()) if is_typed else ()
             added += [word for each in value if each not in flags.words(known) for word in (flag(name), each)]
         else:
             added += [flag(name)] if value is True else [flag(name), value]
+    if getattr(config, "mask_personal", False):  # whose messages hold no name, and a path may have one
+        from datagen.personal.masking import Masker
+
+        if any(Masker().path(each) != each for each in getattr(config, "paths", None) or config.corpus):
+            return error.message("Your command goes through with these flags added:", shlex.join(added))
     return error.message(lead, shlex.join(["anaume", *words[:end], *added, *words[end:]]))
 
 

@@ -112,6 +112,7 @@ def test_an_order_that_cannot_be_told_is_not_guessed(files):
         {"議事録_2026年4月.txt": rules(500, "議事録"), "議事録_2026年5月.txt": rules(800, "議事録")},
         {"月次報告_202604版.txt": rules(500, "月次報告"), "月次報告_202605版.txt": rules(800, "月次報告")},
         {"来店_2025.txt": FIGURES.format(fee=50), "来店_2026.txt": FIGURES.format(fee=80)},
+        {f"来店_{year}.txt": f"{year}年3月現在、{FIGURES.format(fee=year - 1990)}" for year in (2025, 2026)},
         {"2025/001.txt": STAY.format(fee=50), "2026/001.txt": STAY.format(fee=80)},
         {"退院サマリ.txt": STAY.format(fee=50), "退院サマリ (2).txt": STAY.format(fee=80)},
         {"通達12号.txt": rules(500, end="2025年4月1日施行"), "通達13号.txt": rules(800, end="2026年4月1日施行")},
@@ -126,6 +127,11 @@ def test_an_order_that_cannot_be_told_is_not_guessed(files):
 )
 def test_documents_that_only_share_a_template_and_copies_are_all_kept(files):
     assert match(files) == ({}, [])
+
+
+def test_a_line_above_the_title_does_not_hide_it():
+    files = {"規程_2025.txt": rules(500, "総発第12号\n貸室規程"), "規程_2026.pdf": rules(800, "霞浦会館\n貸室規程")}
+    assert match(files) == ({"規程_2025.txt": "規程_2026.pdf"}, [])
 
 
 def test_a_corrected_record_replaces_only_that_of_its_own_day():

@@ -46,10 +46,10 @@ class Editions:
         parts = functools.cache(lambda: self._parts_of(None))
 
         def differ(*pair: str) -> bool:
-            """Two formats of one text never read quite alike, so there only the amounts count."""
+            """Two formats or PDFs of one text seldom read quite alike, so there only the amounts count."""
             counts = compare(*(self._texts(each, parts().get(each, [])) for each in pair))[0].counts
-            is_one_format = len({splitext(each)[1].lower() for each in pair}) == 1
-            return bool(counts if is_one_format else counts["amounts_changed"])
+            one, other = (splitext(each)[1].lower() for each in pair)
+            return bool(counts if one == other != ".pdf" else counts["amounts_changed"])
 
         (self.work / _MATCHES).write_json(match(profiles, differ))
 
@@ -96,7 +96,7 @@ class Editions:
 
     def without_old(self, samples: dict[str, list[str]]) -> dict[str, list[str]]:
         """Samples of dropped text, except an old edition's, which may hold what has since been withdrawn."""
-        superseded, old = self.matches().superseded, set()
+        superseded, old = self.matches().superseded, set[str]()
         for name in (self.work / "sampled").files() if superseded else ():
             sources = {} if name.startswith(".") else (self.work / "sampled" / name).read_json()
             old.update(text for text, source in sources.items() if source in superseded)

@@ -52,7 +52,7 @@ def refuse(
     superseded, unordered = matches or Matches({}, [])
     first = {each[0]: Problem(*each) for each in reversed(found)}  # each piece of a file may have one
     files = {file.source: file for file in corpus.files}
-    lines, excluded, recoded = [], [], dict[str, list[str]]()
+    lines, excluded, recoded = [], list[str](), dict[str, list[str]]()
     for source, option, message in sorted(first.values()):
         if option == "encoding":
             line, other = _encoding_to_try(files[source], config)

@@ -24,11 +24,11 @@ _NUMBERED = re.compile(
     r"|(?:改[訂定]?|版数?:? ?|バージョン:? ?)(\d{1,2}(?:\.\d+)*)(?![\d月])"
     r"|(?<![a-z])rev[._ -]?([a-z])(?![a-z])|初版"
 )
-_IN_FORCE = "施行|改[訂定正]|制定|適用|更新|版"
-_SAYS_EDITION = re.compile(_IN_FORCE)
-_BEFORE_A_DATE = re.compile(rf"(?<!次回)(?:{_IN_FORCE}|発効|実施)(?:開始)?(?:年月|期)?日?[\s:】\])]*$")
+_SAYS_EDITION = re.compile("施行|改[訂定正]|制定|版")
+_IN_FORCE = f"{_SAYS_EDITION.pattern}|適用|更新|発効"
+_BEFORE_A_DATE = re.compile(rf"(?<!次回)(?:{_IN_FORCE}|実施)(?:開始)?(?:年月|期)?日?[\s:】\])]*$")
 _AFTER_A_DATE = re.compile(
-    rf"[\s(]*(?:から|より|付け?|に)?、?(?:第\d+|一部|全部|全面|最終)?(?:{_IN_FORCE}|発効|実施する|現在)(?!予定)"
+    rf"[\s(]*(?:から|より|付け?|に)?、?(?:第\d+|一部|全部|全面|最終)?(?:{_IN_FORCE}|実施する|現在)(?!予定)"
 )
 _OLDER = re.compile(r"改[訂定正]前|旧版?|廃止|過去(?:版|分)?|アーカイブ|(?<![a-z])(?:old|archived?|obsolete)(?![a-z])")
 _NEWER = re.compile(r"改[訂定正][版後]?|現行版?|(?<![最更])新版?|(?<![a-z])(?:new|revised|current)(?![a-z])")
@@ -71,16 +71,17 @@ def of_name(name: str) -> tuple[list[str], Marks]:
 
 def of_text(text: str) -> Marks:
     """The last day on which it was revised or came into force, and its highest edition number. `text` is `plain`."""
-    dates = [
-        _date(each)
-        for each in _DATE.finditer(text)
-        if _AFTER_A_DATE.match(text, each.end()) or _BEFORE_A_DATE.search(text, max(each.start() - 12, 0), each.start())
-    ]
+    dates, is_revised = [], False
+    for each in _DATE.finditer(text):
+        start, end = each.span()
+        if cue := _AFTER_A_DATE.match(text, end) or _BEFORE_A_DATE.search(text, max(start - 12, 0), start):
+            dates.append(_date(each))
+            is_revised |= bool(_SAYS_EDITION.search(cue[0]))
     # A sentence may cite the edition of another document, so only titles and labels count.
     lines = text.splitlines()
     labels = (line for line in lines[:10] + lines[-10:] if len(line) <= _LONGEST_LABEL and "。" not in line)
     numbers = [_number(each) for line in labels for each in _NUMBERED.finditer(_DATE.sub("_", line))]
-    return Marks(max(dates, default=()), max(numbers, default=()), is_edition=bool(dates or numbers))
+    return Marks(max(dates, default=()), max(numbers, default=()), is_edition=is_revised or bool(numbers))
 
 
 def without_dates(text: str) -> str:

@@ -68,7 +68,8 @@ def relation(one: Profile, other: Profile) -> Order | None:
 
 def _is_corrected(one: Profile, other: Profile) -> bool:
     """A record is replaced only by another version of the same day's."""
-    dates = {(each.named.date, each.folder_marks.date, each.first_date) for each in (one, other)}
+    is_numbered = one.named.number and other.named.number
+    dates = {(each.named.date, each.folder_marks.date, is_numbered or each.first_date) for each in (one, other)}
     is_a_version = _is_namesake(one, other) and one.named != other.named and len(dates) == 1
     return is_a_version and similarity(one.wording, other.wording) >= _ALIKE
 
@@ -79,8 +80,10 @@ def _are_editions(one: Profile, other: Profile, order: Order) -> bool:
     if one.title and other.title and one.title != other.title:  # two products, unless the names insist
         return (one.named.is_edition or other.named.is_edition) and wording >= _ALIKE
     if _is_marked(one, other) or "rules" in (one.kind, other.kind):
-        is_rewritten = _is_marked(one, other) and one.title == other.title != "" and order != 0
-        return wording >= _RELATED or is_rewritten
+        if one.title == other.title != "":
+            return wording >= _RELATED or (_is_marked(one, other) and order != 0)
+        # Without a title they may be two years' collections, which share their field's phrases.
+        return wording >= (_RELATED if one.named.is_edition or other.named.is_edition else _ALIKE)
     # Figures for another period share the wording, but not the amounts.
     return wording >= _NEARLY_THE_SAME and similarity(one.amounts, other.amounts) >= _ALIKE
 

@@ -33,7 +33,7 @@ _RULES = re.compile(
 # What a name or title holds, if the document tells of one period, event or person. A later one does not replace it.
 _RECORDS = re.compile(
     "議事|会議|委員会|報告|[日週月年季]報|[日週月年]次|記録|日誌|履歴|実績|売上|決算|統計|集計|結果|調査|だより|便り|通信|ニュース|お知らせ"
-    "|通達|通知|連絡|献立|予定|当番|シフト|請求|見積|明細|サマリ|要約|紹介状|カルテ|診療録|症例|患者|所見|問題|レポート|月[分度号]|四半期|[上下]半?期"
+    "|通達|通知|連絡(?![網先])|概況|状況|推移|献立|予定|当番|シフト|請求|見積|明細|サマリ|要約|紹介状|カルテ|診療録|症例|患者(?!向|用|さ|様)|所見|問題|レポート|月[分度号]|四半期|[上下]半?期"
     r"|\d[回期]|(?<![a-z])(?:minutes|report|log|news|case|patient|summary)"
 )
 
@@ -97,14 +97,19 @@ class Profiler:
             marks.of_name(_STAMP.sub("", line)) for line in itertools.islice(filter(str.strip, lines), _FRONT_LINES)
         ]
         front = [joined for words, _ in labels if (joined := "".join(words))]
-        name, title = "".join(name_words), front[0] if front else ""
+        name = "".join(name_words)
+        # A firm's name or a document's number may stand above the title.
+        title = max(front, key=lambda line: bool((name and name in line) or _RULES.search(line)), default="")
         written = marks.of_text(text)
         if labels:  # a title such as 手数料一覧（2026年4月） or 規程（旧）
             written = written._replace(date=written.date or labels[0][1].date, rank=labels[0][1].rank)
         bare, words = _NO_WORD.sub("", undated := marks.without_dates(text)), [*folder_words, *name_words]
         return Profile(
             source,
-            *(_digest(each) for each in ("".join(folder_words), name, title, " ".join(front))),
+            _digest("".join(folder_words)),
+            _digest(name),
+            _digest(title),
+            _digest(" ".join(front)),
             [_digest(word) for word in words],
             [_digest(word) for word in words if len(word) > 1 and word in bare and word not in title],
             named,

@@ -29,11 +29,13 @@ class Tally:
     fields: dict[str, str] = field(default_factory=dict)
     # For each file, its characters that were READ or dropped, by reason. `add` leaves these out, to bound memory.
     files: dict[str, Counter[str]] = field(default_factory=dict)
+    scanned: list[str] = field(default_factory=list)  # the files of which OCR read a page
 
     @classmethod
     def of(cls, saved: dict[str, Any]) -> "Tally":
         counters = Counter(saved["counts"]), Counter(saved["drops"]), Counter(saved["characters"])
-        return cls(*counters, saved["samples"], saved.get("unread", []), saved["undecodable"], saved.get("fields", {}))
+        problems = saved.get("unread", []), saved["undecodable"], saved.get("fields", {})
+        return cls(*counters, saved["samples"], *problems, scanned=saved.get("scanned", []))
 
     def note_field(self, name: str, lack: str = "") -> None:
         self.fields[name] = lack and self.fields.get(name, lack)
@@ -69,6 +71,7 @@ class Tally:
         self.drops.update(other.drops)
         self.unread += other.unread
         self.undecodable += other.undecodable
+        self.scanned += other.scanned
         self.characters.update(other.characters)
         for name, lack in other.fields.items():
             self.note_field(name, lack)

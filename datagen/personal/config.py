@@ -10,4 +10,5 @@ class PersonalConfig(Options):
 
 def private_options(config: Options) -> tuple[str, ...]:
     """Those that are not stored: a path may hold a name, and runs are not compared by their paths."""
-    return ("paths", "corpus", "personal_list") if getattr(config, "mask_personal", False) else ()
+    always = ("exclude",)  # which may name a person who has withdrawn
+    return ("paths", "corpus", "personal_list", *always) if getattr(config, "mask_personal", False) else always

@@ -8,7 +8,6 @@ from datagen.corpus.config import CorpusConfig
 from datagen.corpus.passages import make_passages
 from datagen.corpus.readers import read_records
 from datagen.corpus.readers.sheets.individuals import telling_names
-from datagen.corpus.readers.source import refuse_unknown_fields
 from datagen.errors import UserError
 from datagen.tally import Tally
 from tests import manual
@@ -351,11 +350,10 @@ def test_named_columns_read_as_a_table_or_as_pairs(saved):
 def test_a_table_may_lack_a_named_field_if_another_file_has_it():
     fields, tally, other = ("質問", "回答"), Tally(), Tally()
     assert texts(ROOMS, tally=tally, text_field=fields) == STATED
-    with pytest.raises(UserError, match=r"a\.csv has no field '質問'; choose with --text-field from: 部屋, 料金, 備考"):
-        refuse_unknown_fields(tally)
+    assert tally.fields["質問"] == "a.csv has no field '質問'; choose with --text-field from: 部屋, 料金, 備考"
     texts(FAQ, tally=other, text_field=fields)
     tally.add(other)
-    refuse_unknown_fields(tally)
+    assert not any(tally.fields.values())
 
 
 def test_stray_quotes_do_not_join_the_rows_of_a_tsv():

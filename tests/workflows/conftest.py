@@ -95,13 +95,15 @@ def hub_cache(tmp_path_factory, monkeypatch):
 
 @pytest.fixture
 def refusal(capsys):
-    """Run a command that must be refused, and give its one line."""
+    """Run a command that must be refused, and give its one message."""
 
     def run(*words, **more):
         capsys.readouterr()
         anaume(*words, code=2, **more)
         lines = capsys.readouterr().err.splitlines()
-        assert [line for line in lines if line.startswith("anaume: ") or "Traceback" in line] == lines[-1:]
-        return lines[-1]
+        [first] = [at for at, line in enumerate(lines) if line.startswith("anaume: ") or "Traceback" in line]
+        assert lines[first].startswith("anaume: ")
+        assert first == len(lines) - 1 or lines[first].endswith("problem(s):")  # only a corpus's has several lines
+        return "\n".join(lines[first:])
 
     return run

@@ -21,8 +21,8 @@ COMMANDS = {
     "tasks": Command(
         configs.TasksCommand,
         "make blank, continuation and fill-in-the-middle tasks from a corpus",
-        "paths out preview encoding unit text_field mask_personal terms max_chars validation_share samples local "
-        "overwrite",
+        "paths out preview previous encoding unit text_field mask_personal terms max_chars validation_share samples "
+        "local overwrite",
     ),
     "problems": Command(configs.ProblemsCommand, "read a reasoning set, or generate Sudoku, ProsQA, chains or repeats"),
     "train": Command(

@@ -16,7 +16,7 @@ MEAN = "mean"  # stands where a benchmark's name would
 CHECKPOINT = r"step-\d+-[0-9a-f]+\.safetensors"
 
 _PART = r"part-[\d-]+\.parquet"
-_DATASET = rf"((train|validation|test|passages)/{_PART}|README\.md|report\.html)"
+_DATASET = rf"((train|validation|test|passages)/{_PART}|scans/[0-9a-f]+\.json|README\.md|report\.html)"
 _MODEL = (
     r"model[\w.-]*\.safetensors(\.index\.json)?|(generation_|tokenizer_)?config\.json|tokenizer\.(json|model)"
     r"|(additional_chat_templates/)?\w+\.jinja|(special_tokens_map|added_tokens|vocab)\.json|(merges|vocab)\.txt"

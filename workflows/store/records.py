@@ -139,6 +139,11 @@ class TasksManifest(DatasetManifest):
     characters: dict[str, Any]
     passage_parts: list[str] = field(default_factory=list)
     skipped_files: list[str] = field(default_factory=list)
+    excluded_files: int = 0
+    editions: list[dict[str, Any]] = field(default_factory=list)  # each `old` file, the `new`, and counts of `changes`
+    scanned_files: list[str] = field(default_factory=list)  # those that OCR read
+    reused_scans: int = 0
+    since_previous: dict[str, int] | None = None
     worst_files: list[dict[str, Any]] = field(default_factory=list)
     number_variants: dict[str, int] = field(default_factory=dict)
     personal: dict[str, Any] | None = None

@@ -30,7 +30,9 @@ class TaskInputs:
 
     @classmethod
     def find(cls, paths: tuple[str, ...], config: TaskOptions) -> "TaskInputs":
-        return cls(find_masked(paths, config), load_vocabulary(config), _forbidden_runs(config))
+        return cls(
+            find_masked(paths, config).without(config.excluded), load_vocabulary(config), _forbidden_runs(config)
+        )
 
     @cached_property
     def fingerprints(self) -> dict[str, Fingerprint | str]:

@@ -10,10 +10,8 @@ import pyarrow.parquet as pq
 
 from datagen import keyed
 from datagen.corpus.document import Record
-from datagen.corpus.encodings import NeedsEncoding, refuse_undecodable
 from datagen.corpus.losses import Losses
 from datagen.corpus.passages import Passage, make_passages
-from datagen.corpus.readers.source import refuse_unknown_fields
 from datagen.corpus.variants import Variants, variant_keys
 from datagen.personal import census
 from datagen.tally import Tally
@@ -24,10 +22,11 @@ from datagen.teacher.prompt import QUESTIONS_A_FACT
 from workflows.configs import TasksCommand, flags
 from workflows.data.describe import describe
 from workflows.store.location import parquet_bytes
-from workflows.tasks import advice, teacher, teacher_preview
+from workflows.tasks import advice, problems, teacher, teacher_preview
 from workflows.tasks.corpus import Corpus, CorpusFile
 from workflows.tasks.inputs import load_vocabulary
 from workflows.tasks.personal import find_masked, masked, masked_errors, records_in
+from workflows.tasks.previous import Previous
 from workflows.terminal import listed, say, show
 
 _FILES, _CHARACTERS, _ROWS_OF_A_TASK = 40, 1_000_000, 3
@@ -52,15 +51,16 @@ def sample(config: TasksCommand) -> Sample:
 
 
 def _sample(config: TasksCommand) -> Sample:
-    corpus, vocabulary = find_masked(config.paths, config), load_vocabulary(config)
+    corpus, vocabulary = find_masked(config.paths, config).without(config.excluded), load_vocabulary(config)
     shuffled = sorted(corpus.files, key=lambda file: keyed.digest(config.seed, file.source))
     files = shuffled[:_FILES]
     tally, distinct = Tally(), dict[str, Passage]()
+    found: list[list[str]] = []
     read, chosen_bytes = [], sum(file.size + 1 for file in files)
     for file in sorted(files, key=lambda file: file.source):
         budget = max(_CHARACTERS * (file.size + 1) // chosen_bytes // config.growth, _FEWEST_CHARS)
         with masked_errors(corpus, config.paths):
-            passages, share = _beginning(file, config, budget, tally)
+            passages, share = _beginning(file, config, budget, tally, found)
         fresh = []
         for passage in passages:
             if distinct.setdefault(passage.passage_id, passage) is passage:
@@ -68,12 +68,11 @@ def _sample(config: TasksCommand) -> Sample:
             else:
                 passage.drop("duplicate_passage", tally)
         read.append((fresh, share))
-    if tally.undecodable or any(tally.fields.values()):
-        whole = Tally(undecodable=tally.undecodable, fields=tally.fields)
+    if found or any(tally.fields.values()):
+        whole = Tally(fields=tally.fields)
         for file in shuffled[_FILES:]:
-            _beginning(file, config, 1, whole)
-        refuse_undecodable(whole.undecodable, config.encodings)
-        refuse_unknown_fields(whole)
+            _beginning(file, config, 1, whole, found)
+        problems.refuse(corpus, config, found, whole)
     bodies = {key: each.body for key, each in distinct.items()}
     counts = count_words(bodies, config, vocabulary) if config.informative else None
     tables, sizes, all_passages = [], dict.fromkeys(config.tasks, 0.0), 0.0
@@ -114,16 +113,19 @@ def run(config: TasksCommand) -> None:
     )
     show(f"{len(corpus.files):,} file(s) would give about {counts} rows, {megabytes:,.1f} MB; {doubt}")
     if config.teacher:
-        teacher_preview.run(config, passages, all_passages)
+        previous = Previous.find(config.previous)
+        teacher_preview.run(config, passages, all_passages, [previous.folder] if previous else [])
 
 
-def _beginning(file: CorpusFile, config: TasksCommand, budget: int, tally: Tally) -> tuple[list[Passage], float]:
+def _beginning(
+    file: CorpusFile, config: TasksCommand, budget: int, tally: Tally, found: list[list[str]]
+) -> tuple[list[Passage], float]:
     """The passages of its first `budget` characters or so, and the share of the file that gave them."""
     passages: list[Passage] = []
     used = 0
     with file.location.open() as stream, tally.of_file(file.source):
         records = records_in(file, stream, config, tally)
-        try:
+        with problems.noted(file, found):
             for number, record in enumerate(records, 1):
                 part = record.beginning(budget)
                 passages += make_passages(part, file.source, config, tally)
@@ -134,8 +136,6 @@ def _beginning(file: CorpusFile, config: TasksCommand, budget: int, tally: Tally
                             return passages, number / pq.read_metadata(again).num_rows
                     seen = used + _cost(record) - _cost(part)
                     return passages, used / _whole_length(file, stream, records, seen, tally)
-        except NeedsEncoding:
-            tally.undecodable.append(file.source)
     return passages, 1.0
 
 

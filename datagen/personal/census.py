@@ -11,7 +11,7 @@ from datagen.tally import size
 _SHARE, _FEWEST_CHARS, _MOST_CHARS = 1 / 500, 10_000, 500_000
 
 
-def census(texts: Iterable[str], characters: int) -> dict[str, Any]:
+def census(texts: Iterable[str], characters: int, kinds: Iterable[str] = PLACEHOLDERS) -> dict[str, Any]:
     """`texts` come in a random order, from passages of so many `characters` in all."""
     from datagen.personal.finding import find  # slow to compile, and a finished run never needs it
 
@@ -22,8 +22,9 @@ def census(texts: Iterable[str], characters: int) -> dict[str, Any]:
             break
         sample.append(text)
         searched += size(text)
-    counts = Counter(each.kind for each in find("。\n".join(sample), across_breaks=False))
+    found = Counter(each.kind for each in find("。\n".join(sample), across_breaks=False))
+    counts = {kind: found[kind] for kind in kinds if found[kind]}
     scale = characters / max(searched, 1)
-    return {"masked": False, "counts": {kind: counts[kind] for kind in PLACEHOLDERS if counts[kind]}} | (
-        {"sampled_characters": searched, "estimate": round(counts.total() * scale)} if scale > 1 else {}
+    return {"masked": False, "counts": counts} | (
+        {"sampled_characters": searched, "estimate": round(sum(counts.values()) * scale)} if scale > 1 else {}
     )

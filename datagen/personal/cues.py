@@ -41,6 +41,7 @@ _TELLS = re.compile(r"(?<!ま)た(?:[。、がとのこも「一-鿿ァ-ヺ]|$)|
 _ROLE = re.compile(
     "(?:[長師士優者家手官員役男女父母妻夫兄姉弟妹娘婿孫人友僚司客]|息子|主事|大使|[ナタサ]ー|[先後]輩|王|[A-Z]{2})[の・]?$"
 )
+_OF_A_HEADING = re.compile("(?<=[0-9])[章節条項編] ")  # 第3章 諸届
 _END = re.compile("[。\n]")
 
 # How much a stretch looks like a name. In a manual or a chart, a strange word is a product or a drug; so a likely name
@@ -55,6 +56,7 @@ class Candidate(NamedTuple):
 
 
 def accepted(text: str, candidates: Sequence[Candidate]) -> Iterator[Candidate]:
+    candidates = [each for each in candidates if not _OF_A_HEADING.match(text, each.start)]
     sure = sorted(each.start for each in candidates if each.grade == SURE)
     for each in candidates:
         if each.grade in (LIKELY, POSSIBLE):

@@ -1,19 +1,23 @@
 """All the personal data of one text."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from datagen.personal import sure
 from datagen.personal.addresses import find_addresses
 from datagen.personal.cues import KANJI, KATAKANA, THING, accepted
+from datagen.personal.firms import without_a_firms_own
 from datagen.personal.foreign_names import find_foreign_names
 from datagen.personal.full_names import find_full_names
-from datagen.personal.labelled_names import find_labelled_names, reading_after
+from datagen.personal.known import Known
+from datagen.personal.labelled_names import find_households, find_labelled_names, reading_after
 from datagen.personal.names import find_names
 from datagen.personal.numbers import find_numbers
-from datagen.personal.own import NO_LIST, OwnList, Words
+from datagen.personal.own import NO_LIST, OwnList
 from datagen.personal.placeholders import PLACEHOLDER, Found
 from datagen.personal.tags import Tags, may_be
 from datagen.personal.view import View
+from datagen.personal.words import Words
 
 _BREAK = re.compile(r"(?<![。\n ]) {0,8}\n {0,8}(?=\S)")
 _AROUND_A_BREAK = 40
@@ -22,39 +26,50 @@ _SCRIPTS = re.compile(f"[{KANJI}]{{2}}|[{KATAKANA}]{{2}}|[ぁ-ゖ]{{2}}")
 
 
 def find(
-    original: str, own: OwnList = NO_LIST, numbers: Words = NO_LIST.masked, across_breaks: bool = True
+    original: str, own: OwnList = NO_LIST, known: Sequence[Known] = (), across_breaks: bool = True, wide: bool = True
 ) -> list[Found]:
-    """In order, and without overlaps. `numbers` are known to identify someone."""
+    """In order, and without overlaps. Unless `wide`, the rules find only what is sure."""
     view = View.of(original)
-    text = view.text
-    tags = Tags.of(text)
-    found = [*_by_rules(tags), *(_across_breaks(text, own) if across_breaks else ())]
-    found += _said_again(tags, [each for each in found if each.kind == "name"])
+    text, rules = view.text, _by_wide_rules if wide else sure.find_sure
+    found = list(rules(text))
+    if across_breaks:
+        found += _across_breaks(text, rules, wide)
+    if not wide:
+        found = list(without_a_firms_own(text, found))
+    if names := [each for each in found if each.kind == "name"]:
+        found += _said_again(Tags.of(text), names)
+    found += (each for some in known for each in some.find(text))
+    found += (Found(*span, "listed") for span in own.surnames.find(text))
     spared = {at for span in own.kept.find(text) for at in range(*span)}
     spared |= {at for each in PLACEHOLDER.finditer(text) for at in range(*each.span())}
     found = [each for each in found if not spared.issuperset(range(each.start, each.end))]
     found += [*(Found(*span, "listed") for span in own.masked.find(text)), *own.matches(text)]
-    found += (Found(*span, "other_number") for span in numbers.find(text))
+    if own.patterns and across_breaks:
+        found += _across_breaks(text, own.matches, True)
     placed = [Found(*view.original(start, end), kind) for start, end, kind in found]
     return _merged([*placed, *(own.matches(original) if original != text else ())])
 
 
-def _by_rules(tags: Tags) -> Iterator[Found]:
-    yield from find_numbers(tags.text)
+def _by_wide_rules(text: str) -> Iterator[Found]:
+    tags = Tags.of(text)
+    yield from find_numbers(text)
     yield from find_addresses(tags)
-    finders = (find_names, find_full_names, find_foreign_names, find_labelled_names)
-    for name in accepted(tags.text, [each for finder in finders for each in finder(tags)]):
-        yield from (Found(start, end, "name") for start, end, _ in (name, *reading_after(tags.text, name.end)))
+    finders = (find_names, find_full_names, find_foreign_names, find_labelled_names, find_households)
+    for name in accepted(text, [each for finder in finders for each in finder(tags)]):
+        yield from (Found(start, end, "name") for start, end, _ in (name, *reading_after(text, name.end)))
+    yield from sure.find_sure(text)  # so that the wider net never holds less
 
 
-def _across_breaks(text: str, own: OwnList) -> Iterator[Found]:
+def _across_breaks(text: str, rules: Callable[[str], Iterable[Found]], wide: bool) -> Iterator[Found]:
     """A line break may cut a name in two, or part two things. So the lines around it are also read as one."""
     for gap in _BREAK.finditer(text):
         before = text[max(gap.start() - _AROUND_A_BREAK, 0) : gap.start()].rpartition("\n")[2]
         after = text[gap.end() : gap.end() + _AROUND_A_BREAK].partition("\n")[0]
+        if not wide and before[-1:].isdecimal() and after[:1].isdecimal():  # a column of figures
+            continue
         first, cut = gap.start() - len(before), len(before)
         parts_fields = ":" in before and _NEXT_FIELD.match(after)  # 氏名:東 麗, and then 生年月日:
-        for start, end, kind in (*_by_rules(Tags.of(before + after)), *own.matches(before + after)):
+        for start, end, kind in rules(before + after):
             if kind == "name" and start < cut < end and parts_fields:
                 continue
             if start <= cut <= end or (kind != "name" and cut < start < cut + 8):  # or its label was cut

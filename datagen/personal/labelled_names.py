@@ -1,4 +1,4 @@
-"""Names that a form gives away: after a label such as 氏名：, spaced out as 山 田 太 郎, or as another's reading."""
+"""Names that a form gives away: after a label such as 氏名：, before 宅, spaced out, or as another's reading."""
 
 import re
 from collections.abc import Iterator
@@ -21,6 +21,9 @@ _VALUE = re.compile(
     "|[ぁ-ゖ]{2,10}(?: [ぁ-ゖ]{1,8})?(?=[ 、。\n)]|$)|[A-Za-z][A-Za-z'.-]{1,20}(?: [A-Za-z][A-Za-z'.-]{0,20}){0,2}"
 )
 _IN_CHARGE = re.compile(f"(?:担当[者医]?|主治医)の([{KANJI}]{{1,4}})(?=が|です|と申|まで)")
+_HOUSEHOLD = re.compile(
+    f"([{KANJI}]{{1,8}}|[{KATAKANA}]{{2,10}}|[ぁ-ゖ]{{3,10}})(?<![住自社在帰本別私邸居])宅(?![配地建便]|急便)"
+)
 _SPACED_OUT = re.compile(f"(?<![{KANJI}])[{KANJI}]{{1,3}}(?: [{KANJI}]{{1,3}}){{1,5}}(?![{KANJI}])")
 _READING = re.compile(f" ?\\(([ぁ-ゖ{KATAKANA}]{{2,12}}(?:[ ・][ぁ-ゖ{KATAKANA}]{{1,12}})?)[)、,]")
 
@@ -45,6 +48,21 @@ def find_labelled_names(tags: Tags) -> Iterator[Candidate]:
             and is_surname_and_given_name(word)
         ):
             yield Candidate(run.start(), end, SURE)
+
+
+def find_households(tags: Tags) -> Iterator[Candidate]:
+    """梶原宅, but not 市営住宅 or 顧客宅."""
+    for found in _HOUSEHOLD.finditer(tags.text):
+        first, end = found.span(1)
+        for start in range(first, max(end - 1, first + 1)):
+            word = tags.text[start:end]
+            if KANJI_RUN.match(word):
+                is_a_name = may_be(word, "S") or (len(word) > 2 and is_surname_and_given_name(word))
+            else:
+                is_a_name = may_be(word, "SF") or (len(word) > 2 and sounds_like(word, "S") and not may_be(word, "n"))
+            if is_a_name and (start == first or tags.starts[start]) and not readings(f"{word}宅"):
+                yield Candidate(start, end, SURE)
+                break
 
 
 def reading_after(text: str, end: int) -> Iterator[Candidate]:

@@ -101,9 +101,17 @@ _NOBODYS = re.compile(
 
 
 def find_numbers(text: str) -> Iterator[Found]:
+    yield from labelled_numbers(text)
+    yield from shaped_numbers(text)
+
+
+def labelled_numbers(text: str) -> Iterator[Found]:
     for kind, hint, rule in _LABELLED:
         if hint.search(text):
             yield from (Found(*each.span(1), kind) for each in rule.finditer(text))
+
+
+def shaped_numbers(text: str) -> Iterator[Found]:
     for run in _MANY_DIGITS.finditer(text):
         for kind, shape, (fewest, most) in _SHAPES:
             for each in shape.finditer(text, run.start(), run.end() + 5):

@@ -19,6 +19,7 @@ import pyarrow.parquet as pq
 from pyarrow import fs
 
 from datagen.errors import UserError, first_line
+from workflows.store import modes
 
 _URI = re.compile(r"([a-z][a-z0-9]+)://([^/?]*)([^?]*)(\?.*)?", re.IGNORECASE | re.DOTALL)
 STAGING = ".anaume-new"  # where, within --out, a result is made that is to replace another
@@ -156,7 +157,7 @@ class Location:
 
     def copy_to(self, local: Path) -> None:
         try:
-            with self.open() as source, local.open("wb") as file:
+            with self.open() as source, open(local, "wb", opener=modes.opener) as file:
                 shutil.copyfileobj(source, file, 1 << 24)
         except OSError as error:
             raise OSError(f"cannot copy {self} to {local}: {_cause(error)}") from None
@@ -167,10 +168,20 @@ class Location:
     def write_table(self, table: pa.Table, row_group_size: int = 8192) -> None:
         self.write_bytes(parquet_bytes(table, row_group_size))
 
+    def make_folder(self, may_be_shared: bool = True) -> None:
+        if not self.scheme:
+            modes.make_folders(self.path, may_be_shared)
+        elif not self._is_in_object_store:
+            self.filesystem.create_dir(self.path)
+
+    def make_private(self) -> None:
+        """What a library wrote below this folder."""
+        if not self.scheme:
+            modes.restrict_below(self.path)
+
     def move_to(self, other: "Location") -> None:
         """A file, within one file system."""
-        if not self._is_in_object_store:
-            self.filesystem.create_dir(other.parent.path)
+        other.parent.make_folder()
         self.filesystem.move(self.path, other.path)
 
     def delete(self) -> None:
@@ -196,8 +207,9 @@ class Location:
         is_object_store = self._is_in_object_store  # where an upload is already atomic
         path = self.path if is_object_store else f"{folder}/.{self.name}.{uuid.uuid4().hex}.partial"
         try:
-            if not is_object_store:
-                self.filesystem.create_dir(folder)
+            self.parent.make_folder()
+            if not self.scheme:  # pyarrow takes no mode, but keeps that of a file which exists
+                os.close(modes.opener(path, os.O_WRONLY | os.O_CREAT))
             with self.filesystem.open_output_stream(path, compression=None) as file:
                 try:
                     yield file

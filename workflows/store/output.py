@@ -12,7 +12,7 @@ from typing import Any
 from datagen import keyed
 from datagen.errors import UserError
 from datagen.options import flag
-from datagen.personal.config import private_options
+from datagen.personal.config import LEVELS, private_options
 from workflows.configs import OutputOptions, WorkerOptions, names_of
 from workflows.store import edits, folders, integrity, ownership, replacing
 from workflows.store.fingerprints import Fingerprint
@@ -76,11 +76,10 @@ class Output:
         (self.folder / MANIFEST).delete()
         replacing.set_aside(self.folder, kept)
         self.folder.delete_files(sorted(stale, key=lambda name: posixpath.basename(name) != MANIFEST))
+        private = private_options(self.config)
         record = RunRecord(
             kind=self.kind,
-            config={
-                name: each for name, each in asdict(self.config).items() if name not in private_options(self.config)
-            },
+            config={name: each for name, each in asdict(self.config).items() if name not in private},
             inputs={name: each.value for name, each in self.inputs.items()},
             input_files={name: dict(each.files) for name, each in self.inputs.items() if each.files},
             text_rules=TEXT_RULES,
@@ -178,7 +177,10 @@ class Output:
         for name, value in self.settings().items():
             # A run from before an option had its default, unless the migration says otherwise.
             if (before := stored.config.get(name, _as_stored(getattr(type(self.config), name, None)))) != value:
-                changes.append(f"{flag(name)} was {before}, now {value}")
+                if name != "mask_personal":
+                    changes.append(f"{flag(name)} was {before}, now {value}")
+                elif not stored.config.get("data"):  # which is never masked
+                    changes.append(f"it was made with {LEVELS[before]}, now {LEVELS[value]}")
         for name in sorted(self.inputs.keys() | stored.inputs.keys()):
             if name not in self.inputs or name not in stored.inputs:
                 changes.append(f"{name} is {'new' if name in self.inputs else 'gone'}")

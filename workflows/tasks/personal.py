@@ -1,23 +1,27 @@
-"""--mask-personal for a corpus's files; and without it, a count of what it would find."""
+"""Masking for a corpus's files, and a count of what it found and left."""
 
 import contextlib
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import Any, BinaryIO
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from datagen import keyed
-from datagen.corpus.config import CorpusConfig
+from datagen.corpus.config import DEFAULT_TEXT_FIELD, CorpusConfig
 from datagen.corpus.document import Record
 from datagen.corpus.encodings import encoding_of
 from datagen.corpus.readers import read_records
 from datagen.corpus.readers.pieces import Piece
+from datagen.corpus.readers.sheets import individuals
 from datagen.errors import UserError
 from datagen.personal.census import census
+from datagen.personal.known import Known
+from datagen.personal.masking import Masker
+from datagen.personal.own import OwnList
 from datagen.personal.placeholders import PLACEHOLDERS
 from datagen.tally import Tally
 from workflows.configs import TaskOptions
@@ -25,35 +29,30 @@ from workflows.store.fingerprints import of_source
 from workflows.store.location import Location
 from workflows.tasks.corpus import Corpus, CorpusFile, find_corpus
 
-if TYPE_CHECKING:
-    from datagen.personal.masking import Masker
-
 _MOST_LIST_BYTES = 50_000_000
-_SECRET_BYTES = 1 << 16
+_A_TABLE = re.compile(r"\.(?:(?P<workbook>xls[xm])|[ct]sv(?:\.\w+)?)$", re.IGNORECASE)
 _SUFFIXES = re.compile(r"(?:\.[A-Za-z]{1,8})?\.(?:gz|zstd?)$|\.\w+$", re.IGNORECASE)
 _PARTS_SAMPLED = 8
 _COUNTED = "personal "
 
 
 def find_masked(paths: Sequence[str], config: TaskOptions) -> Corpus:
-    """With --mask-personal, each file has a masked name, and a masker for its records."""
-    if not config.mask_personal:
+    """Unless masking is off, each file has a masked name, and a masker for its records."""
+    if config.mask_personal is False:
         return find_corpus(paths)
-    from datagen.personal.masking import Masker
-    from datagen.personal.own import OwnList
-
     own = OwnList.of(_lines(config.personal_list) if config.personal_list else ())
+    has_personal_ids = individuals.names_a_person([config.id_field])
+    masker = Masker(own, wide=bool(config.mask_personal), has_personal_ids=has_personal_ids, config=config)
     try:
         corpus = find_corpus(paths)
     except UserError as error:
-        raise UserError(Masker(own).message(str(error), paths)) from None
+        raise UserError(masker.message(str(error), paths) if masker.wide else str(error)) from None
     listed = config.personal_list and Location.of(config.personal_list).whole_name
     if not (files := [file for file in corpus.files if file.location.whole_name != listed]):
         raise UserError("the corpus is empty: it has no file but that of --personal-list")
-    with max(files, key=lambda file: file.size).location.open() as stream:
-        masker = Masker(own, keyed.digest("secret", stream.read(_SECRET_BYTES)))
+    masker = replace(masker, known=_known(files, config))
     files = [file._replace(source=_masked_source(file, masker), masker=masker) for file in files]
-    return Corpus(files, [masker.path(name) for name in corpus.skipped])
+    return corpus._replace(files=files, skipped=[masker.path(name) for name in corpus.skipped])
 
 
 def records_in(
@@ -67,11 +66,11 @@ def records_in(
 
 @contextlib.contextmanager
 def masked_errors(corpus: Corpus, paths: Sequence[str]) -> Iterator[None]:
-    """For messages that name a file by where it lies."""
+    """For messages that name a file by where it lies. Only the wide net hides from users the paths that they typed."""
     try:
         yield
     except (UserError, OSError) as error:
-        if not (masker := corpus.files[0].masker):
+        if not (masker := corpus.files[0].masker) or not masker.wide:
             raise
         message = str(error)
         for file in corpus.files:
@@ -82,51 +81,82 @@ def masked_errors(corpus: Corpus, paths: Sequence[str]) -> Iterator[None]:
         raise UserError(message) from None
 
 
-def seen_in(parts: Sequence[Location], characters: int) -> dict[str, Any]:
+def summary(config: TaskOptions, tally: Tally, texts: Iterable[str]) -> dict[str, Any]:
+    """What was masked, and what only --mask-personal would mask. `texts` are passages in a random order."""
+    characters = tally.counts["characters_kept"]
+    if config.mask_personal is False:
+        return census(texts, characters)
+    masked = {"masked": True, "counts": {kind: n for kind in PLACEHOLDERS if (n := tally.counts[_COUNTED + kind])}}
+    return masked if config.mask_personal else masked | {"left": census(texts, characters, ["name"])}
+
+
+def sampled(parts: Sequence[Location]) -> Iterator[str]:
     """A passage's id is a digest, so the lowest of a few parts are a fair sample of those."""
     chosen = sorted(parts, key=lambda part: keyed.digest(part.name))[:_PARTS_SAMPLED]
     table = pa.concat_tables(part.read_table(["passage_id", "text"]) for part in chosen)
-    texts = (table["text"][at.as_py()].as_py() for at in pc.sort_indices(table["passage_id"]))
-    return census(texts, characters)
+    yield from (table["text"][at.as_py()].as_py() for at in pc.sort_indices(table["passage_id"]))
 
 
-def masked(tally: Tally) -> dict[str, Any]:
-    counts = {kind: count for kind in PLACEHOLDERS if (count := tally.counts[_COUNTED + kind])}
-    return {"masked": True, "counts": counts}
+def _known(files: Sequence[CorpusFile], config: CorpusConfig) -> Known:
+    """The personal values of all tables, before any shard is read. They are only ever held in memory."""
+    roster, has_named_fields = individuals.Roster(), config.text_fields != (DEFAULT_TEXT_FIELD,)
+    for file in files:
+        if table := _A_TABLE.search(file.source):
+            # The reading proper meets the same error, and reports it.
+            with contextlib.suppress(UserError), file.location.open() as stream:
+                for _ in read_records(stream, str(file.location), config, roster):  # of a table that was not chosen
+                    if not (table["workbook"] and has_named_fields):
+                        break
+        if roster.is_full:
+            raise UserError(
+                f"the tables of individuals have over {individuals.MOST_VALUES:,} personal values, the limit; "
+                "split the corpus, or save the tables without their personal columns"
+            )
+    return Known.of(roster.values)
 
 
 def _masked_records(
-    file: CorpusFile, masker: "Masker", stream: BinaryIO, config: CorpusConfig, tally: Tally, piece: Piece | None
+    file: CorpusFile, masker: Masker, stream: BinaryIO, config: CorpusConfig, tally: Tally, piece: Piece | None
 ) -> Iterator[Record]:
-    # A pattern may name the file as it is, or as messages do.
-    encoding = encoding_of(f"{file.location}/{file.source}", config.encodings)
-    records = read_records(stream, file.source, replace(config, encoding=encoding), tally, piece)
+    name = str(file.location)
+    if masker.wide or masker.path(name) != name:
+        # A pattern may name the file as it is, or as messages do.
+        name, config = file.source, replace(config, encoding=encoding_of(f"{name}/{file.source}", config.encodings))
+    records = read_records(stream, name, config, tally, piece)
+    raw: dict[str, list[str]] = {}  # the reader's samples
+    counts: Counter[str] = Counter()
     while True:
-        samples, tally.samples, said = tally.samples, {}, len(tally.unread)  # a reader's samples are raw text
-        sought = set(tally.fields)
+        samples, tally.samples, said, sought = tally.samples, raw, len(tally.unread), len(tally.fields)
         try:
             record = next(records, None)
         except UserError as error:
-            raise type(error)(_masked_message(str(error), file, masker)) from None
+            error.args = (_masked_message(str(error), name, masker),)
+            raise error from None
         finally:
             tally.samples = samples
-            tally.unread[said:] = [_masked_message(line, file, masker) for line in tally.unread[said:]]
-            for name in tally.fields.keys() - sought:
-                tally.fields[name] = _masked_message(tally.fields[name], file, masker)
+            tally.unread[said:] = [_masked_message(line, name, masker) for line in tally.unread[said:]]
+            for field in list(tally.fields)[sought:]:
+                tally.fields[field] = _masked_message(tally.fields[field], name, masker)
         if record is None:
-            return
-        counts: Counter[str] = Counter()
+            break
         record = masker.record(record, counts)
-        tally.counts.update({_COUNTED + kind: count for kind, count in counts.items()})
+        if counts:
+            tally.counts.update({_COUNTED + kind: count for kind, count in counts.items()})
+            counts.clear()
         yield record
+    for reason, texts in raw.items() if not masker.wide else ():
+        # A malformed record is shown with the fields that nobody chose.
+        own = replace(masker, wide=True) if reason == "malformed_record" else masker
+        for text in texts or [""]:
+            tally.note(reason, own.text(text), count=0)
 
 
-def _masked_message(message: str, file: CorpusFile, masker: "Masker") -> str:
+def _masked_message(message: str, name: str, masker: Masker) -> str:
     """It may quote a sheet's name, or a row that was taken for the header."""
-    return file.source.join(map(masker.message, message.split(file.source)))
+    return name.join(map(masker.message, message.split(name)))
 
 
-def _masked_source(file: CorpusFile, masker: "Masker") -> str:
+def _masked_source(file: CorpusFile, masker: Masker) -> str:
     """A changed name gains the beginning of the file's fingerprint, which tells it from others and leads back to it."""
     suffix = found[0] if (found := _SUFFIXES.search(file.source)) else ""
     stem = masker.path(file.source.removesuffix(suffix))

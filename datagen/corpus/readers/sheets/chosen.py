@@ -41,6 +41,9 @@ def records(
     table = tables.table_at(head, rest, choice.header, 1)
     header = table.header[0]
     names = ["" if isinstance(cell, Spanned) else cell for cell in header.cells]
+    if isinstance(source.tally, individuals.Roster):
+        source.tally.gather(header, table.sample, _own_rows(table.body, header, len(names)))
+        return
     is_personal = bool(individuals.telling_names([*names, *header.hidden], table.sample))
     fields, config = choice.fields, source.config
     if fields != (wanted := config.text_fields):

@@ -2,9 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 
 from datagen.corpus.readers.sheets.rows import Row
+from datagen.tally import Tally
 
 _WHO = (
     "(?:顧客|お?客(?:様|さま)|患者|利用者|入[居所]者|会員|社員|職員|従業員|学生|生徒|児童|保護者|被保険者|受取人|世帯主"
@@ -32,7 +34,45 @@ _A_CONTACT = re.compile(r"\d{7}|\d{2}\)?[-. ]\d{4}|@|[都道府県市区町村�
 _FREE_CALL = re.compile(r"(?<![\d-])0(?:120|570|800-)")
 _MOBILE = re.compile(r"(?<!\d)0[789]0-?\d{4}-?\d{4}(?!\d)")
 _UNNAMED = re.compile(r"[男女]性?|[A-Za-z]{1,3}-?\d{5,}")  # which no header shows to be anything but a person's
+_READING = re.compile(".*(?:フリガナ|ふりがな|カナ|よみがな)")
+_ANY_NAME = re.compile("name|名前")  # of a product as well
+_KINDS = {  # by a column's name; the first that fits
+    "birth_date": "生年月日|誕生日|birth|dob",
+    "email": "メール|mail",
+    "phone": "電話|携帯|連絡先|tel|phone|mobile",
+    "address": "住所|郵便|address",
+    "my_number": "マイナンバー|個人番号",
+    "card": f"カード{_NUMBER}",
+    "account": f"(?:口座|account){_NUMBER}",
+    "patient": f"(?:患者|カルテ|診察券|patient)の?{_NUMBER}",
+    "other_number": f"{_NUMBER}$|cif",
+    "name": "",
+}
+MOST_VALUES = 2_000_000
 _MOST_ROWS, _MOST_COLUMNS, _MOST_CHARS = 30, 200, 200  # that are searched
+
+
+@dataclass
+class Roster(Tally):
+    """Given this for its tally, a reader only gathers the personal values of the tables whose columns are chosen."""
+
+    values: set[tuple[str, str]] = field(default_factory=set, repr=False)  # each with the kind of its placeholder
+
+    def gather(self, header: Row, sample: Sequence[Row], rows: Iterable[Row]) -> None:
+        def whole(row: Row) -> Row:
+            hidden = row.hidden if len(row.hidden) == len(header.hidden) else ()  # it lacks the empty ones
+            return row._replace(cells=[*map(row.cell, range(len(header.cells))), *hidden])
+
+        if kinds := _kinds_of_columns(whole(header).cells, list(map(whole, sample[:_MOST_ROWS]))):
+            for row in map(whole, rows):
+                self.values.update((kind, row.cell(at)[:_MOST_CHARS]) for at, kind in kinds.items())
+                self.values.update(("name", cell) for cell in row.hidden if cell not in row.cells and is_a_name(cell))
+                if self.is_full:
+                    return
+
+    @property
+    def is_full(self) -> bool:
+        return len(self.values) > MOST_VALUES
 
 
 def names_a_person(names: Sequence[str]) -> bool:
@@ -100,6 +140,24 @@ def is_a_name(text: str) -> bool:
         return False
     kinds = Tags.of(word).kinds[: len(word)]
     return bool(re.fullmatch("S+G*|[SP]+G+", kinds))
+
+
+def _kinds_of_columns(names: Sequence[str], rows: Sequence[Row]) -> dict[int, str]:
+    """The personal columns of a table of individuals, each with the kind of its values. Another table has none."""
+    kinds, telling = {}, telling_names(names, rows)
+    for at, name in enumerate(names[:_MOST_COLUMNS]):
+        plain, cells = _plain(name), _cells(at, rows)
+        if (
+            name in telling
+            and (_PERSON.fullmatch(plain) or _CONTACT.fullmatch(plain))
+            and not _ANY_NAME.fullmatch(plain)
+        ):
+            kinds[at] = next(kind for kind, pattern in _KINDS.items() if re.search(pattern, plain))
+        elif not (_PLACE.fullmatch(plain) or _REGION.fullmatch(plain)) and 2 * sum(map(is_a_name, cells)) > len(cells):
+            kinds[at] = "name"
+    if not telling and all(is_staff(names[at]) or len(_cells(at, rows)) < 2 for at in kinds):
+        return {}
+    return kinds | {at: "name" for at, name in enumerate(names) if kinds and _READING.fullmatch(_plain(name))}
 
 
 def _is_personal(cell: str, name: str, is_of_places: bool) -> bool:

@@ -39,6 +39,7 @@ def _fresh_blank(text: str, config: GenerateCommand) -> dict[str, Any]:
     from datagen.api import tasks_from_text  # only this needs the corpus readers' libraries
 
     whole: dict[str, Any] = {"keep_fragments": True, "min_chars": 1, "max_chars": 20_000}
+    whole["mask_personal"] = False  # the user has just typed this text, and nothing of it is stored
     for row in tasks_from_text(text, seed=config.seed, blank_template=config.blank_template, **whole):
         if row["task"] == BLANK:
             return row

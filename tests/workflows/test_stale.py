@@ -191,6 +191,7 @@ def test_a_released_folder_notices_any_change(tmp_path, monkeypatch, refusal):
     monkeypatch.chdir(stored := shutil.copytree(STORED / "v1-379dad6", tmp_path / "stored"))
     commands = read_json(stored / "commands.json")
     words, unfinished = ([*commands[name].split(), "--out", name] for name in ("sweep", "unfinished-adapter"))
+    words.append("--no-mask-personal")
     (stored / "model/merges.txt").touch()
     assert "the model's merges.txt is new" in refusal(*words)
     (stored / "model/merges.txt").unlink()

@@ -39,7 +39,9 @@ def opened(tmp_path, monkeypatch):
 
 
 def again(name):
-    return [*shlex.split(read_json(Path("commands.json"))[name]), "--out", name]
+    words = shlex.split(read_json(Path("commands.json"))[name])
+    was_unmasked = words[0] in ("tasks", "sweep") and not {"--mask-personal", "--data"} & {*words}
+    return [*words, *["--no-mask-personal"] * was_unmasked, "--out", name]
 
 
 def test_there_is_a_sample_of_each_kind_in_each_format():

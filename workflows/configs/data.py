@@ -37,8 +37,8 @@ class TaskOptions(DecontaminationOptions, PersonalConfig, TeacherConfig, CorpusC
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.personal_list and not self.mask_personal:
-            raise UserError("--personal-list needs --mask-personal")
+        if self.personal_list and self.mask_personal is False:
+            raise UserError("--personal-list does nothing with --no-mask-personal; leave one out")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -45,6 +45,7 @@ def held(out: str) -> Iterator[None]:
     try:
         with contextlib.ExitStack() as stack:
             try:
+                folder.make_folder(may_be_shared=os.environ.get("RAY_ADDRESS", "") not in ("", "local"))
                 _write(mine)
                 signals.last_steps.append(release := functools.partial(_release, mine))
                 stack.callback(signals.last_steps.remove, release)

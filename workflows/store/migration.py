@@ -21,6 +21,7 @@ def run(stored: Stored) -> Stored:
     if stored["format_version"] > 1:
         return stored
     config = _BEFORE_THE_OPTION | stored["config"]
+    config.setdefault("mask_personal", False)
     # These were null where they had no use.
     if config.get("data"):
         config["blank_choice"] = stored["config"].get("blank_choice") or "informative"

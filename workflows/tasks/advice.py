@@ -109,6 +109,7 @@ def personal_summary(personal: Mapping[str, Any], say: Words = _ENGLISH) -> str:
 
 
 def personal_warnings(personal: Mapping[str, Any], say: Words = _ENGLISH) -> Iterator[str]:
+    personal = personal.get("left", personal)
     if personal["counts"] and not personal["masked"]:
         yield say("unmasked", summary=personal_summary(personal, say))
 

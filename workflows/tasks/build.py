@@ -54,7 +54,7 @@ def build(config: TasksCommand, inputs: TaskInputs) -> None:
     show(f"{output.folder}: {counts['passages']:,} passages; {'; '.join(rows)}")
     if manifest.drops:
         say(f"dropped: {listed(manifest.drops)}")
-    if config.mask_personal and manifest.personal:
+    if manifest.personal and manifest.personal["masked"] and (config.mask_personal or manifest.personal["counts"]):
         say(advice.personal_summary(manifest.personal))
     for warning in manifest.warnings:
         say(f"warning: {warning}")
@@ -126,7 +126,7 @@ def _finish(
     counts |= {TEACHER_ROWS: tally.counts[TEACHER_ROWS]} if config.teacher else {}
     losses, variants = stages.losses(), stages.variants()
     passage_parts, kept = (output.folder / "passages").parts(), tally.counts["characters_kept"]
-    found_personal = personal.masked(tally) if config.mask_personal else personal.seen_in(passage_parts, kept)
+    found_personal = personal.summary(config, tally, personal.sampled(passage_parts))
     findings = advice.Findings(config, tally, losses, variants, corpus.skipped, corpus.by_source(tally.unread))
     wanted = SPLITS if config.validation_share else SPLITS[:1]
     english, japanese = (
@@ -149,7 +149,9 @@ def _finish(
         worst_files=losses.worst,
         number_variants={"sets": variants.groups, "across_files": variants.across_files},
         personal=found_personal,
-        settings=output.settings() | {name: True for name in _PRIVATE_FILES if getattr(config, name)},
+        settings=output.settings()
+        | ({"mask_personal": "default"} if config.mask_personal is None else {})  # null would read as none
+        | {name: True for name in _PRIVATE_FILES if getattr(config, name)},
         skipped_files=corpus.skipped,
         excluded_files=corpus.excluded,
         editions=editions,

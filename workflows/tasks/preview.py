@@ -13,7 +13,6 @@ from datagen.corpus.document import Record
 from datagen.corpus.losses import Losses
 from datagen.corpus.passages import Passage, make_passages
 from datagen.corpus.variants import Variants, variant_keys
-from datagen.personal import census
 from datagen.tally import Tally
 from datagen.tasks.kinds.question import TEACHER_GAVE_NONE
 from datagen.tasks.names import QUESTION
@@ -25,7 +24,7 @@ from workflows.store.location import parquet_bytes
 from workflows.tasks import advice, problems, teacher, teacher_preview
 from workflows.tasks.corpus import Corpus, CorpusFile
 from workflows.tasks.inputs import load_vocabulary
-from workflows.tasks.personal import find_masked, masked, masked_errors, records_in
+from workflows.tasks.personal import find_masked, masked_errors, records_in, summary
 from workflows.tasks.previous import Previous
 from workflows.terminal import listed, say, show
 
@@ -100,12 +99,11 @@ def run(config: TasksCommand) -> None:
         config, tally, losses, variants, corpus.skipped, corpus.by_source(tally.unread)
     ).warnings():
         say(f"warning: {warning}")
-    if config.mask_personal:
-        say(f"in this sample, {advice.personal_summary(masked(tally))}")
-    else:
-        seen = census.census((each.text for each in sorted(passages)), tally.counts["characters_kept"])
-        for warning in advice.personal_warnings(seen):
-            say(f"warning: in what was read, {warning}")
+    found = summary(config, tally, (each.text for each in sorted(passages)))
+    if found["masked"] and (config.mask_personal or found["counts"]):
+        say(f"in this sample, {advice.personal_summary(found)}")
+    for warning in advice.personal_warnings(found):
+        say(f"warning: in what was read, {warning}")
     counts = " + ".join(f"{float(f'{sizes[task]:.2g}'):,.0f} {task}" for task in config.tasks)
     megabytes = len(parquet_bytes(made)) * sum(sizes[task] for task in config.tasks) / max(len(made), 1) / 1e6
     doubt = (

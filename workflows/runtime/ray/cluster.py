@@ -17,6 +17,7 @@ from datagen.errors import UserError, first_line
 from workflows import signals
 from workflows.runtime.executor import cluster_address
 from workflows.runtime.ray import internals
+from workflows.store import modes
 
 LOOPBACK = "127.0.0.1"
 _LOOPBACK_INTERFACE = "lo0" if sys.platform == "darwin" else "lo"
@@ -96,7 +97,7 @@ def _start_private() -> None:
     os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex(32))
     before = _descendants([psutil.Process()])
     signals.last_steps.append(functools.partial(_kill_descendants, but=before))
-    with internals.starting_quietly():
+    with internals.starting_quietly(), modes.private_children():  # for its logs and spilled objects
         ray.init(address="local", include_dashboard=False, log_to_driver=False, logging_level=logging.ERROR)
     atexit.register(_shut_down, _descendants([psutil.Process()]) - before)  # before Ray's hook, which waits for logs
 

@@ -23,6 +23,7 @@ _SECONDS_BETWEEN_POLLS = "0.5"  # a worker's report and its end each wait for on
 
 def fit(run: Fit, say: Say) -> list[BaseException]:
     placement = run.placement
+    run.scratch.make_folder()  # or Ray would make one that all can read
     os.environ.setdefault("RAY_TRAIN_HEALTH_CHECK_INTERVAL_S", _SECONDS_BETWEEN_POLLS)
     # A trial's own `say` already reaches the driver.
     relayed = relay.relay() if say is terminal.say else contextlib.nullcontext(say)

@@ -31,6 +31,7 @@ def run_trials(jobs: Sequence[Job], folder: Location, at_once: Callable[[], int]
     """They replace the experiment that the folder holds."""
     os.environ.update(_QUIET_TUNE)
     folder.delete_files(name for name in folder.files() if re.fullmatch(EXPERIMENT, name))
+    folder.make_folder()
     key = uuid.uuid4().hex
     # Through the object store, so that no row of a job is pickled into the experiment's folder.
     trainable = tune.with_parameters(_trial, say=say, key=key, jobs={job.name: job for job in jobs})
@@ -60,6 +61,8 @@ def run_trials(jobs: Sequence[Job], folder: Location, at_once: Callable[[], int]
         (folder / _PROBE).write_bytes(bytes(1 << 20))
         (folder / _PROBE).write_bytes(b"")
         raise
+    finally:
+        folder.make_private()
     succeeded = {each.config[_NAME] for each in results if each.config and each.metrics and not each.error}
     return {job.name: _error(f"{key}/{job.name}") for job in jobs if job.name not in succeeded}
 

@@ -94,7 +94,6 @@ def _columns_to_read(table: Table, source: Source, name: str) -> list[int] | Non
         remedy = "name the columns with --text-field, by a header row"
     source.tally.note("table_of_individuals", "")
     source.tally.unread.append(
-        f"{name} was left out, since its rows seem to be individuals ({sign}); "
-        f"to read it, pass --mask-personal and {remedy}"
+        f"{name} was left out, since its rows seem to be individuals ({sign}); to read it, {remedy}"
     )
     return None

@@ -6,7 +6,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from datagen.errors import UserError
 from workflows import recipes as bundled
@@ -17,9 +17,13 @@ from workflows.configs.shared import layered
 from workflows.configs.sweeps import share_defaults
 from workflows.data.result import Result
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 __all__ = [
     "Result",
     "UserError",
+    "ask",
     "decode",
     "demo",
     "evaluate",
@@ -42,6 +46,16 @@ _QUIET_HUB = {"HF_HUB_DISABLE_TELEMETRY": "1", "TRANSFORMERS_VERBOSITY": "error"
 def tasks(paths: Place | Sequence[Place] | None = None, **options: Any) -> Result | None:
     """Make a dataset of tasks from a corpus. `preview=True` only prints, and returns None."""
     return _folder("tasks", options | _given(paths=paths))
+
+
+def ask(folder: Place | None = None, questions: str | Sequence[str] | None = None, **options: Any) -> "pd.DataFrame":
+    """Answer from a dataset or a sweep, with a row for each question. `answer` is null where it declines."""
+    import pandas as pd
+
+    config = configure("ask", options | _given(folder=folder, questions=questions))
+    if not config.questions and not config.file:
+        raise UserError("give questions or file")
+    return pd.DataFrame(call("ask", config), dtype="string")
 
 
 def problems(kind: str | None = None, paths: Place | Sequence[Place] | None = None, **options: Any) -> Result:

@@ -1,5 +1,6 @@
 """The options of each command. Nothing heavy is imported here, so that --help is quick."""
 
+from workflows.configs.ask import AskCommand
 from workflows.configs.data import (
     DecontaminationOptions,
     ExportCommand,
@@ -38,6 +39,7 @@ __all__ = [
     "DECODE_SETTINGS",
     "QUIZ_OPTIONS",
     "AdaptedModelOptions",
+    "AskCommand",
     "BenchmarkFileOptions",
     "DecodeCommand",
     "DecontaminationOptions",

@@ -24,6 +24,11 @@ COMMANDS = {
         "paths out preview encoding unit text_field mask_personal terms max_chars validation_share samples local "
         "overwrite",
     ),
+    "ask": Command(
+        configs.AskCommand,
+        "answer questions from the documents, with sources",
+        "folder questions file encoding model adapter device",
+    ),
     "problems": Command(configs.ProblemsCommand, "read a reasoning set, or generate Sudoku, ProsQA, chains or repeats"),
     "train": Command(
         configs.TrainCommand,

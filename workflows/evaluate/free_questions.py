@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 
 from datagen import keyed
-from datagen.answers import normalized
+from datagen.answers import holds, normalized
 from datagen.benchmarks.items import Item
 from datagen.corpus.passages import SPLITS
 from datagen.errors import UserError
@@ -20,6 +20,7 @@ from workflows.evaluate.evaluator import Row
 
 Trained = Callable[[], Holds | None]  # as `Data.trained_passages` gives it
 _MOST_A_PASSAGE = 6
+_CANDIDATES = 10  # a passage that matches worse than these holds the answer by chance
 _MOST_PASSAGES = 200_000  # that are searched for a question's source; the index is held in memory
 
 
@@ -99,9 +100,13 @@ def _sources(items: Sequence[Item], dataset: Dataset) -> Sequence[Passage | None
         return unknown
     every = sorted(passages.read(dataset))
     try:
-        from datagen.benchmarks.retrieval import Library
-
-        library = Library([each.text for each in every])
-    except (UserError, ImportError):  # a GPU host may lack its libraries
+        from datagen.answering.retrieval import Retriever
+    except ImportError:  # a GPU host may lack its libraries
         return unknown
-    return [None if at is None else every[at] for at in map(library.source_of, items)]
+    retriever = Retriever.of([each.text for each in every])
+
+    def source_of(item: Item) -> Passage | None:
+        close = (every[hit.at] for hit in retriever.closest(" ".join([item.question, *item.references]), _CANDIDATES))
+        return next((each for each in close if any(holds(each.text, one) for one in item.references)), None)
+
+    return list(map(source_of, items))

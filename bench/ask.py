@@ -22,7 +22,8 @@ from datagen.tasks.schema import PASSAGES_SCHEMA
 from workflows import api
 from workflows.ask import stored
 
-_PEAK = "import resource as r, workflows.cli as c; c.main(); print(r.getrusage(r.RUSAGE_SELF).ru_maxrss)"
+# getrusage would give the peak of this process, which a child inherits.
+_PEAK = "import workflows.cli as c; c.main(); print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
 
 
 def main() -> None:
@@ -48,7 +49,7 @@ def main() -> None:
             print(
                 f"{count:,} passages, {sum(map(len, texts)):,} characters: first answer, with indexing, {first}; "
                 f"with the index stored {again}; then a retrieval {statistics.median(retrieval):.0f} ms (at most "
-                f"{max(retrieval):.0f}) and a whole answer {statistics.median(whole):.0f} ms (at most {max(whole):.0f})",
+                f"{max(retrieval):.0f}) and an answer {statistics.median(whole):.0f} ms (at most {max(whole):.0f})",
                 flush=True,
             )
 

@@ -1,7 +1,6 @@
 """What speaks for and against a span as the answer to a question, as named numbers for `weights.toml` to weigh."""
 
 import math
-import os
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -105,9 +104,10 @@ class Evidence:
         if self.reading.reply:
             yield self.reading.reply, common | {"reply" if question.kind in _SHORT_KINDS else "reply, as asked": 1}
             return
-        for heading in self.headings if question.kind not in _CLAUSES else ():
+        # Only the nearest heading names what the passage is about. Those above it name a chapter or the document.
+        for heading in self.headings[-1:] if question.kind in ("thing", "person", "place") else ():
             for span in heading.sentence.spans:
-                if span.shape in ("noun", "modified", "quoted"):
+                if span.shape in ("noun", "modified", "quoted") and span.type not in _FITTING["amount"]:
                     text = heading.sentence.text[span.start : span.end]
                     yield text, common | _of_text(question, heading, span) | {"heading": 1}
 
@@ -260,7 +260,7 @@ def _gap(text: str, span: Span, word: Word) -> float:
 
 
 def _shared(one: str, other: str) -> int:
-    return len(os.path.commonprefix([one[:12], other[:12]]))
+    return next((size for size in range(min(len(one), 12), 0, -1) if other.startswith(one[:size])), 0)
 
 
 def _found(text: str, within: str) -> int:

@@ -82,7 +82,7 @@ def _counted(texts: Sequence[str]) -> tuple[sparse.csc_array, np.ndarray]:
     parts = [_terms(texts[at : at + _TEXTS_AT_ONCE], bits) for at in range(0, len(texts) or 1, _TEXTS_AT_ONCE)]
     terms, lengths = map(np.concatenate, zip(*parts, strict=True))
     del parts
-    starts = np.append(0, lengths.cumsum()).astype(np.int32 if len(terms) < 2**31 else np.int64)
+    starts: np.ndarray = np.append(0, lengths.cumsum()).astype(np.int32 if len(terms) < 2**31 else np.int64)
     counts = sparse.csr_array((np.ones(len(terms), np.uint16), terms, starts), (len(texts), 1 << bits)).tocsc()
     counts.sum_duplicates()
     return counts, lengths
@@ -105,7 +105,8 @@ def _terms(texts: Sequence[str], bits: int) -> tuple[np.ndarray, np.ndarray]:
 @functools.cache
 def _characters() -> tuple[np.ndarray, np.ndarray]:
     """For each code point, the one that stands for it in any width and case, and its script."""
-    folded, scripts = np.arange(0x10000, dtype=np.uint32), np.zeros(0x10000, np.uint8)
+    folded: np.ndarray = np.arange(0x10000, dtype=np.uint32)
+    scripts: np.ndarray = np.zeros(0x10000, np.uint8)
     for code in (*range(0x500), *range(0x3005, 0x3100), *range(0xFF00, 0xFFA0)):
         plain = unicodedata.normalize("NFKC", chr(code)).casefold()[0]
         folded[code], scripts[code] = ord(plain), _KANA if "ぁ" <= plain <= "ゟ" else _LETTER * plain.isalnum()

@@ -24,7 +24,6 @@ class Tally:
     characters: Counter[str] = field(default_factory=Counter)
     samples: dict[str, list[str]] = field(default_factory=dict)
     unread: list[str] = field(default_factory=list)  # a line for each file that was not read whole, with the cause
-    undecodable: list[str] = field(default_factory=list)  # the files that need an --encoding
     # For each field that was sought, a message about a table that lacks it, or "" once any file has had it.
     fields: dict[str, str] = field(default_factory=dict)
     # For each file, its characters that were READ or dropped, by reason. `add` leaves these out, to bound memory.
@@ -70,7 +69,6 @@ class Tally:
         self.counts.update(other.counts)
         self.drops.update(other.drops)
         self.unread += other.unread
-        self.undecodable += other.undecodable
         self.scanned += other.scanned
         self.characters.update(other.characters)
         for name, lack in other.fields.items():

@@ -15,7 +15,7 @@ _LABELS = {label for alphabet in ALPHABETS for label in alphabet[:6]}
 
 
 def items_of(records: Records) -> Iterator[Item | Flaw]:
-    items = [_item(*each) for each in records]
+    items = [item_of(*each) for each in records]
     answers = {field_name(text) for each in items if isinstance(each, Item) for text in each.references}
     # Answers such as A and 2 point at choices, in columns whose names are not known.
     if answers and answers <= _LABELS and len(records[0][1]) >= FEWEST_CELLS:
@@ -23,7 +23,7 @@ def items_of(records: Records) -> Iterator[Item | Flaw]:
     yield from items
 
 
-def _item(place: str, record: dict[str, Any]) -> Item | Flaw:
+def item_of(place: str, record: dict[str, Any]) -> Item | Flaw:
     question, context = (columns.only(record, role, place) for role in (QUESTION, CONTEXT))
     names = {*columns.named(record, ANSWER)[:1], *record.keys() & {"answers"}}
     if not (question and names):

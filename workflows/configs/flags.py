@@ -172,7 +172,7 @@ def _shape(field: Field, value: Any) -> Any:
     if origin not in (tuple, dict):
         return value
     items = value if isinstance(value, list | tuple) else [value]
-    if field.name in _PATH_LISTS:
+    if field.name in _PATH_LISTS or field.metadata["positional"]:
         return [f"{name}={path}" for name, path in value.items()] if isinstance(value, dict) else items
     if origin is dict and not isinstance(value, dict):
         if not all("=" in str(item) for item in items):

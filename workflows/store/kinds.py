@@ -2,6 +2,7 @@
 
 RUN, MANIFEST, WORK = "run.json", "manifest.json", "_work"
 LEDGER = ".anaume-documents.json"  # the digests of a folder's reports and cards
+INDEX = ".index"  # of a dataset's passages; hidden, so that `datasets` takes it for no data
 TUNE = "tune"  # a sweep as an experiment of Ray Tune
 HELD_OUT = "tasks"  # the folder of predictions for a dataset's own rows
 DECODED = "decoded"  # and for what a masked model wrote
@@ -34,7 +35,7 @@ EXPERIMENT = (
     r"(round-\d+/)?((experiment_state|search_gen_state|searcher-state)-[\d_-]+\.(json|pkl)|(tuner|trainable)\.pkl"
     r"|\.validate_storage_marker|[^/]+/((params|result|error)\.(json|pkl|txt)|events\.out\.tfevents\..*))"
 )
-_BOOKKEEPING = rf"run\.json|manifest\.json|\.anaume-documents\.json|{WORK}/.*"
+_BOOKKEEPING = rf"run\.json|manifest\.json|\.anaume-documents\.json|{WORK}/.*|\.index/.*"
 # The results of each kind of folder. With the bookkeeping, they are all that --overwrite may delete.
 RESULTS = {
     "tasks": _DATASET,

@@ -33,7 +33,7 @@ class Tally:
     @classmethod
     def of(cls, saved: dict[str, Any]) -> "Tally":
         counters = Counter(saved["counts"]), Counter(saved["drops"]), Counter(saved["characters"])
-        problems = saved.get("unread", []), saved["undecodable"], saved.get("fields", {})
+        problems = saved.get("unread", []), saved.get("fields", {})
         return cls(*counters, saved["samples"], *problems, scanned=saved.get("scanned", []))
 
     def note_field(self, name: str, lack: str = "") -> None:

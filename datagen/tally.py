@@ -10,6 +10,8 @@ from datagen import keyed
 
 _SAMPLES, _SAMPLE_CHARS = 3, 200
 READ = "read"
+# What a document's readers were not meant to see is counted, and never quoted.
+_NEVER_SHOWN = frozenset({"hidden", "hidden_text", "struck_out", "struck_text", "covered_text"})
 
 
 def size(text: str) -> int:
@@ -29,11 +31,13 @@ class Tally:
     fields: dict[str, str] = field(default_factory=dict)
     # For each file, its characters that were READ or dropped, by reason. `add` leaves these out, to bound memory.
     files: dict[str, Counter[str]] = field(default_factory=dict)
+    scanned: list[str] = field(default_factory=list)  # the files of which OCR read a page
 
     @classmethod
     def of(cls, saved: dict[str, Any]) -> "Tally":
         counters = Counter(saved["counts"]), Counter(saved["drops"]), Counter(saved["characters"])
-        return cls(*counters, saved["samples"], saved.get("unread", []), saved["undecodable"], saved.get("fields", {}))
+        problems = saved.get("unread", []), saved["undecodable"], saved.get("fields", {})
+        return cls(*counters, saved["samples"], *problems, scanned=saved.get("scanned", []))
 
     def note_field(self, name: str, lack: str = "") -> None:
         self.fields[name] = lack and self.fields.get(name, lack)
@@ -42,7 +46,7 @@ class Tally:
         """Count a drop that loses no text, such as one of a passage's two tasks."""
         self.drops[reason] += count
         samples = self.samples.setdefault(reason, [])
-        if len(samples) < _SAMPLES and sample.strip():
+        if len(samples) < _SAMPLES and sample.strip() and reason not in _NEVER_SHOWN:
             shown = sample[:_SAMPLE_CHARS].strip().encode(errors="replace").decode()  # JSON can hold half a character
             samples += [shown] * (shown not in samples)
 
@@ -69,6 +73,7 @@ class Tally:
         self.drops.update(other.drops)
         self.unread += other.unread
         self.undecodable += other.undecodable
+        self.scanned += other.scanned
         self.characters.update(other.characters)
         for name, lack in other.fields.items():
             self.note_field(name, lack)

@@ -169,7 +169,7 @@ MIDDLE = SOUND.index(b"stream\n") + 30
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (as_pdf([PICTURE], [PICTURE, "\n", text("2", 290, 800)]), "has pictures and no text, as a scan does; run OCR"),
+        (as_pdf([PICTURE], [PICTURE, "\n", text("2", 290, 800)]), "has pictures and no text"),
         (as_pdf(lines(FIRST, 30), trailer=LOCK), "is encrypted"),
         (as_pdf(lines(FIRST, 30, font="X")), "has fonts that do not say which characters they draw"),
         (as_pdf(*[b""] * 3001), "has 3,001 pages, over the limit"),
@@ -185,11 +185,70 @@ def test_an_unreadable_pdf_is_named_with_its_cause(content, cause):
         blocks_of(content, "a.pdf")
 
 
-def test_scanned_pages_and_unknown_glyphs_within_a_pdf_are_named():
+def test_unknown_glyphs_within_a_pdf_are_named():
     tally = Tally()
-    content = as_pdf(lines(FIRST, 30), [PICTURE], [], [text("費用は"), text("A", 80, font="X"), text("円だ。", 90)])
+    content = as_pdf(lines(FIRST, 30), [], [text("費用は"), text("A", 80, font="X"), text("円だ。", 90)])
     assert texts_of(content, "a.pdf", tally) == [FIRST, "費用は\ufffd円だ。"]
-    assert tally.unread == [
-        "a.pdf has pictures and no text, as a scan does, on page 2",
-        "a.pdf has glyphs of no known character, on page 4",
+    assert tally.unread == ["a.pdf has glyphs of no known character, on page 3"]
+
+
+def test_the_limit_on_a_pages_characters_is_the_stated_one():
+    page = [text("あ" * 317, 0, 2 * row, 1.8) for row in range(316)]
+    with pytest.raises(UserError, match="over 100,000 characters on page 1"):
+        blocks_of(as_pdf(page), "a.pdf")
+
+
+def test_amounts_keep_their_column_names_and_their_subheading():
+    rows = [["科目", "前期", "当期"], ["収益"], ["　利息", "1,350", "1,420"], ["費用"], ["　寄付", "35", "△41"]]
+    page = [
+        text(cell.strip(), 55 + 80 * x + 10 * cell.count("　"), 114 + 20 * y)
+        for y, row in enumerate([*rows, ["利益", "1,315", "1,461"]])
+        for x, cell in enumerate(row)
     ]
+    assert texts_of(as_pdf(page), "a.pdf") == [
+        "科目：収益 利息、前期：1,350、当期：1,420。",
+        "科目：費用 寄付、前期：35、当期：△41。",
+        "科目：利益、前期：1,315、当期：1,461。",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("first", "stated"),
+    [(["利息", "462", "395"], "寄付：35、41。"), (["年度", "2024", "2025"], "年度：寄付、2024：35、2025：41。")],
+)
+def test_years_name_columns_and_amounts_do_not(first, stated):
+    assert texts_of(as_pdf(cells([first, ["寄付", "35", "41"]])), "a.pdf")[-1] == stated
+
+
+def test_an_appendix_ends_the_last_article():
+    page = [
+        text("第1条　手数料", y=100, size=13),
+        text("手数料は別表による。", y=130),
+        text("別表（第1条関係）", y=170),
+    ]
+    found = blocks_of(as_pdf([*page, *cells(FEES, 190)]), "a.pdf")
+    assert [each[1:3] for each in found if each.kind == "heading"] == [("第1条　手数料", 1), ("別表（第1条関係）", 1)]
+
+
+@pytest.mark.parametrize(
+    "margin",
+    [
+        [text(str(at + 1), 85, 100 + 16 * at) for at in range(9)],
+        [text(str(at + 1), 420, 100 + 16 * at) for at in range(9)],
+        [text(str(at + 1), 60, 100 + 16 * at) for at in (4, 9)],
+        [text("第二章届出", 570, 105, font="V")],
+        [text(each, 20, 110 + 11 * at) for at, each in enumerate("第2章")],
+        [text("総則", 560, 116)],
+    ],
+    ids=["numbers", "on the right", "every fifth", "tab", "tab by glyphs", "level tab"],
+)
+def test_the_side_margins_stay_out_of_the_lines(margin):
+    assert texts_of(as_pdf([*lines(FIRST * 4, 30, 100), *margin]), "a.pdf") == [FIRST * 4]
+
+
+def test_the_numbers_of_a_list_are_no_line_numbers():
+    items = [f"{FIRST[:25]}{word}。" for word in ("出す", "送る", "示す")]
+    page = [
+        text(each, x, 100 + 16 * at) for at, item in enumerate(items) for each, x in [(f"{at + 1}", 30), (item, 55)]
+    ]
+    assert texts_of(as_pdf(page), "a.pdf") == [f"{at}　{item}" for at, item in enumerate(items, 1)]

@@ -1,6 +1,7 @@
 """A child process that parses documents, so that a file which crashes or swamps a library costs only one message.
 
-The child is kept for the next file. A parser is a module whose `parse` yields blocks, and None as a sign of life.
+The child is kept for the next file. A parser is a module whose `parse` yields blocks, and None as a sign of life. Once
+its tally names a scanned file, the wider limits of OCR hold.
 """
 
 import atexit
@@ -22,6 +23,7 @@ from datagen.tally import Tally
 
 MOST_MEMORY_BYTES = 600_000_000
 MOST_IDLE_SECONDS = 6.0  # of CPU time between two signs of life, so a busy machine refuses no more than a quiet one
+OCR_MEMORY_BYTES, OCR_IDLE_SECONDS = 1_500_000_000, 30.0
 _WATCH_SECONDS, _SIGN_SECONDS = 0.02, 0.25
 _START = f"import sys; sys.path[:] = sys.argv[2:]; import {__name__} as child; child.serve(int(sys.argv[1]))"
 
@@ -45,8 +47,9 @@ class _Child:
         try:
             self.pipe.send((parser, name))
             self.pipe.send_bytes(content)
-            while (answer := self._next(name)) is None:
-                pass
+            answer: Parsed | UserError | bool = False
+            while isinstance(answer, bool):
+                answer = self._next(name, is_scanned=answer)
         except (EOFError, ConnectionError, psutil.NoSuchProcess):
             raise BadFile(f"{name} is damaged: it crashed its reader") from None
         return answer
@@ -56,13 +59,14 @@ class _Child:
         self.process.kill()
         self.process.wait()
 
-    def _next(self, name: str) -> Parsed | UserError | None:
-        deadline = sum(self.watched.cpu_times()[:2]) + MOST_IDLE_SECONDS
+    def _next(self, name: str, is_scanned: bool) -> Parsed | UserError | bool:
+        memory, seconds = (OCR_MEMORY_BYTES, OCR_IDLE_SECONDS) if is_scanned else (MOST_MEMORY_BYTES, MOST_IDLE_SECONDS)
+        deadline = sum(self.watched.cpu_times()[:2]) + seconds
         while not self.pipe.poll(_WATCH_SECONDS):
-            if self.watched.memory_info().rss > MOST_MEMORY_BYTES:
-                raise BadFile(f"{name} takes over {MOST_MEMORY_BYTES // 10**6} MB to read, the limit; split it")
+            if self.watched.memory_info().rss > memory:
+                raise BadFile(f"{name} takes over {memory // 10**6:,} MB to read, the limit; split it")
             if sum(self.watched.cpu_times()[:2]) > deadline:
-                raise BadFile(f"{name} has a page or part that takes over {MOST_IDLE_SECONDS:g} s to read, the limit")
+                raise BadFile(f"{name} has a page or part that takes over {seconds:g} s to read, the limit")
         return self.pipe.recv()
 
 
@@ -113,13 +117,13 @@ def serve(descriptor: int) -> None:
 
 
 def _parsed(parser: str, content: bytes, name: str, pipe: Connection) -> Parsed:
-    blocks, tally, size, signed = [], Tally(), 0, time.monotonic()
+    blocks, tally, size, signed, is_scanned = [], Tally(), 0, time.monotonic(), False
     for block in importlib.import_module(parser).parse(content, name, tally):
         if block and block.text:
             blocks.append(block)
             if (size := size + len(block.text)) > MOST_CHARS:
                 raise BadFile(f"{name} has over {MOST_CHARS:,} characters, the limit; split it")
-        if time.monotonic() - signed > _SIGN_SECONDS:
-            pipe.send(None)
+        if time.monotonic() - signed > _SIGN_SECONDS or (tally.scanned and not is_scanned):
+            pipe.send(is_scanned := is_scanned or bool(tally.scanned))
             signed = time.monotonic()
     return blocks, tally

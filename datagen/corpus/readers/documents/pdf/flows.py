@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from datagen.corpus.readers.documents.pdf import ruled, runs
-from datagen.corpus.readers.documents.pdf.glyphs import Box, Glyph, Page
+from datagen.corpus.readers.documents.pdf.glyphs import Box, Glyph
+from datagen.corpus.readers.documents.pdf.pages import Page
 from datagen.corpus.readers.documents.pdf.ruled import Table
 from datagen.corpus.readers.documents.pdf.runs import Run
 from datagen.tally import Tally

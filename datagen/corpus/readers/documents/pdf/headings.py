@@ -5,9 +5,13 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from datagen.corpus.document import Block
+from datagen.corpus.lines import LAW
 from datagen.corpus.readers.documents import marks
 
 LEADER = re.compile(r"(?:[.・．…‥]\s?){3}\s*\w{1,4}$")  # as a line of the contents ends
+APPENDIX = re.compile(
+    r"(?:別[表紙記添]|[付附][表録]|様式)\s?第?[\d一二三四五六七八九十の]*号?(?:\s?[（(][^。]*関係[）)](?:\s[^。、]+)?|\s[^。、ぁ-ん][^。、]{0,24})?"
+)
 _DOTS = re.compile(r"(?:[.・．…‥]\s?){6,}")
 _SMALL, _FIRST_PAGE = 0.9, "page=1"
 
@@ -59,6 +63,12 @@ def _of_pages(parts: Sequence[Paragraph | Block]) -> dict[int, int]:
         title = max(cover, key=lambda at: looks.get(at, 0), default=0)
         own = {at: 1000 for at in (title, title + 1) if at in cover and looks.get(at) == looks.get(title, -1)}
         looks = {at: look for at, look in looks.items() if at not in cover} | own
+    # An appendix ends the articles above it, in whatever type it is set.
+    if articles := [look for at, look in looks.items() if marks.style_of(parts[at].text) in LAW]:
+        appended = (
+            at for at, part in enumerate(parts) if isinstance(part, Paragraph) and APPENDIX.fullmatch(part.text)
+        )
+        looks |= {at: max(looks.get(at, 0), *articles) for at in appended}
     ranked = sorted(set(looks.values()), reverse=True)
     return {at: 1 + ranked.index(look) for at, look in looks.items()}
 

@@ -20,6 +20,7 @@ _NEAR = 3.0  # points
 _MOST_RULES, _MOST_CELLS = 2000, 20_000  # more make a drawing
 _LONGEST_CELL = 600  # a longer one is the frame of a page
 _FIGURE = re.compile(r"[^ぁ-ん]{0,4}\d[^、。がをは]{0,12}")
+_NOTE_MARK = re.compile(r"[※*＊注]\d+$")
 _ITEMS = ("bullet", "shape", "note", "circled", "bracketed", "number")
 
 Square = tuple[int, int]  # row and column
@@ -172,5 +173,6 @@ def _text(lines: list[Run], right: float) -> str:
     for above, line in itertools.pairwise(lines):
         is_wrapped = right - above.right < 2.6 * above.size or len(above.text) == 1 or grammar.ends_open(above.text)
         is_new = marks.style_of(line.text) in _ITEMS or all(_FIGURE.fullmatch(each.text) for each in (above, line))
+        is_new |= bool(_NOTE_MARK.search(above.text)) and line.text[0].isdecimal()
         text = marks.joined(text, line.text) if is_wrapped and not is_new else f"{text}\n{line.text}"
     return text

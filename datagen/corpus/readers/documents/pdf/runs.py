@@ -7,14 +7,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from datagen.corpus.readers.documents import marks
-from datagen.corpus.readers.documents.pdf.glyphs import Glyph
+from datagen.corpus.readers.documents.pdf.glyphs import OMITTED, UNITS, Glyph
 
 # These three are in sizes of the font.
 _WIDEST_GAP, _SPACE, _WIDE_SPACE = 1.3, 0.15, 0.45
 NEAR_IN_ORDER = 3
-_UNITS = "年月日時分円万千億人名件回個歳条項号章か％"
 _KANA = re.compile("[ぁ-ヿ\\s]+")
 _SYMBOL = re.compile("^[\uf020-\uf0ff\ufffd](?=\\s|$)|^[\uf020-\uf0ff✱-❋❏-❒]")  # a bullet from a font of symbols
+_PRIVATE = re.compile("[\ue000-\uf8ff]")
 _SPACED_NUMBER = re.compile(r"^\(\s*(\d{1,2})\s*\)")
 
 
@@ -47,14 +47,16 @@ def of(groups: Iterable[Sequence[Glyph]]) -> Iterator[Run]:
             continue
         size = Counter(glyph.size for glyph in inked).most_common(1)[0][0]
         usual = next(glyph for glyph in inked if glyph.size == size)
-        pieces, last = [inked[0].text], inked[0]
+        last = inked[0]
+        is_raised = _is_raised(last, usual)
+        pieces, base = [marks.raised(last.text) if is_raised else last.text], usual if is_raised else last
         for before, glyph in itertools.pairwise(group[group.index(last) :]):
             if not glyph.text.isspace():
-                is_raised = glyph.size < 0.8 * size and glyph.bottom < usual.bottom - 0.25 * size
+                is_raised = _is_raised(glyph, usual) or _is_an_exponent(glyph, base)
                 space = _between(last, before, glyph, is_label=len(pieces) < 12 and last.text in "0123456789.)–•")
                 pieces += [space, marks.raised(glyph.text) if is_raised else glyph.text]
-                last = glyph
-        text = _SPACED_NUMBER.sub(r"(\1)", _SYMBOL.sub("•", "".join(pieces)))
+                last, base = glyph, base if is_raised else glyph
+        text = _PRIVATE.sub(OMITTED, _SPACED_NUMBER.sub(r"(\1)", _SYMBOL.sub("•", "".join(pieces))))
         bold = sum(glyph.bold for glyph in inked) > 0.9 * len(inked)
         yield Run(text, inked[0].left, usual.top, inked[-1].right, usual.bottom, size, bold, order)
 
@@ -87,12 +89,17 @@ def in_rows(runs: Iterable[Run]) -> list[list[Run]]:
 
 
 def merged(row: Sequence[Run]) -> Run:
-    text = row[0].text
+    text, longest = row[0].text, max(row, key=lambda run: len(run.text))
     for before, run in itertools.pairwise(row):
-        gap = (run.left - before.right) / run.size
-        is_latin = before.text[-1].isascii() and run.text[0].isascii()
-        text += ("　" if gap > _WIDE_SPACE else " " * (is_latin and gap > _SPACE)) + run.text
-    longest = max(row, key=lambda run: len(run.text))
+        gap, ends = (run.left - before.right) / run.size, before.text[-1] + run.text[0]
+        if len(run.text) < 4 and _is_raised(run, before) and gap > -0.3:
+            text += marks.raised(run.text)
+        elif ends.isdigit() and gap < -0.3:  # one above the other
+            text += OMITTED + run.text
+        elif gap > _WIDE_SPACE:
+            text += "　" + run.text
+        else:
+            text += " " + run.text if (ends.isascii() or ends.isdecimal()) and gap > _SPACE else run.text
     return longest._replace(text=text, left=row[0].left, right=row[-1].right, bold=all(run.bold for run in row))
 
 
@@ -119,6 +126,16 @@ def _touching(row: list[Run]) -> list[Run]:
     return kept
 
 
+def _is_raised(each: Glyph | Run, base: Glyph | Run) -> bool:
+    return each.size < 0.85 * base.size and each.bottom < base.bottom - 0.25 * base.size
+
+
+def _is_an_exponent(glyph: Glyph, base: Glyph) -> bool:
+    """An author may lift a digit and leave its size."""
+    is_after = base.text.isascii() and base.text.isalnum() and -0.2 < (glyph.left - base.right) / base.size < 1.5
+    return is_after and glyph.bottom < base.bottom - 0.17 * base.size and glyph.top < base.top + 0.1 * base.size
+
+
 def _follows(last: Glyph, glyph: Glyph) -> bool:
     size = max(last.size, glyph.size)
     is_level = abs(glyph.top + glyph.bottom - last.top - last.bottom) < 1.1 * size
@@ -128,12 +145,16 @@ def _follows(last: Glyph, glyph: Glyph) -> bool:
 def _between(last: Glyph, before: Glyph, glyph: Glyph, is_label: bool) -> str:
     """Typesetting leaves room around Latin letters, after a stop and in a justified line. None of that is a space."""
     gap, is_typed = (glyph.left - last.right) / glyph.size, before.text.isspace()
+    if (last.text + glyph.text).isdecimal():  # a note's mark and an amount differ in width or in size
+        is_lower = last.size < 0.85 * glyph.size and not _is_raised(last, glyph)
+        if is_lower or (last.text.isascii() != glyph.text.isascii() and (is_typed or gap > _SPACE)):
+            return " "
     if last.text.isascii() and glyph.text.isascii():
         return " " * (is_typed or gap > _SPACE)
     if is_typed:
         return before.text if before.text == "　" or gap > 0.2 else ""
     if is_label:
-        return "　" * (gap > 0.3 and glyph.text not in _UNITS)
+        return "　" * (gap > 0.3 and glyph.text not in UNITS)
     has_room = (
         last.text in "、。，．）」』・："
         or glyph.text in "（「『・：、。"

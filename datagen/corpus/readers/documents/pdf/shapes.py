@@ -9,13 +9,13 @@ from typing import Any
 import pypdfium2
 import pypdfium2.raw as pdfium
 
-_THIN, _MOST_SEGMENTS = 2.5, 2000
+THIN, _MOST_SEGMENTS = 2.5, 2000
 _CORNERS = 5  # of a closed rectangle
 
 Box = tuple[float, float, float, float]  # the least x and y, and the greatest
 
 
-def is_clipped_away(each: Any) -> bool:
+def is_clipped(each: Any, wholly: bool) -> bool:
     """Spreadsheets draw the rows of the next page too, and cropped figures keep their text."""
     clip, x, y = pdfium.FPDFPageObj_GetClipPath(each), ctypes.c_float(), ctypes.c_float()
     for path in range(pdfium.FPDFClipPath_CountPaths(clip)):
@@ -23,9 +23,35 @@ def is_clipped_away(each: Any) -> bool:
             segments = (pdfium.FPDFClipPath_GetPathSegment(clip, path, at) for at in range(count))
             points = [(x.value, y.value) for segment in segments if pdfium.FPDFPathSegment_GetPoint(segment, x, y)]
             (left, bottom, right, top), (xs, ys) = bounds_of(each), zip(*points, strict=True)
+            if not wholly:
+                left, bottom, right, top = right - THIN, top - THIN, left + THIN, bottom + THIN
             if right < min(xs) or left > max(xs) or top < min(ys) or bottom > max(ys):
                 return True
+        elif count > _CORNERS and not wholly:
+            return True
     return False
+
+
+def marks_of(each: Any, kind: str) -> list[Any]:
+    """The marked content of one kind that an object lies in."""
+    found = []
+    for at in range(pdfium.FPDFPageObj_CountMarks(each)):
+        mark, name = pdfium.FPDFPageObj_GetMark(each, at), (ctypes.c_ushort * 16)()
+        pdfium.FPDFPageObjMark_GetName(mark, name, ctypes.sizeof(name), ctypes.c_ulong())
+        if "".join(map(chr, filter(None, name))) == kind:
+            found.append(mark)
+    return found
+
+
+def colour_of(each: Any, of_stroke: bool = False) -> list[int]:
+    """Red, green, blue and opacity, from 0 to 255."""
+    parts = [ctypes.c_uint() for _ in range(4)]
+    is_known = (pdfium.FPDFPageObj_GetStrokeColor if of_stroke else pdfium.FPDFPageObj_GetFillColor)(each, *parts)
+    return [part.value for part in parts] if is_known else [0, 0, 0, 255]
+
+
+def area_of(box: Box) -> float:
+    return abs((box[2] - box[0]) * (box[3] - box[1]))
 
 
 def rules_of(path: Any, outer: pypdfium2.PdfMatrix) -> Iterator[Box]:
@@ -46,7 +72,7 @@ def rules_of(path: Any, outer: pypdfium2.PdfMatrix) -> Iterator[Box]:
         for piece in itertools.pairwise(points) if stroke.value else [points]:
             xs, ys = zip(*piece, strict=True)
             thickness, length = sorted([max(xs) - min(xs), max(ys) - min(ys)])
-            if thickness <= _THIN and 2 * _THIN < length < math.inf:
+            if thickness <= THIN and THIN < length < math.inf:
                 yield min(xs), min(ys), max(xs), max(ys)
 
 

@@ -10,6 +10,8 @@ from datagen.corpus.readers.documents.pdf.ruled import Table
 from datagen.corpus.readers.documents.pdf.runs import Run
 
 _LABEL = re.compile(r"\W?(?:[\d.．]+|[ア-ンa-zａ-ｚ一二三四五六七八九十])?\W?|[①-⑳]|第.{1,8}[章節条項]\S{0,3}")
+_AMOUNT = re.compile(r"(?:[※*＊]\d?\s?)?[△▲(（¥￥−-]?\s?\d[\d,，.．]*[)）]?\s?(?:[百千万億]*円|[%％人件])?")
+_DEEPEST = 3  # subheadings, one below another
 _LEADER = re.compile(r"[…‥]|(?:[.・．]\s?){3}")
 
 
@@ -29,28 +31,45 @@ def _has_cells(row: list[Run]) -> bool:
 
 
 def _table(rows: Sequence[list[Run]], first: int) -> tuple[Table | None, int]:
-    spans, last = _spans(rows[first]), first
+    spans, last, subheadings = _spans(rows[first]), first, set()
     for at in range(first + 1, len(rows)):
         row, above = rows[at], rows[at - 1][0]
-        wider = _spans([*row, *(above._replace(left=left, right=right) for left, right in spans)])
         is_near = row[0].top - above.bottom < 2.5 * above.size
+        if is_near and _is_a_subheading(rows, at, spans):
+            subheadings.add(at)
+            continue
+        wider = _spans([*row, *(above._replace(left=left, right=right) for left, right in spans)])
         is_within = len(row) > 1 or row[0].left > spans[0][1]
         if not (is_near and is_within) or len(wider) < max(len(spans), len(row)):
             break
         spans, last = wider, at
     grid: list[list[str]] = []
-    for row in rows[first : last + 1]:
+    over: list[Run] = []  # the subheadings under which a row is indented
+    for at, row in enumerate(rows[first : last + 1], first):
         cells = [""] * len(spans)
+        over = [each for each in over if row[0].left > each.left + each.size / 3]
+        if at in subheadings and rows[at + 1][0].left > row[0].left + row[0].size / 3:
+            over.append(row[0])
+            continue
         for run in row:
-            cells[bisect.bisect([left for left, _ in spans], run.left) - 1] = run.text
+            cells[max(bisect.bisect([left for left, _ in spans], run.left) - 1, 0)] = run.text
         if grid and not cells[0] and (len(row) == 1 or len(row) < len(spans) - 1):  # cells that go on in a second line
             grid[-1] = list(map(marks.joined, grid[-1], cells))
         else:
-            grid.append(cells)
+            grid.append([" ".join([*(each.text for each in over), cells[0]]).strip(), *cells[1:]])
     if len(grid) < 2 or len(grid) + len(spans) < 5:
         return None, 0
     widths = (0.0,) * len(spans)
     return Table(grid, spans[0][0], rows[first][0].top, spans[-1][1], rows[last][0].bottom, widths), last + 1 - first
+
+
+def _is_a_subheading(rows: Sequence[list[Run]], at: int, spans: list[tuple[float, float]]) -> bool:
+    """A short line in the first column, such as 営業外収益, below which the amounts go on."""
+    below = next((row for row in rows[at : at + _DEEPEST + 1] if len(row) > 1), None)
+    if len(rows[at]) > 1 or not below or not any(_AMOUNT.fullmatch(run.text) for run in below[1:]):
+        return False
+    line = rows[at][0]
+    return line.right < min(below[1].left, spans[-1][0]) and line.left < below[0].right and "。" not in line.text
 
 
 def _spans(row: list[Run]) -> list[tuple[float, float]]:

@@ -3,7 +3,7 @@
     python -m bench.ocr statutes/ --font NotoSerifCJK-Regular.ttc --pages 8
 
 Statutes write their numbers in kanji, so every second page has them in Arabic digits instead. The thresholds of
-`pdf/ocr.py` were chosen with `--seed 0`.
+`pdf/ocr.py` were chosen with even seeds.
 """
 
 import argparse

@@ -1,7 +1,9 @@
 """A PDF reads as a person sees it."""
 
+import io
 import zlib
 
+import pypdfium2
 import pytest
 
 from datagen.tally import Tally
@@ -147,3 +149,26 @@ def test_a_stacked_fraction(size):
 def test_a_note_mark_stays_apart_from_its_amount(mark, shown):
     found, _ = read(mark, text("48,300円を計上した。", 92, 200))
     assert [each.replace("¹ ", "¹") for each in found] == [f"{shown}48,300円を計上した。"]
+
+
+def test_a_lifted_digit_that_is_drawn_after_its_line():
+    found, _ = read(text("上限は10", y=200), text("個とする。", 95, 200), text("3", 90, 197))
+    assert found == ["上限は10³個とする。"]
+
+
+def test_a_page_that_is_placed_on_another_keeps_its_words_and_its_secrets():
+    named = [f"/Span<</ActualText<feff{each.encode('utf-16-be').hex()}>>>BDC {{}} EMC\n" for each in "手山"]
+    drawn = [
+        named[0].format(text("⼿")),
+        text("続の担当は", 60),
+        named[1].format(text("⼭", 110)),
+        text("田である。", 120),
+    ]
+    inner = pypdfium2.PdfDocument(as_pdf([*drawn, "110 739 20 13 re f"]))
+    outer = pypdfium2.PdfDocument.new()
+    page, form = outer.new_page(595, 842), inner.page_as_xobject(0, outer).as_pageobject()
+    form.transform(pypdfium2.PdfMatrix().scale(0.8, 0.8).translate(30, 50))
+    page.insert_obj(form)
+    page.gen_content()
+    outer.save(content := io.BytesIO())
+    assert [each.replace("　", "") for each in texts_of(content.getvalue(), "a.pdf")] == ["手続の担当は\ufffdである。"]

@@ -34,7 +34,7 @@ from datagen.tally import Tally
 
 _CHARS_A_SLIDE = 700
 _FEWEST_CHARS = 20  # on a page that is one picture; a stamp or a page number may be text
-_HOLE = re.compile(f"{OMITTED}+")
+_HOLE = re.compile(rf"{OMITTED}(?:\s*{OMITTED})*")
 
 
 def parse(content: bytes, name: str, tally: Tally) -> Iterator[Block | None]:

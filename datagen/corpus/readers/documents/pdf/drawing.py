@@ -18,7 +18,7 @@ _PAINT_NOTHING = (pdfium.FPDF_ANNOT_LINK, pdfium.FPDF_ANNOT_POPUP, pdfium.FPDF_A
 class Text(NamedTuple):
     handle: Any
     box: Box
-    is_nested: bool  # in a form, which may be transparent or in a layer
+    form: pypdfium2.PdfMatrix | None  # of the form that it is in, which may be transparent or in a layer
 
 
 class Area(NamedTuple):
@@ -54,7 +54,7 @@ def of(page: pypdfium2.PdfPage) -> Drawing:
     for order, (each, kind, matrix, is_nested) in enumerate(_objects(page.raw, pypdfium2.PdfMatrix(), False)):
         box = matrix.on_rect(*shapes.bounds_of(each))
         if kind == pdfium.FPDF_PAGEOBJ_TEXT:
-            drawing.texts[order] = Text(each, box, is_nested)
+            drawing.texts[order] = Text(each, box, matrix if is_nested else None)
             continue
         drawing.others.append(each)
         if kind == pdfium.FPDF_PAGEOBJ_PATH:

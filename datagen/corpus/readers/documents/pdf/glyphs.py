@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import pypdfium2.raw as pdfium
 
 from datagen.corpus.readers.documents.pdf import shapes, symbols
+from datagen.corpus.readers.documents.pdf.drawing import Text
 from datagen.corpus.readers.documents.pdf.shapes import Box
 
 UNKNOWN = "\ufffd"  # its font does not say what it is
@@ -66,8 +67,8 @@ class Drawn(NamedTuple):
     box: Box  # in PDF's own coordinates
 
 
-def drawn(text: Any, order: dict[int, int]) -> Iterator[Drawn]:
-    """`order` has the place of each text object, by its address, in the order of drawing."""
+def drawn(text: Any, texts: dict[int, Text]) -> Iterator[Drawn]:
+    order = {ctypes.addressof(each.handle.contents): at for at, each in texts.items()}
     looks: dict[int, Look] = {}
     box, x, y, high = pdfium.FS_RECTF(), ctypes.c_double(), ctypes.c_double(), ""
     for at in range(pdfium.FPDFText_CountChars(text)):
@@ -87,6 +88,9 @@ def drawn(text: Any, order: dict[int, int]) -> Iterator[Drawn]:
         look = looks[address]
         pdfium.FPDFText_GetLooseCharBox(text, at, box)
         pdfium.FPDFText_GetCharOrigin(text, at, x, y)
+        if look.order in texts and (form := texts[look.order].form) and _is_misplaced(owner, x.value, y.value):
+            x.value, y.value = form.on_point(x.value, y.value)
+            box.left, box.bottom, box.right, box.top = form.on_rect(box.left, box.bottom, box.right, box.top)
         # Fonts state their heights freely, so across the line a glyph is taken to fill its size.
         start = (x if look.turns % 2 else y).value - look.size * (_ASCENT if look.turns in (1, 2) else 1 - _ASCENT)
         end = start + look.size
@@ -111,6 +115,16 @@ def _look(text: Any, at: int, owner: Any, order: int) -> Look:
     return Look(
         order, round(turns) % 4, size, is_bold, left_out, mark, font.value if symbols.has_signs(font.value) else b""
     )
+
+
+def _is_misplaced(owner: Any, x: float, y: float) -> bool:
+    """PDFium places an ActualText, by which browsers name many kanji, as if the form around it were not there."""
+    if not any(
+        pdfium.FPDFPageObjMark_GetParamValueType(mark, b"ActualText") for mark in shapes.marks_of(owner, "Span")
+    ):
+        return False
+    own = shapes.matrix_of(owner)
+    return math.hypot(x - own.e, y - own.f) < 0.01
 
 
 def _is_pagination(owner: Any) -> bool:

@@ -9,9 +9,6 @@ from datagen.corpus.lines import LAW
 from datagen.corpus.readers.documents import marks
 
 LEADER = re.compile(r"(?:[.・．…‥]\s?){3}\s*\w{1,4}$")  # as a line of the contents ends
-APPENDIX = re.compile(
-    r"(?:別[表紙記添]|[付附][表録]|様式)\s?第?[\d一二三四五六七八九十の]*号?(?:\s?[（(][^。]*関係[）)](?:\s[^。、]+)?|\s[^。、ぁ-ん][^。、]{0,24})?"
-)
 _DOTS = re.compile(r"(?:[.・．…‥]\s?){6,}")
 _SMALL, _FIRST_PAGE = 0.9, "page=1"
 
@@ -65,9 +62,7 @@ def _of_pages(parts: Sequence[Paragraph | Block]) -> dict[int, int]:
         looks = {at: look for at, look in looks.items() if at not in cover} | own
     # An appendix ends the articles above it, in whatever type it is set.
     if articles := [look for at, look in looks.items() if marks.style_of(parts[at].text) in LAW]:
-        appended = (
-            at for at, part in enumerate(parts) if isinstance(part, Paragraph) and APPENDIX.fullmatch(part.text)
-        )
+        appended = (at for at, part in enumerate(parts) if isinstance(part, Paragraph) and _opens_an_appendix(part))
         looks |= {at: max(looks.get(at, 0), *articles) for at in appended}
     ranked = sorted(set(looks.values()), reverse=True)
     return {at: 1 + ranked.index(look) for at, look in looks.items()}
@@ -76,6 +71,10 @@ def _of_pages(parts: Sequence[Paragraph | Block]) -> dict[int, int]:
 def _is_a_title(part: Paragraph) -> bool:
     is_listed = marks.style_of(part.text) in ("bullet", "note") or LEADER.search(part.text)
     return part.lines <= 2 and marks.may_be_heading(part.text) and "。" not in part.text and not is_listed
+
+
+def _opens_an_appendix(part: Paragraph) -> bool:
+    return marks.style_of(part.text) == "appendix" and _is_a_title(part)
 
 
 def _stands_out(part: Paragraph) -> bool:

@@ -11,13 +11,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 INSTALL = "pip install 'anaume[ocr]'"
-_SURE, _SURE_OF_A_NUMBER = 0.8, 0.95  # probabilities
+_SURE, _SURE_OF_A_NUMBER = 0.9, 0.95  # probabilities
+_SURELY_BLANK = 0.8
 _LONGEST_SIDE, _LINE_HEIGHT, _WIDEST_LINE = 1184, 48, 4000  # in pixels, as the two models are given them
 _NUMERAL = re.compile(r"[\d〇一二三四五六七八九十百千万億兆①-⑳%％]")
-# A letter that passes for a digit, or a separator that is out of place.
+# A letter that passes for a digit, a separator that is out of place, or a note's mark that runs into an amount.
 _ODD_NUMBER = re.compile(
     r"(?<=\d)[OoIl|](?=[\d,円年月日])|(?<![A-Za-z])[OoIl|](?=[,.]?\d)|(?<=\d)\.(?=\d{3}円)|(?<=\d{2}),(?=\d\d円|\d{4})"
-    r"|(?<=\d),(?=\d\d?円)|(?<=\d) (?=\d{3})"
+    r"|(?<=\d),(?=\d\d?円)|(?<=\d) (?=\d{3})|(?<=[※*＊])\d(?=\d)"
 )
 
 
@@ -44,6 +45,7 @@ class Engine:
             # Given a path, RapidOCR never downloads.
             "Det.model_path": str(models / "PP-OCRv6_det_small.onnx"),
             "Rec.model_path": str(models / "PP-OCRv6_rec_small.onnx"),
+            "Det.limit_side_len": 32,  # or a strip of paper is enlarged, at great cost
             "Global.log_level": "critical",
             "EngineConfig.onnxruntime.intra_op_num_threads": 1,
             "EngineConfig.onnxruntime.inter_op_num_threads": 1,
@@ -84,11 +86,11 @@ class Engine:
                 if at and self._kinds[best[at - 1]] == self._kinds[index]:  # one character, over two steps
                     own = max(found.pop(), own, key=lambda each: each.probability)
                 found.append(own)
-            elif step[0] < _SURE:
+            elif step[0] < _SURELY_BLANK:
                 other = 1 + step[1:].argmax()
                 if self._kinds[other] not in self._kinds[best[max(at - 1, 0) : at + 2]]:
                     found += [Character(self._alphabet[other], place, 0)] * (not self._alphabet[other].isspace())
-        return _judged(found)
+        return judged(found)
 
 
 @functools.cache
@@ -96,15 +98,16 @@ def engine() -> Engine:
     return Engine()
 
 
-def _judged(found: list[Character]) -> list[Character]:
+def judged(found: list[Character]) -> list[Character]:
+    """The characters of one line, with the doubtful ones marked."""
     text = "".join(each.text for each in found)
     odd = {each.start() for each in _ODD_NUMBER.finditer(text)}
-    judged = []
+    marked = []
     for at, each in enumerate(found):
         is_within_a_number = 0 < at < len(text) - 1 and text[at - 1].isdigit() and text[at + 1].isdigit()
         needed = _SURE_OF_A_NUMBER if _NUMERAL.match(each.text) or is_within_a_number else _SURE
-        judged.append(each._replace(is_sure=at not in odd and (each.probability >= needed or each.text.isspace())))
-    return judged
+        marked.append(each._replace(is_sure=at not in odd and (each.probability >= needed or each.text.isspace())))
+    return marked
 
 
 def _is_used_in_japan(character: str) -> bool:

@@ -1,6 +1,5 @@
 """One page as a person sees it, turned so that its text is upright. y grows downwards."""
 
-import ctypes
 import statistics
 from typing import NamedTuple
 
@@ -35,8 +34,9 @@ def read(document: pypdfium2.PdfDocument, number: int, name: str, tally: Tally) 
     if _is_too_full(text):
         raise BadFile(f"{name} has over {MOST_GLYPHS:,} characters on page {number}, the limit")
     painted, whole = drawing.of(page), page.get_bbox()
-    addresses = {ctypes.addressof(each.handle.contents): order for order, each in painted.texts.items()}
-    drawn = sorted(glyphs.drawn(text.raw, addresses), key=lambda each: each.look.order)  # PDFium sorts from the left
+    drawn = sorted(
+        glyphs.drawn(text.raw, painted.texts), key=lambda each: each.look.order
+    )  # PDFium sorts from the left
     turns = statistics.mode([each.look.turns for each in drawn if not each.look.left_out] or [0])
     reasons = _left_out(drawn, turns, whole, painted) | visibility.unseen(page, painted, drawn)
     tables = tagged.tables(page.raw)

@@ -14,7 +14,7 @@ from datagen.corpus.readers.documents import marks, tables
 from datagen.corpus.readers.documents.pdf import runs
 from datagen.corpus.readers.documents.pdf.columns import Column
 from datagen.corpus.readers.documents.pdf.glyphs import OMITTED
-from datagen.corpus.readers.documents.pdf.headings import APPENDIX, LEADER, Paragraph
+from datagen.corpus.readers.documents.pdf.headings import LEADER, Paragraph
 from datagen.corpus.readers.documents.pdf.ruled import Table
 from datagen.corpus.readers.documents.pdf.runs import Run
 from datagen.corpus.sentences import is_finished
@@ -22,7 +22,6 @@ from datagen.corpus.sentences import is_finished
 _STOP = re.compile("[。．！？][）)」』]*[⁰¹²³⁴-⁹]*$|[.!?]$")
 _FIRST_WORD = re.compile(r"[!-~]+|.[ぁぃぅぇぉっゃゅょァィゥェォッャュョー、。，．）」]*")
 _ENDS_AN_ITEM = re.compile("(?:こと|もの|とき|場合)$")
-_AMOUNT = re.compile(r"(?:[※*＊]\d?\s)?[△▲(（−-]?\s?(?:\d{1,3}(?:[,，]\d{3})+|\d{1,15})(?:[.．]\d{1,2})?[)）]?")
 _NEARBY, _SHORTEST_WRAPPED, _NEARLY_FULL = 4, 8, 0.8
 
 
@@ -44,25 +43,11 @@ class _Grid:
 def of(columns: Sequence[Column], body_size: float) -> Iterator[Paragraph | Block]:
     for part in _joined(_with_margins(columns, body_size), body_size):
         if isinstance(part, _Grid):
-            places = [f"page={page}" for page in part.pages]
-            yield from tables.statements(part.cells, places, 0 if _has_amounts(part.cells[0]) else None)
+            yield from tables.statements(part.cells, [f"page={page}" for page in part.pages])
         else:
             text = functools.reduce(marks.joined, (line.run.text for line in part))
             size, is_bold = part[0].run.size / body_size, all(line.run.bold for line in part)
             yield Paragraph(text, f"page={part[0].column.page}", size, is_bold, len(part))
-
-
-def _has_amounts(row: list[str]) -> bool:
-    """Such a row names no columns, though one of years or of steps such as 10, 20, 30 may."""
-    cells = [cell.strip() for cell in row[1:] if cell.strip("-－―— ")]
-    if not cells or not all(map(_AMOUNT.fullmatch, cells)):
-        return False
-    if len(cells) < 2 or not all(map(str.isdecimal, cells)):
-        return True
-    numbers = list(map(int, cells))
-    steps = {after - before for before, after in itertools.pairwise(numbers)}
-    is_a_series = len(steps) == 1 and (len(numbers) > 2 or steps == {1})
-    return bool(row[0]) and not is_a_series and not all(1900 < each < 2100 for each in numbers)
 
 
 def _with_margins(columns: Sequence[Column], size: float) -> Iterator[Column]:
@@ -144,7 +129,7 @@ def _is_running(run: Run) -> bool:
 def _goes_on(paragraph: list[_Line], line: _Line) -> bool:
     first, (above, column, room, usual_gap, share), run = paragraph[0].run, paragraph[-1], line.run
     size, is_below = above.size, column is line.column
-    if abs(run.size - size) > 0.12 * size or LEADER.search(above.text) or APPENDIX.fullmatch(run.text):
+    if abs(run.size - size) > 0.12 * size or LEADER.search(above.text):
         return False
     if is_below and run.top - above.bottom > max(usual_gap + 0.6 * size, 0.9 * size):
         return False

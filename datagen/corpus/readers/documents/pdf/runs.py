@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from datagen.corpus.readers.documents.pdf.glyphs import OMITTED, UNITS, Glyph
 # These three are in sizes of the font.
 _WIDEST_GAP, _SPACE, _WIDE_SPACE = 1.3, 0.15, 0.45
 NEAR_IN_ORDER = 3
+_LONGEST_INSERT = 4  # glyphs
 _KANA = re.compile("[ぁ-ヿ\\s]+")
 _SYMBOL = re.compile("^[\uf020-\uf0ff\ufffd](?=\\s|$)|^[\uf020-\uf0ff✱-❋❏-❒]")  # a bullet from a font of symbols
 _PRIVATE = re.compile("[\ue000-\uf8ff]")
@@ -41,8 +42,8 @@ def grouped(glyphs: Iterable[Glyph]) -> list[list[Glyph]]:
     return groups
 
 
-def of(groups: Iterable[Sequence[Glyph]]) -> Iterator[Run]:
-    for order, group in enumerate(groups):
+def of(groups: list[list[Glyph]]) -> Iterator[Run]:
+    for order, group in enumerate(_with_inserts(groups)):
         if not (inked := [glyph for glyph in group if not glyph.text.isspace()]):
             continue
         size = Counter(glyph.size for glyph in inked).most_common(1)[0][0]
@@ -101,6 +102,26 @@ def merged(row: Sequence[Run]) -> Run:
         else:
             text += " " + run.text if (ends.isascii() or ends.isdecimal()) and gap > _SPACE else run.text
     return longest._replace(text=text, left=row[0].left, right=row[-1].right, bold=all(run.bold for run in row))
+
+
+def _with_inserts(groups: list[list[Glyph]]) -> list[list[Glyph]]:
+    """A sign or a lifted digit may be drawn apart from its line, which leaves a gap for it."""
+    short = defaultdict[int, list[list[Glyph]]](list)  # by where they begin
+    for group in groups:
+        if len(group) <= _LONGEST_INSERT:
+            short[round(group[0].left)].append(group)
+    for group in groups if short else ():
+        for at in range(len(group) - 1, 0, -1):
+            before, after = group[at - 1], group[at]
+            if after.left - before.right > 0.2 * before.size:
+                room = min(round(0.4 * before.size), 10)
+                for insert in (each for x in range(-1, room + 1) for each in short.get(round(before.right) + x, ())):
+                    fits = insert and insert is not group and insert[-1].right < after.left + 0.2 * before.size
+                    if fits and abs(insert[0].y - before.y) < 0.55 * before.size:
+                        group[at:at] = insert
+                        insert.clear()
+                        break
+    return groups
 
 
 def _without_neighbours(row: list[Run]) -> Iterator[list[Run]]:

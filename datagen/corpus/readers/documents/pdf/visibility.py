@@ -64,7 +64,7 @@ def unseen(page: pypdfium2.PdfPage, drawing: Drawing, drawn: Sequence[Drawn]) ->
     def is_in_doubt(order: int) -> bool:
         text = drawing.texts[order]
         place = coarse.at(text.box)
-        return bool(text.is_nested or dark[place].any() or (last[place] > order).any() or not _is_plain(text.handle))
+        return bool(text.form or dark[place].any() or (last[place] > order).any() or not _is_plain(text.handle))
 
     if not (doubted := {order: own for order, own in owned.items() if order in drawing.texts and is_in_doubt(order)}):
         return {}

@@ -11,8 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 INSTALL = "pip install 'anaume[ocr]'"
-_SURE, _SURE_OF_A_NUMBER = 0.9, 0.95  # probabilities
-_SURELY_BLANK = 0.8
+_SURE, _SURE_OF_A_NUMBER = 0.8, 0.95  # probabilities
 _LONGEST_SIDE, _LINE_HEIGHT, _WIDEST_LINE = 1184, 48, 4000  # in pixels, as the two models are given them
 _NUMERAL = re.compile(r"[\d〇一二三四五六七八九十百千万億兆①-⑳%％]")
 # A letter that passes for a digit, a separator that is out of place, or a note's mark that runs into an amount.
@@ -56,8 +55,10 @@ class Engine:
         self._model, alphabet = recogniser.session, ["", *recogniser.postprocess_op.character[1:]]
         self._japanese = np.array([at for at, each in enumerate(alphabet) if _is_used_in_japan(each)])
         self._alphabet = [alphabet[at] for at in self._japanese]
-        # 1 and １ share the probability of one character.
-        self._kinds = np.unique([_either_width(each) for each in self._alphabet], return_inverse=True)[1]
+        # 1 and １ share the probability of one character. So do っ and つ, as which older laws print it.
+        self._kinds = np.unique(
+            [_either_width(each).replace("っ", "つ") for each in self._alphabet], return_inverse=True
+        )[1]
 
     def lines(self, image: np.ndarray) -> np.ndarray:
         """The four corners of each line of a grey image, clockwise from the top left."""
@@ -86,7 +87,7 @@ class Engine:
                 if at and self._kinds[best[at - 1]] == self._kinds[index]:  # one character, over two steps
                     own = max(found.pop(), own, key=lambda each: each.probability)
                 found.append(own)
-            elif step[0] < _SURELY_BLANK:
+            elif step[0] < _SURE:
                 other = 1 + step[1:].argmax()
                 if self._kinds[other] not in self._kinds[best[max(at - 1, 0) : at + 2]]:
                     found += [Character(self._alphabet[other], place, 0)] * (not self._alphabet[other].isspace())

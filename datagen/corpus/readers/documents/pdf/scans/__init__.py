@@ -49,7 +49,8 @@ def read(page: pypdfium2.PdfPage, tally: Tally) -> Generator[None, None, Page | 
     rules += frames
     for left, top, right, bottom in rules:
         ink[max(top - 1, 0) : bottom + 1, max(left - 1, 0) : right + 1] = 0
-    found, bars = [], [rule for rule in rules if any(paper.is_a_denominator(area, rule, thickness) for area in areas)]
+    found: list[Line] = []
+    bars = [rule for rule in rules if any(paper.is_a_denominator(area, rule, thickness) for area in areas)]
     for area in (part for each in areas for part in paper.parted(each, rules, thickness)):
         found += lines.read(image, ink, area, rules, bars, thickness)
         yield None

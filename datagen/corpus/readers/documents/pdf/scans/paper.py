@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
 _SHORTEST_RULE, _THICKEST_RULE = 1.6, 0.3  # in sizes of the type
 
@@ -92,7 +93,7 @@ def parted(area: Area, rules: list[Area], thickness: float) -> Iterator[Area]:
         yield left, top, right, bottom
 
 
-def stretches(is_inked: np.ndarray, gap: float) -> list[tuple[int, int]]:
+def stretches(is_inked: ArrayLike, gap: float) -> list[tuple[int, int]]:
     places = np.flatnonzero(is_inked)
     parts = np.split(places, np.flatnonzero(np.diff(places) > gap) + 1)
     return [(int(part[0]), int(part[-1]) + 1) for part in parts if len(part)]

@@ -10,6 +10,8 @@ from datagen import keyed
 
 _SAMPLES, _SAMPLE_CHARS = 3, 200
 READ = "read"
+# What a document's readers were not meant to see is counted, and never quoted.
+_NEVER_SHOWN = frozenset({"hidden", "hidden_text", "struck_out", "struck_text", "covered_text"})
 
 
 def size(text: str) -> int:
@@ -43,7 +45,7 @@ class Tally:
         """Count a drop that loses no text, such as one of a passage's two tasks."""
         self.drops[reason] += count
         samples = self.samples.setdefault(reason, [])
-        if len(samples) < _SAMPLES and sample.strip():
+        if len(samples) < _SAMPLES and sample.strip() and reason not in _NEVER_SHOWN:
             shown = sample[:_SAMPLE_CHARS].strip().encode(errors="replace").decode()  # JSON can hold half a character
             samples += [shown] * (shown not in samples)
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from datagen.corpus.document import Block
+from datagen.corpus.lines import LAW
 from datagen.corpus.readers.documents import marks
 
 LEADER = re.compile(r"(?:[.・．…‥]\s?){3}\s*\w{1,4}$")  # as a line of the contents ends
@@ -59,6 +60,10 @@ def _of_pages(parts: Sequence[Paragraph | Block]) -> dict[int, int]:
         title = max(cover, key=lambda at: looks.get(at, 0), default=0)
         own = {at: 1000 for at in (title, title + 1) if at in cover and looks.get(at) == looks.get(title, -1)}
         looks = {at: look for at, look in looks.items() if at not in cover} | own
+    # An appendix ends the articles above it, in whatever type it is set.
+    if articles := [look for at, look in looks.items() if marks.style_of(parts[at].text) in LAW]:
+        appended = (at for at, part in enumerate(parts) if isinstance(part, Paragraph) and _opens_an_appendix(part))
+        looks |= {at: max(looks.get(at, 0), *articles) for at in appended}
     ranked = sorted(set(looks.values()), reverse=True)
     return {at: 1 + ranked.index(look) for at, look in looks.items()}
 
@@ -66,6 +71,10 @@ def _of_pages(parts: Sequence[Paragraph | Block]) -> dict[int, int]:
 def _is_a_title(part: Paragraph) -> bool:
     is_listed = marks.style_of(part.text) in ("bullet", "note") or LEADER.search(part.text)
     return part.lines <= 2 and marks.may_be_heading(part.text) and "。" not in part.text and not is_listed
+
+
+def _opens_an_appendix(part: Paragraph) -> bool:
+    return marks.style_of(part.text) == "appendix" and _is_a_title(part)
 
 
 def _stands_out(part: Paragraph) -> bool:

@@ -13,6 +13,7 @@ from datagen.corpus.document import Block
 from datagen.corpus.readers.documents import marks, tables
 from datagen.corpus.readers.documents.pdf import runs
 from datagen.corpus.readers.documents.pdf.columns import Column
+from datagen.corpus.readers.documents.pdf.glyphs import OMITTED
 from datagen.corpus.readers.documents.pdf.headings import LEADER, Paragraph
 from datagen.corpus.readers.documents.pdf.ruled import Table
 from datagen.corpus.readers.documents.pdf.runs import Run
@@ -140,6 +141,8 @@ def _goes_on(paragraph: list[_Line], line: _Line) -> bool:
     needed = len(word[0]) * (0.55 if word[0].isascii() else 1) if word else 1
     is_full = room < needed + 1.2 and len(above.text) >= _SHORTEST_WRAPPED
     mark = marks.style_of(run.text)
+    if above.text[-1] == OMITTED and is_full:  # whether its sentence ends there is not known
+        return not mark
     if _STOP.search(above.text):
         is_flush = abs(indent) < 0.4 if len(paragraph) > 1 else -1.4 < indent < -0.6
         goes_on = is_full and above.bold == run.bold and (is_flush or _is_in_brackets(above.text))

@@ -2,19 +2,20 @@
 
 import itertools
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from datagen.corpus.readers.documents import marks
-from datagen.corpus.readers.documents.pdf.glyphs import Glyph
+from datagen.corpus.readers.documents.pdf.glyphs import OMITTED, UNITS, Glyph
 
 # These three are in sizes of the font.
 _WIDEST_GAP, _SPACE, _WIDE_SPACE = 1.3, 0.15, 0.45
 NEAR_IN_ORDER = 3
-_UNITS = "年月日時分円万千億人名件回個歳条項号章か％"
+_LONGEST_INSERT = 4  # glyphs
 _KANA = re.compile("[ぁ-ヿ\\s]+")
 _SYMBOL = re.compile("^[\uf020-\uf0ff\ufffd](?=\\s|$)|^[\uf020-\uf0ff✱-❋❏-❒]")  # a bullet from a font of symbols
+_PRIVATE = re.compile("[\ue000-\uf8ff]")
 _SPACED_NUMBER = re.compile(r"^\(\s*(\d{1,2})\s*\)")
 
 
@@ -41,20 +42,22 @@ def grouped(glyphs: Iterable[Glyph]) -> list[list[Glyph]]:
     return groups
 
 
-def of(groups: Iterable[Sequence[Glyph]]) -> Iterator[Run]:
-    for order, group in enumerate(groups):
+def of(groups: list[list[Glyph]]) -> Iterator[Run]:
+    for order, group in enumerate(_with_inserts(groups)):
         if not (inked := [glyph for glyph in group if not glyph.text.isspace()]):
             continue
         size = Counter(glyph.size for glyph in inked).most_common(1)[0][0]
         usual = next(glyph for glyph in inked if glyph.size == size)
-        pieces, last = [inked[0].text], inked[0]
+        last = inked[0]
+        is_raised = _is_raised(last, usual)
+        pieces, base = [marks.raised(last.text) if is_raised else last.text], usual if is_raised else last
         for before, glyph in itertools.pairwise(group[group.index(last) :]):
             if not glyph.text.isspace():
-                is_raised = glyph.size < 0.8 * size and glyph.bottom < usual.bottom - 0.25 * size
+                is_raised = _is_raised(glyph, usual) or _is_an_exponent(glyph, base)
                 space = _between(last, before, glyph, is_label=len(pieces) < 12 and last.text in "0123456789.)–•")
                 pieces += [space, marks.raised(glyph.text) if is_raised else glyph.text]
-                last = glyph
-        text = _SPACED_NUMBER.sub(r"(\1)", _SYMBOL.sub("•", "".join(pieces)))
+                last, base = glyph, base if is_raised else glyph
+        text = _PRIVATE.sub(OMITTED, _SPACED_NUMBER.sub(r"(\1)", _SYMBOL.sub("•", "".join(pieces))))
         bold = sum(glyph.bold for glyph in inked) > 0.9 * len(inked)
         yield Run(text, inked[0].left, usual.top, inked[-1].right, usual.bottom, size, bold, order)
 
@@ -87,13 +90,38 @@ def in_rows(runs: Iterable[Run]) -> list[list[Run]]:
 
 
 def merged(row: Sequence[Run]) -> Run:
-    text = row[0].text
+    text, longest = row[0].text, max(row, key=lambda run: len(run.text))
     for before, run in itertools.pairwise(row):
-        gap = (run.left - before.right) / run.size
-        is_latin = before.text[-1].isascii() and run.text[0].isascii()
-        text += ("　" if gap > _WIDE_SPACE else " " * (is_latin and gap > _SPACE)) + run.text
-    longest = max(row, key=lambda run: len(run.text))
+        gap, ends = (run.left - before.right) / run.size, before.text[-1] + run.text[0]
+        if len(run.text) < 4 and _is_raised(run, before) and gap > -0.3:
+            text += marks.raised(run.text)
+        elif ends.isdigit() and gap < -0.3:  # one above the other
+            text += OMITTED + run.text
+        elif gap > _WIDE_SPACE:
+            text += "　" + run.text
+        else:
+            text += " " + run.text if (ends.isascii() or ends.isdecimal()) and gap > _SPACE else run.text
     return longest._replace(text=text, left=row[0].left, right=row[-1].right, bold=all(run.bold for run in row))
+
+
+def _with_inserts(groups: list[list[Glyph]]) -> list[list[Glyph]]:
+    """A sign or a lifted digit may be drawn apart from its line, which leaves a gap for it."""
+    short = defaultdict[int, list[list[Glyph]]](list)  # by where they begin
+    for group in groups:
+        if len(group) <= _LONGEST_INSERT:
+            short[round(group[0].left)].append(group)
+    for group in groups if short else ():
+        for at in range(len(group) - 1, 0, -1):
+            before, after = group[at - 1], group[at]
+            if after.left - before.right > 0.2 * before.size:
+                room = min(round(0.4 * before.size), 10)
+                for insert in (each for x in range(-1, room + 1) for each in short.get(round(before.right) + x, ())):
+                    fits = insert and insert is not group and insert[-1].right < after.left + 0.2 * before.size
+                    if fits and abs(insert[0].y - before.y) < 0.55 * before.size:
+                        group[at:at] = insert
+                        insert.clear()
+                        break
+    return groups
 
 
 def _without_neighbours(row: list[Run]) -> Iterator[list[Run]]:
@@ -119,6 +147,16 @@ def _touching(row: list[Run]) -> list[Run]:
     return kept
 
 
+def _is_raised(each: Glyph | Run, base: Glyph | Run) -> bool:
+    return each.size < 0.85 * base.size and each.bottom < base.bottom - 0.25 * base.size
+
+
+def _is_an_exponent(glyph: Glyph, base: Glyph) -> bool:
+    """An author may lift a digit and leave its size."""
+    is_after = base.text.isascii() and base.text.isalnum() and -0.2 < (glyph.left - base.right) / base.size < 1.5
+    return is_after and glyph.bottom < base.bottom - 0.17 * base.size and glyph.top < base.top + 0.1 * base.size
+
+
 def _follows(last: Glyph, glyph: Glyph) -> bool:
     size = max(last.size, glyph.size)
     is_level = abs(glyph.top + glyph.bottom - last.top - last.bottom) < 1.1 * size
@@ -128,12 +166,16 @@ def _follows(last: Glyph, glyph: Glyph) -> bool:
 def _between(last: Glyph, before: Glyph, glyph: Glyph, is_label: bool) -> str:
     """Typesetting leaves room around Latin letters, after a stop and in a justified line. None of that is a space."""
     gap, is_typed = (glyph.left - last.right) / glyph.size, before.text.isspace()
+    if (last.text + glyph.text).isdecimal():  # a note's mark and an amount differ in width or in size
+        is_lower = last.size < 0.85 * glyph.size and not _is_raised(last, glyph)
+        if is_lower or (last.text.isascii() != glyph.text.isascii() and (is_typed or gap > _SPACE)):
+            return " "
     if last.text.isascii() and glyph.text.isascii():
         return " " * (is_typed or gap > _SPACE)
     if is_typed:
         return before.text if before.text == "　" or gap > 0.2 else ""
     if is_label:
-        return "　" * (gap > 0.3 and glyph.text not in _UNITS)
+        return "　" * (gap > 0.3 and glyph.text not in UNITS)
     has_room = (
         last.text in "、。，．）」』・："
         or glyph.text in "（「『・：、。"

@@ -61,6 +61,6 @@ def test_one_command_reads_every_format_and_names_what_it_cannot(files, tmp_path
     anaume(*command, "--skip-malformed")
     require_the_manual([text for _, text in passages(tmp_path / "out")])
     assert manifest(tmp_path / "out")["warnings"][:2] == [
-        "old/scan.pdf has pictures and no text, as a scan does; run OCR on it (passed over)",
+        "old/scan.pdf has pictures and no text that OCR can read (passed over)",
         "old/rules.doc is not read; save it as .docx",
     ]

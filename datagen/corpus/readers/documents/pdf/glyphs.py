@@ -58,7 +58,7 @@ class Look(NamedTuple):
     bold: bool
     left_out: str  # the reason
     mark: int = -1
-    signs: bytes = b""  # the name of its font, if that is one of signs
+    signs: str = ""  # the family of its font, if that is one of signs
 
 
 class Drawn(NamedTuple):
@@ -112,9 +112,7 @@ def _look(text: Any, at: int, owner: Any, order: int) -> Look:
     left_out = "rotated_text" if abs(turns - round(turns)) > 0.1 else "header_or_footer" * _is_pagination(owner)
     is_bold = is_stroked or bool(_BOLD.search(font.value))
     mark = pdfium.FPDFPageObj_GetMarkedContentID(owner)
-    return Look(
-        order, round(turns) % 4, size, is_bold, left_out, mark, font.value if symbols.has_signs(font.value) else b""
-    )
+    return Look(order, round(turns) % 4, size, is_bold, left_out, mark, symbols.family_of(font.value))
 
 
 def _is_misplaced(owner: Any, x: float, y: float) -> bool:

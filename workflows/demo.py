@@ -1,13 +1,21 @@
-"""`anaume demo`: a sweep on the bundled handbook, and with --masked-model a short table of unmask orders."""
+"""`anaume demo`: a sweep on the bundled handbook, with --masked-model a table of unmask orders, and `ask`."""
 
-from workflows import recipes, registry, sweep
-from workflows.configs import DecodeCommand, DemoCommand, flags
+import shlex
+
+from workflows import ask, recipes, registry, sweep
+from workflows.configs import AskCommand, DecodeCommand, DemoCommand, flags
 from workflows.configs.sweeps import TrainingSweep
 from workflows.models import ref
 from workflows.store.location import below
+from workflows.terminal import show
 
 _SHARED = ("overwrite", "device", "samples", "language", "seed", "limit", "local")
 _ORDERS = ("random", "ar", "margin", "gt-margin")
+_QUESTIONS = (
+    "入館証の再発行っていくらかかる？",
+    "遠方出張の前に出す書類は？",
+    "給料日はいつ？",
+)  # the handbook lacks the last
 
 
 def run(config: DemoCommand) -> None:
@@ -18,9 +26,14 @@ def run(config: DemoCommand) -> None:
         orders = flags.build(DecodeCommand, values | places)
         ref.find(orders, "masked")  # so that a wrong name is refused before the sweep
     presets = recipes.presets("demo")
-    if isinstance(own, TrainingSweep) and list(own.corpus) == presets["corpus"] and not own.benchmark:
+    is_handbook = isinstance(own, TrainingSweep) and list(own.corpus) == presets["corpus"]
+    if is_handbook and not own.benchmark:
         presets["benchmark"] = [recipes.handbook_benchmark()]
         config = flags.convert(config, DemoCommand, benchmark=presets["benchmark"])
     sweep.run(config, "demo", presets)
     if orders:
         registry.load(registry.COMMANDS["decode"])(orders)
+    if is_handbook and not own.dry_run:
+        show(f"\n$ {shlex.join(['anaume', 'ask', own.out, *_QUESTIONS])}")
+        model = {name: getattr(own, name) for name in ("device", "trust_remote_code")}
+        ask.run(flags.build(AskCommand, {"folder": own.out, "questions": _QUESTIONS} | model))

@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 from datagen.answering.ranking import Candidate, Index, Shortlist, shortlist
 
-# For each candidate of each list, a model's log-likelihood. It is added to the candidate's score.
+_MOST_BEHIND = 3  # in log-odds, that a reader can make up
+
+# For each candidate of each list, what a model adds to its score.
 Reader = Callable[[Sequence[Shortlist]], Sequence[Sequence[float]]]
 
 
@@ -21,11 +23,24 @@ class Answer(NamedTuple):
 
 
 def answer(index: Index, questions: Sequence[str], reader: Reader | None = None) -> list[Answer]:
-    lists = [shortlist(index, each) for each in questions]
-    answerable = [each for each in lists if each.confidence >= 0]
-    read = reader(answerable) if reader and answerable else [[0.0] * len(each.candidates) for each in answerable]
-    best = {each.question: _best(each.candidates, more) for each, more in zip(answerable, read, strict=True)}
-    return [_cited(each, best[each]) if each in best else Answer(each) for each in questions]
+    return choose([shortlist(index, each) for each in questions], reader)
+
+
+def choose(lists: Sequence[Shortlist], reader: Reader | None = None) -> list[Answer]:
+    """The rules alone decide whether to answer. A reader is asked only where they leave a choice."""
+    rivals = {each.question: _rivals(each) for each in lists if each.confidence >= 0}
+    best = {question: each.candidates[0] for question, each in rivals.items()}
+    if reader and (in_doubt := [each for each in rivals.values() if len(each.candidates) > 1]):
+        for each, more in zip(in_doubt, reader(in_doubt), strict=True):
+            best[each.question] = _best(each.candidates, more)
+    return [
+        _cited(each.question, best[each.question]) if each.question in best else Answer(each.question) for each in lists
+    ]
+
+
+def _rivals(found: Shortlist) -> Shortlist:
+    least = found.candidates[0].score - _MOST_BEHIND
+    return found._replace(candidates=[each for each in found.candidates if each.score > least])
 
 
 def _best(candidates: Sequence[Candidate], more: Sequence[float]) -> Candidate:

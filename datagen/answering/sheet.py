@@ -40,7 +40,7 @@ def score(queries: Sequence[Query], answers: Sequence[Answer]) -> str:
     """In words, and nothing if no answer is known. A source is right if the passage cited holds a known answer."""
     pairs, lines = list(zip(queries, answers, strict=True)), []
     if known := [(query.answers, given) for query, given in pairs if query.answers]:
-        right = sum(grade(given.answer, each, given.question).right for each, given in known if given.answer)
+        right = sum(grade(given.answer or "", each, given.question, given.passage or "").right for each, given in known)
         declined = sum(given.answer is None for _, given in known)
         sourced = sum(any(holds(given.passage or "", one) for one in each) for each, given in known)
         counts = {"right": right, "wrong": len(known) - right - declined, "declined": declined, "right source": sourced}

@@ -10,7 +10,7 @@ _PASSAGE_SHARE = 0.1  # the characters of passages, for each character of questi
 
 
 def prompt(question: str, passage: str) -> str:
-    return f"{passage}\n質問: {question}"
+    return f"{passage}\n質問: {question}\n語句で答えよ。"
 
 
 def trained_prompt(row: Mapping[str, Any]) -> str:

@@ -3,6 +3,7 @@
 import contextlib
 import sys
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from datagen.answering.answer import Answer, Reader, answer
 from datagen.answering.sheet import Query, read_queries, score
@@ -11,8 +12,11 @@ from datagen.benchmarks.tables import MOST_BYTES, require_size
 from datagen.errors import UserError
 from workflows.ask import stored
 from workflows.configs import AskCommand
-from workflows.store.location import Location
+from workflows.store import folders
+from workflows.store.location import Location, below
+from workflows.store.records import ModelsManifest
 from workflows.terminal import say, show
+from workflows.trials.names import BASE
 
 _AT_ONCE = 16  # questions that a model reads together, and that are then shown
 
@@ -34,9 +38,17 @@ def run(config: AskCommand) -> list[Answer]:
 
 
 def _reader(config: AskCommand) -> Reader | None:
-    if config.model or config.adapter:
-        raise UserError("`ask` cannot use a model yet; leave out --model and --adapter")
-    return None
+    """The model that the user names, or else the one that a sweep recommends."""
+    if not (config.model or config.adapter):
+        manifest = folders.manifest_of(Location.of(config.folder))
+        if not isinstance(manifest, ModelsManifest) or manifest.kind != "sweep":
+            return None
+        adapter = below(config.folder, f"adapters/{manifest.winner}") if manifest.winner not in (None, BASE) else None
+        config = replace(config, model="" if adapter else manifest.model.name, adapter=adapter)
+        say(f"reading with {adapter or config.model}")
+    from workflows.ask.reader import LocalReader  # and with it torch
+
+    return LocalReader.of(config)
 
 
 def _read(path: str, encoding: str) -> list[Query]:

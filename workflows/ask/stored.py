@@ -39,7 +39,7 @@ def dataset_of(path: str) -> Dataset:
     return dataset
 
 
-def index_of(dataset: Dataset) -> Index:
+def index_of(dataset: Dataset, stores: bool = True) -> Index:
     parts = [piece.passages(columns=Passage._fields) for piece in dataset.pieces()]
     if not sum(map(len, parts)):
         raise UserError(f"{dataset.folder} has no passages; make it again with `anaume tasks`")
@@ -53,8 +53,9 @@ def index_of(dataset: Dataset) -> Index:
     with contextlib.suppress(OSError, ValueError, EOFError):  # not made yet, or damaged
         return Index(Retriever.load(folder), passage_at)
     retriever = Retriever.of(table["text"].to_pylist())
-    with contextlib.suppress(OSError):  # unstored, it is only slower
-        _store(retriever, folder)
+    if stores:
+        with contextlib.suppress(OSError):  # unstored, it is only slower
+            _store(retriever, folder)
     return Index(retriever, passage_at)
 
 

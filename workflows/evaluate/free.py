@@ -15,6 +15,7 @@ from mdlm.causal.generation import short_replies
 from workflows.analysis.answers import QUIZ_FREE, SCORED, TRAINED
 from workflows.data import benchmarks
 from workflows.evaluate import free_questions, named
+from workflows.evaluate.asked import AskEvaluator
 from workflows.evaluate.evaluator import Evaluator, Request, Row, in_parts
 from workflows.models.loaded import LoadedModel
 from workflows.models.ref import ModelRef
@@ -50,9 +51,12 @@ class FreeEvaluator(Evaluator):
         own = (benchmarks.load(name, path, request.config) for name, (path, _) in asked.items() if name not in KNOWN)
         evaluators = _of_benchmarks(request, [each for each in own if each.reading.is_free])
         can_judge = len(evaluators) < len(asked) or any(each.record and each.record.scored for each in evaluators)
-        if can_judge and not _needs_held_back(request):
-            return evaluators
-        return [*evaluators, *_held_back(request)]
+        if not can_judge or _needs_held_back(request):
+            evaluators += _held_back(request)
+        return [
+            *evaluators,
+            *AskEvaluator.beside([each for each in evaluators if each.name != FREE_REST], request.data),
+        ]
 
     def is_for(self, trial: str) -> bool:
         return self.name != FREE_REST or trial == BASE or trial.startswith(FINAL)

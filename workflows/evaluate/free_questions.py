@@ -21,7 +21,7 @@ from workflows.evaluate.evaluator import Row
 Trained = Callable[[], Holds | None]  # as `Data.trained_passages` gives it
 _MOST_A_PASSAGE = 6
 _CANDIDATES = 10  # a passage that matches worse than these holds the answer by chance
-_MOST_PASSAGES = 200_000  # that are searched for a question's source; the index is held in memory
+MOST_PASSAGES = 200_000  # that are searched for a question's source; the index is held in memory
 
 
 def sample_of(items: Sequence[Item], seed: int) -> list[Item]:
@@ -96,7 +96,7 @@ def _ids(dataset: Dataset, holds: Holds, most: int | None = None) -> list[str]:
 def _sources(items: Sequence[Item], dataset: Dataset) -> Sequence[Passage | None]:
     """The passage that each item asks about, where one can be found."""
     unknown = [None] * len(items)
-    if not 0 < dataset.manifest.counts["passages"] <= _MOST_PASSAGES:
+    if not 0 < dataset.manifest.counts["passages"] <= MOST_PASSAGES:
         return unknown
     every = sorted(passages.read(dataset))
     try:

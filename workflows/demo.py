@@ -27,7 +27,7 @@ def run(config: DemoCommand) -> None:
         ref.find(orders, "masked")  # so that a wrong name is refused before the sweep
     presets = recipes.presets("demo")
     is_handbook = isinstance(own, TrainingSweep) and list(own.corpus) == presets["corpus"]
-    if is_handbook and not own.benchmark:
+    if is_handbook and not getattr(own, "benchmark", ()):
         presets["benchmark"] = [recipes.handbook_benchmark()]
         config = flags.convert(config, DemoCommand, benchmark=presets["benchmark"])
     sweep.run(config, "demo", presets)

@@ -50,7 +50,7 @@ def test_ten_passages_and_no_diagnostics_give_a_verdict_on_untrained_questions(s
     assert {row["passage_id"] for row in asked} == taught(swept)
     assert len(taught(swept)) == 10 < len(asked) <= 60
     assert not {row["prompt"] for row in asked} & {row["prompt"] for row in rows(handbook)}
-    assert {each.name for each in (swept / "predictions").iterdir()} == {"free", "general"}
+    assert {each.name for each in (swept / "predictions").iterdir()} == {"free", "free-ask", "general"}
     assert read_json(swept / "best.json")["against"]["base"]["n"] == len(asked)
     assert "  m-1: ✗" in api.show(swept, benchmark="quiz_free")
 

@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 from datagen import keyed
 from datagen.answers import holds, normalized
+from datagen.corpus.excerpts import OMISSION
 from datagen.endpoint import CUT, FAILED, Reply
-from datagen.personal.placeholders import has_placeholder
+from datagen.personal.placeholders import PLACEHOLDER
 from datagen.tally import Tally
 
 Pair = tuple[str, str]  # a question and its answer
@@ -27,6 +28,7 @@ _POINTS_ELSEWHERE = re.compile(
 )
 _KANA, _JAPANESE = re.compile("[ぁ-ゖァ-ヺ]"), re.compile("[ぁ-ゖァ-ヺ一-鿿]")
 _NO_ANSWER = re.compile("[ぁ-ん]{0,2}|いいえ")  # these stand in any text, as parts of other words
+_GAP = re.compile(f"{PLACEHOLDER.pattern}|{OMISSION}")  # what was masked, or left out of a long sentence
 _TWO_LETTERS = re.compile(r"(?=([^\Wぁ-ん]{2}))")
 
 
@@ -121,7 +123,7 @@ def _fault_of_fact(passage: str, answer: str, questions: list[str]) -> str | Non
         return fault
     if len(answer) > _LONGEST_ANSWER:
         return "answer_too_long"
-    if _NO_ANSWER.fullmatch(answer) or not holds(passage, answer):
+    if _NO_ANSWER.fullmatch(answer) or not any(holds(each, answer) for each in _GAP.split(passage)):
         return "answer_not_in_passage"
     # One is enough, since a good paraphrase may share no word with the passage.
     asked, written = (set(_TWO_LETTERS.findall(_folded(each))) for each in (" ".join(questions), passage))
@@ -146,7 +148,7 @@ def _fault_of_question(passage: str, answer: str, question: str) -> str | None:
 def _fault_of_text(text: str) -> str | None:
     if _MARKUP.search(text) or not text.isprintable():
         return "text_has_markup"
-    return "text_has_placeholder" if has_placeholder(text) else None
+    return "text_has_placeholder" if _GAP.search(text) else None
 
 
 def _folded(text: str) -> str:

@@ -23,6 +23,9 @@ GOOD = facts(("1320円", ["組戻しはいくら？"]))
         ("", "組戻しはいくら？", "answer_not_in_passage"),
         (PASSAGE.replace("〔氏名〕", "係") * 2, "組戻しとは？", "answer_too_long"),
         ("〔氏名〕", "組戻しは誰が届ける？", "text_has_placeholder"),
+        ("氏名", "組戻しは誰が届ける？", "answer_not_in_passage"),
+        ("為替課〔…〕", "組戻しはどこへ届ける？", "text_has_placeholder"),
+        ("為替課", "組戻しを〔…〕届ける先は？", "text_has_placeholder"),
         ("為替課", "合言葉は何ですか？", "question_off_topic"),
         ("為替課", "組戻しは為替課に届ける？", "question_holds_answer"),
         ("1320円", "この手数料はいくら？", "question_refers_elsewhere"),
@@ -38,6 +41,12 @@ def test_a_pair_is_kept_only_if_its_passage_bears_it_out(answer, question, reaso
     found = checked(PASSAGE, Reply(facts((answer, [question]))), tally := Tally())
     assert tally.drops == ({f"teacher_{reason}": 1} if reason else {})
     assert found == (([], 0) if reason else ([(answer, [question])], 1))
+
+
+def test_an_answer_does_not_join_what_an_excerpt_left_apart():
+    reply = Reply(facts(("使用料保証金", ["利用者は何を納める？"]), ("保証金", ["利用者が納めるお金は？"])))
+    found = checked("利用者は、使用料〔…〕保証金を納める。", reply, Tally())
+    assert [each.answer for each in found.facts] == ["保証金"]
 
 
 def test_a_paraphrase_need_share_no_word_with_the_passage():

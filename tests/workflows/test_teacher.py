@@ -11,10 +11,8 @@ import pytest
 from datagen import endpoint
 from tests.endpoints import MODEL, Raw, completion, facts, serving
 from tests.workflows.helpers import anaume, dry_run, read_json, rows
-from workflows import cli
 from workflows.store.location import Location
 from workflows.tasks import stages
-from workflows.tasks.teacher_cache import ReplyCache
 
 
 def text(number):
@@ -93,7 +91,7 @@ def test_teacher_rows_take_turns_with_those_by_rule(server, words, out, monkeypa
     assert not any(server_key.encode() in file.read_bytes() for file in out.rglob("*") if file.is_file())
 
 
-def test_only_what_is_new_is_asked_and_a_withdrawn_record_leaves_no_reply(server, words, out, tmp_path):
+def test_only_what_is_new_is_asked_and_a_withdrawn_record_leaves_no_reply(server, words, out):
     anaume(*words([1, 2, 3]))
     assert {row["origin"] for row in rows(out)} == {None, "teacher"}
     anaume(*words([4, 3, 1], "--overwrite"))
@@ -102,11 +100,6 @@ def test_only_what_is_new_is_asked_and_a_withdrawn_record_leaves_no_reply(server
     assert (asked(server), stored(out)) == ([1, 3], [1, 1, 3, 3])
     anaume(*words([3])[:4], "--overwrite")  # with no teacher
     assert stored(out) == [3, 3]
-
-    config = cli.parse(list(map(str, words([]))))[1]
-    later = ReplyCache(config, Location.of(str(tmp_path / "later")), [Location.of(str(out))])
-    later.pack([text(3), text(1)])
-    assert stored(tmp_path / "later") == [3]
 
 
 def test_replies_are_stored_at_a_uri(server, words, bucket):
@@ -180,6 +173,31 @@ def test_a_useless_teacher_is_stopped_at_once(server, words, capsys):
     server.teach = teach
     anaume(*words(range(10, 100)))
     assert len(server.asked) == 90
+
+
+def test_an_update_is_judged_by_its_new_replies(server, words, refusal):
+    server.teach = lambda passage: Raw(400) if number_of(passage) >= 20 else teach(passage)
+    anaume(*words(range(36)))
+    server.teach = lambda passage: Raw(400) if number_of(passage) < 36 else facts()
+    anaume(*words(range(37), "--overwrite"))
+    assert asked(server) == list(range(20, 37))
+    assert "16 teacher_reply_has_no_question" in refusal(*words([*range(20), *range(50, 70)], "--overwrite"))
+    assert len(server.asked) == 16
+
+
+def test_a_server_that_refuses_the_length_is_not_blamed_for_its_japanese(server, words, refusal):
+    server.teach = lambda _: Raw(400, json.dumps({"error": {"message": "the maximum context length is 4096"}}))
+    assert "lower --teacher-max-tokens" in refusal(*words([1, 2]))
+
+
+def test_a_new_folder_takes_the_replies_of_the_previous_one(server, words, out, tmp_path, capsys):
+    anaume(*words([1, 2, 3]))
+    preview = words([1, 3, 4], "--previous", out, "--preview")
+    anaume(*preview[:2], *preview[4:])  # with no --out
+    assert asked(server) == [4] and "about 1 requests" in capsys.readouterr().out
+    anaume(*words([1, 3, 4], "--previous", out, out=(later := tmp_path / "later")))
+    assert (asked(server), stored(later), stored(out)) == ([4], [1, 3, 4], [1, 2, 3])
+    assert not any(each.stat().st_mode & 0o077 for each in later.rglob("*"))
 
 
 def test_a_mistake_is_refused_before_any_work(server, words, out, refusal):

@@ -30,9 +30,14 @@ from workflows.tasks import teacher_cache
 from workflows.tasks.teacher_cache import ReplyCache
 from workflows.terminal import Progress, Say, listed
 
-_FIRST_PASSAGES = 16  # whose replies decide whether to go on
+_FIRST_PASSAGES = 16  # whose new replies decide whether to go on
 _LEAST_SHARE_KEPT = 0.15
 _QUEUED_A_THREAD = 8  # so that no thread idles while a part's slowest reply is awaited
+_BETTER_MODEL = "use a model that writes Japanese and follows a JSON schema"
+_REMEDIES = {
+    "teacher_reply_cut": f"raise --teacher-max-tokens, or {_BETTER_MODEL}",
+    "teacher_request_failed": "lower --teacher-max-tokens for a short context, or raise --teacher-timeout",
+}
 
 
 def check(config: TasksCommand) -> None:
@@ -78,18 +83,19 @@ class TeacherStage:
     def _teach(self, names: list[str], say: Say) -> None:
         cache, concurrency = ReplyCache(self.config, self.dataset, self.earlier), self.config.teacher_concurrency
         first: list[str] = []
-        total = stored = 0
+        new = stored = 0
         for name in names:
             texts = [each.text for each in self.parts[name]()]
-            first = heapq.nsmallest(max(_FIRST_PASSAGES, concurrency), {*first, *texts}, key=keyed.digest)
-            total, stored = total + len(texts), stored + sum(each in cache for each in texts)
-        say(f"asking {self.config.teacher_model} about {total - stored:,} passages; {stored:,} others are stored")
-        progress = Progress("asking the teacher, passage", total - stored, say)
+            own = [each for each in texts if each not in cache]
+            first = heapq.nsmallest(max(_FIRST_PASSAGES, concurrency), {*first, *own}, key=keyed.digest)
+            new, stored = new + len(own), stored + len(texts) - len(own)
+        say(f"asking {self.config.teacher_model} about {new:,} passages; {stored:,} others are stored")
+        progress = Progress("asking the teacher, passage", new, say)
         with contextlib.closing(self.config.open_teacher()) as endpoint:
             with _Requests(self.config, endpoint, cache, progress) as requests:
                 if not (self.work / "taught").files():
                     requests.start(first)
-                    self._judge(requests.replies(first), cache, say)
+                    self._judge(requests.replies(first), bool(stored), cache, say)
                 self._teach_parts(names, requests, cache)
             if requests.failed:
                 say(f"warning: {len(requests.failed):,} request(s) kept failing; --overwrite asks only for those again")
@@ -113,7 +119,12 @@ class TeacherStage:
         while begun:
             finish()
 
-    def _judge(self, replies: Mapping[str, Reply], cache: ReplyCache, say: Say) -> None:
+    def _judge(self, replies: Mapping[str, Reply], is_update: bool, cache: ReplyCache, say: Say) -> None:
+        """An update may be only the passages that failed before, or a few that have nothing to ask."""
+        if is_update:
+            replies = {text: reply for text, reply in replies.items() if reply.fault != FAILED}
+            if len(replies) < _FIRST_PASSAGES // 2:
+                return
         tally = Tally()
         shares = {text: checked(text, reply, tally).share_kept for text, reply in replies.items()}
         if not shares or statistics.mean(shares.values()) >= _LEAST_SHARE_KEPT:
@@ -121,11 +132,11 @@ class TeacherStage:
         for text in (text for text, share in shares.items() if share < _LEAST_SHARE_KEPT):
             cache.discard(text)  # or they would also stop a run against the mended server
         say_rejected(tally, say)
-        remedy = "raise --teacher-max-tokens, or use" if tally.drops["teacher_reply_cut"] else "use"
+        remedy = next((_REMEDIES[each] for each, _ in tally.drops.most_common() if each in _REMEDIES), _BETTER_MODEL)
         reasons = listed(dict(tally.drops.most_common()))
         raise UserError(
             f"stopped, since the teacher's replies to the first {len(replies)} passage(s) were nearly all rejected "
-            f"({reasons}); {remedy} a model that writes Japanese and follows a JSON schema"
+            f"({reasons}); {remedy}"
         )
 
 

@@ -57,7 +57,7 @@ class ReplyCache:
         self._files[key] = self._single(key)
 
     def discard(self, passage: str) -> None:
-        """Unless it has been packed."""
+        """One that has just been added."""
         if key := self._stored_key(passage):
             self._single(key).delete()
 

@@ -29,7 +29,8 @@ def run(config: TasksCommand, passages: Sequence[Passage], total: float, earlier
     """`passages` are a sample of about `total`."""
     if not passages:
         return
-    cache = ReplyCache(config, Location.of(config.out), earlier) if config.out else ()
+    datasets = [*earlier, Location.of(config.out)] if config.out else earlier
+    cache = ReplyCache(config, datasets[-1], datasets[:-1]) if datasets else ()
     new = [each for each in passages if each.text not in cache]
     if not new:
         show("the teacher's replies to this sample are all stored, so it would get few requests or none")

@@ -1,6 +1,8 @@
 """`anaume show`: a seeded sample of rows, for reading."""
 
 import itertools
+from collections.abc import Iterable
+from typing import Any
 
 from datagen.errors import UserError
 from workflows import registry
@@ -8,10 +10,12 @@ from workflows.configs import ShowCommand
 from workflows.data.dataset import DATASETS, Dataset, shuffled_rows
 from workflows.data.describe import describe
 from workflows.store.folders import read_manifest
-from workflows.store.kinds import DECODED, FREE, HELD_OUT, REASONED, predictions_of
+from workflows.store.kinds import DECODED, FREE, HELD_OUT, REASONED, predictions_of, through_ask
 from workflows.store.location import Location
 from workflows.store.records import DecodingManifest, Manifest, Scoring
 from workflows.terminal import show
+
+_DECLINED = "(declined)"
 
 
 def run(config: ShowCommand) -> str:
@@ -36,15 +40,30 @@ def _blocks(config: ShowCommand) -> list[str]:
     # Predictions have a row for each model, and those of one question come together.
     rows = shuffled_rows(parts, config.seed, task) if parts else ()
     tasks = itertools.groupby(rows, key=lambda row: (row["id"], row["prompt"]))
-    blocks = [describe(list(group)) for _, group in itertools.islice(tasks, config.limit)]
+    blocks = [describe(_with_ways(group)) for _, group in itertools.islice(tasks, config.limit)]
     if not blocks:
         raise UserError(f"{folder} has no {config.task or 'such'} rows")
     return blocks
 
 
+def _with_ways(rows: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Answers through `ask` are named as in the report's advice. That of the rules alone is in each of their rows."""
+    named, by_rule = [], []
+    for row in rows:
+        if "rule_reply" in row:
+            by_rule = [{"trial": "retrieval", "reply": row["rule_reply"] or _DECLINED, "correct": row["rule_correct"]}]
+            row = row | {"trial": f"{row['trial']}+retrieval", "reply": row["reply"] or _DECLINED}
+        named.append(row)
+    return named + by_rule
+
+
+def _parts(folder: Location, name: str) -> list[Location]:
+    return [part for each in (name, through_ask(name)) for part in (folder / "predictions" / each).parts()]
+
+
 def _predictions(folder: Location, manifest: Manifest, benchmark: str | None) -> list[Location]:
     for name in {None: (HELD_OUT, FREE), "quiz_free": (FREE,)}.get(benchmark, ()):
-        if parts := (folder / "predictions" / name).parts():
+        if parts := _parts(folder, name):
             return parts
     scoring = manifest.models if isinstance(manifest, DecodingManifest) else manifest
     scored = scoring.benchmarks if isinstance(scoring, Scoring) else []
@@ -52,5 +71,4 @@ def _predictions(folder: Location, manifest: Manifest, benchmark: str | None) ->
     if not asked:
         held = ", ".join(sorted({each.name for each in scored})) or "none"
         raise UserError(f"{folder} has no answers to {benchmark}; its benchmarks are: {held}")
-    folders = (folder / "predictions" / predictions_of(each.name, each.shots) for each in asked)
-    return [part for answers in folders for part in answers.parts()]
+    return [part for each in asked for part in _parts(folder, predictions_of(each.name, each.shots))]

@@ -5,16 +5,29 @@ import json
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
+import openpyxl
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import pytest
 
+from datagen.answering.answer import Answer
 from datagen.answering.retrieval import Retriever
+from datagen.answering.sheet import Query, is_right, read_queries
+from datagen.benchmarks.items import File
+from datagen.errors import UserError
+from tests.workflows.helpers import anaume
+from tests.workflows.test_answers_verdict import knows, questions, replied, sweep
+from tests.workflows.test_quiz_report import store
 from workflows import api, cli
+from workflows.analysis.models import Analysis
 from workflows.data.dataset import Dataset
+from workflows.store import folders
+from workflows.store.location import Location
 
+STORED = Path(__file__).parents[1] / "stored"
 TEXTS = [
     "図書の貸出期間は14日とする。延長の手続きは司書が窓口で行い、貸出台帳に記録する。",
     "自転車通勤をする者は駐輪許可証を庶務課へ提出する。登録料は600円とし、給与から差し引く。",
@@ -104,13 +117,99 @@ def test_the_index_of_a_read_only_dataset_is_cached(dataset, tmp_path, monkeypat
 
 @pytest.mark.parametrize("name", ["v1-379dad6/tasks", "v2/tasks"])
 def test_stored_datasets_answer(name, tmp_path):
-    folder = shutil.copytree(Path(__file__).parents[1] / "stored" / name, tmp_path / "tasks")
+    folder = shutil.copytree(STORED / name, tmp_path / "tasks")
     text = pq.read_table(folder / "train")["text"][0].as_py()
     assert api.ask(folder, text.partition("。")[0] + "か？")["passage"][0] == text
 
 
-def test_a_sweep_answers_from_its_dataset(dataset, tmp_path):
-    sweep = shutil.copytree(Path(__file__).parents[1] / "stored/v2/sweep", tmp_path / "sweep")
-    shutil.rmtree(sweep / "tasks", ignore_errors=True)
-    shutil.copytree(dataset, sweep / "tasks")
-    assert api.ask(sweep, FEE)["answer"][0] == "600円"
+def test_a_sweep_whose_base_is_gone_answers_by_rule(dataset, tmp_path, capsys):
+    folder = shutil.copytree(STORED / "v2/sweep", tmp_path / "sweep", ignore=shutil.ignore_patterns("tasks"))
+    shutil.copytree(dataset, folder / "tasks")
+    assert api.ask(folder, FEE)["answer"][0] == "600円"
+    warning = capsys.readouterr().err
+    assert "warning: answering with no model" in warning and "/example/model" in warning and "reading" not in warning
+
+
+def test_an_unfinished_sweep_finds_a_dataset_that_moved_with_it(tmp_path, capsys):
+    folder = shutil.copytree(STORED / "v2/unfinished-sweep", tmp_path / "unfinished-sweep")
+    with pytest.raises(UserError, match="not there now"):
+        api.ask(folder, FEE)
+    text = pq.read_table(shutil.copytree(STORED / "v2/tasks", tmp_path / "tasks") / "train")["text"][0].as_py()
+    assert api.ask(folder, text.partition("。")[0] + "か？")["passage"][0] == text
+    assert "not a finished sweep" in capsys.readouterr().err
+
+
+def test_an_empty_question_is_not_said_to_be_missing_from_the_documents(dataset, refusal):
+    assert "question 2 is empty" in refusal("ask", dataset, FEE, "\u3000")
+
+
+def test_the_index_is_its_owners_alone(dataset):
+    api.ask(dataset, FEE)
+    made = [dataset / ".index", *dataset.glob(".index/**/*")]
+    assert {each.stat().st_mode & 0o777 for each in made} == {0o600, 0o700}
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "answers"),
+    [
+        ("q.txt", "質問\t正解\r\n期限は？\t7日\r\n", ("7日",)),  # as Excel saves text
+        ("q.csv", "質問,A,B,正解\n期限は？,7日,9日,A\n", None),
+        ("q.csv", "期限は？,,\n,,\n", None),
+    ],
+)
+def test_only_questions_and_answers_are_taken_from_a_table(name, text, answers):
+    assert read_queries(File(name, text.encode())) == [Query("期限は？", answers)]
+
+
+def test_a_sheet_of_notes_holds_no_questions():
+    book = openpyxl.Workbook()
+    book.active.append(["次のシートに記入してください"])
+    sheet = book.create_sheet()
+    for row in (["質問", "正解"], ["期限は？", "7日"]):
+        sheet.append(row)
+    book.save(saved := io.BytesIO())
+    assert read_queries(File("q.xlsx", saved.getvalue())) == [Query("期限は？", ("7日",))]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("質問,回答,回答\n期限は？,7日,9日\n", "two columns named '回答'"), ("期限は？,7日\n", "needs a column named")],
+)
+def test_a_table_whose_columns_are_in_doubt_is_refused(text, cause):
+    with pytest.raises(UserError, match=cause):
+        read_queries(File("q.csv", text.encode()))
+
+
+def test_declining_is_right_where_the_answer_is_that_the_documents_do_not_say():
+    assert [is_right(Answer("期限は？"), each) for each in ([], ["記載なし"], ["7日"])] == [True, True, False]
+    assert not is_right(Answer("期限は？", "7日"), ["記載なし"])
+
+
+@pytest.fixture
+def scored(tmp_path):
+    """A sweep's manifest. The rules decline every question, and a model answers each."""
+    facts = sweep(tmp_path, [knows(2)])
+    shutil.rmtree(tmp_path / "predictions/free")  # whose rows do not name their trial
+    for trial, model in {"base": knows(0), "m-0": knows(2)}.items():
+        store(tmp_path, "free", trial, list(replied(questions(trial=trial), model)))
+        rows = replied(questions(trial=trial, rule_reply=None, rule_correct=False), lambda _, row: row["answers"][0])
+        counts = store(tmp_path, "free-ask", trial, list(rows))
+    return replace(facts, kind="sweep", counts=facts.counts | counts)
+
+
+def test_nothing_is_advised_where_the_base_failed_and_no_adapter_is_recommended(scored, tmp_path):
+    failed = replace(scored, trials=[replace(scored.trials[0], error="out of memory"), scored.trials[1]])
+    advised = [Analysis.read(Location.of(str(tmp_path)), each).advice for each in (scored, failed)]
+    assert (advised[0].use, advised[1]) == ("base+retrieval", None)
+
+
+def test_show_has_each_way_of_answering(scored, tmp_path, capsys):
+    folders.write(Location.of(str(tmp_path / "manifest.json")), scored)
+    anaume("show", tmp_path, "--limit", 1)
+    *_, truth, base, _, with_base, both, by_rule = capsys.readouterr().out.splitlines()
+    assert [base, with_base, both, by_rule] == [
+        "  base: ✗ 知らぬ存ぜぬ",
+        f"  base+retrieval: ✓ {truth[2:]}",
+        f"  m-0+retrieval: ✓ {truth[2:]}",
+        "  retrieval: ✗ (declined)",
+    ]

@@ -83,17 +83,18 @@ class Advice:
 
 
 def advise(outcome: Outcome) -> Advice | None:
-    """None if no free question went through `ask`. An adapter that is not recommended is not advised either."""
+    """None if retrieval has nothing to be compared with. Of a sweep's adapters, only the recommended one counts."""
     metric = next((each for each in outcome.answered if outcome.results[0].runs[0].asked.get(each)), None)
     if not metric:
         return None
     ways = {RETRIEVAL: _way(None, [outcome.results[0].runs[0].asked[metric]], metric, "rule_")}
-    adapter = outcome.choice.recommended if outcome.choice else outcome.subject
+    is_evaluated = outcome.manifest and outcome.manifest.base_too
+    adapter = outcome.choice.recommended if outcome.choice else outcome.subject if is_evaluated else None
     for model, closed, opened in ((outcome.base, BASE, BASE_RETRIEVAL), (adapter, ADAPTER, BOTH)):
         if model and model.is_base == (closed == BASE):
             ways[closed] = _way(model, [run.free[metric] for run in model.runs], metric)
             ways[opened] = _way(model, [run.asked[metric] for run in model.runs], metric)
-    return Advice(metric, ways)
+    return Advice(metric, ways) if len(ways) > 1 else None
 
 
 def _way(model: Result | None, runs: Sequence[Rows], metric: str, prefix: str = "") -> Way:

@@ -14,7 +14,7 @@ from workflows.ask import stored
 from workflows.configs import AskCommand
 from workflows.store import folders
 from workflows.store.location import Location, below
-from workflows.store.records import ModelsManifest
+from workflows.store.records import ModelsManifest, TasksManifest
 from workflows.terminal import say, show
 from workflows.trials.names import BASE
 
@@ -22,9 +22,9 @@ _AT_ONCE = 16  # questions that a model reads together, and that are then shown
 
 
 def run(config: AskCommand) -> list[Answer]:
-    queries = _read(config.file, config.encoding) if config.file else [Query(each) for each in config.questions]
-    dataset = stored.dataset_of(config.folder)
-    index, reader = stored.index_of(dataset), _reader(config)
+    queries = _read(config.file, config.encoding) if config.file else _given(config.questions)
+    index = stored.index_of(stored.dataset_of(config.folder))
+    reader = _reader(config) if config.model or config.adapter else _recommended_reader(config)
     questions = [each.question for each in queries]
     batches = (questions[at : at + _AT_ONCE] for at in range(0, len(questions), _AT_ONCE))
     answers = []
@@ -32,23 +32,39 @@ def run(config: AskCommand) -> list[Answer]:
         for each in answer(index, batch, reader):
             show(_worded(each))
             answers.append(each)
-    if summary := score(queries, answers[: len(queries)]):
+    if queries and (summary := score(queries, answers)):
         show(summary)
     return answers
 
 
-def _reader(config: AskCommand) -> Reader | None:
-    """The model that the user names, or else the one that a sweep recommends."""
-    if not (config.model or config.adapter):
-        manifest = folders.manifest_of(Location.of(config.folder))
-        if not isinstance(manifest, ModelsManifest) or manifest.kind != "sweep":
-            return None
-        adapter = below(config.folder, f"adapters/{manifest.winner}") if manifest.winner not in (None, BASE) else None
-        config = replace(config, model="" if adapter else manifest.model.name, adapter=adapter)
-        say(f"reading with {adapter or config.model}")
+def _reader(config: AskCommand) -> Reader:
     from workflows.ask.reader import LocalReader  # and with it torch
 
     return LocalReader.of(config)
+
+
+def _recommended_reader(config: AskCommand) -> Reader | None:
+    """A sweep's model. Its documents still answer where that is not at hand, as on another machine."""
+    manifest = folders.manifest_of(folder := Location.of(config.folder))
+    if not isinstance(manifest, ModelsManifest) or manifest.kind != "sweep":
+        if not isinstance(manifest, TasksManifest):
+            say(f"answering with no model, since {folder} is not a finished sweep of a causal model")
+        return None
+    adapter = below(config.folder, f"adapters/{manifest.winner}") if manifest.winner not in (None, BASE) else None
+    try:
+        reader = _reader(replace(config, model="" if adapter else manifest.model.name, adapter=adapter))
+    except UserError as error:
+        remedy = f"--model BASE --adapter {adapter}" if adapter else "--model BASE"
+        say(f"warning: answering with no model: {error}. If the base has moved, pass {remedy}")
+        return None
+    say(f"reading with {adapter or manifest.model.name}")
+    return reader
+
+
+def _given(questions: Sequence[str]) -> list[Query]:
+    if empty := [number for number, each in enumerate(questions, 1) if not each.strip()]:
+        raise UserError(f"question {empty[0]} is empty")
+    return [Query(each) for each in questions]
 
 
 def _read(path: str, encoding: str) -> list[Query]:

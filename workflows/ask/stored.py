@@ -21,6 +21,8 @@ from workflows.store.folders import run_of
 from workflows.store.kinds import INDEX
 from workflows.store.location import Location
 
+_REMEDY = "name the dataset itself, and any model with --model or --adapter"
+
 
 def dataset_of(path: str) -> Dataset:
     """The folder itself, or the dataset that a sweep or another run made or was given."""
@@ -31,11 +33,14 @@ def dataset_of(path: str) -> Dataset:
         return Dataset(folder / "tasks")
     if not (data := run.config.get("data")):
         return Dataset(folder)  # which refuses it by its kind
-    if not Location.of(data).is_folder():
-        raise UserError(f"{folder} was made from the dataset {data}, which is not there now; name that dataset")
-    dataset = Dataset(data)
+    place = Location.of(data)
+    if not (place.scheme or folder.scheme or place.is_folder()):  # both were moved, or named from another directory
+        place = Location.of(os.path.join(folder.path, os.path.relpath(data, run.config["out"])))
+    if not place.is_folder():
+        raise UserError(f"{folder} was made from the dataset {data}, which is not there now; {_REMEDY}")
+    dataset = Dataset(place)
     if run.inputs.get("the dataset") not in (None, dataset.fingerprint.value):
-        raise UserError(f"the dataset {data} has changed since {folder} was made from it; name that dataset itself")
+        raise UserError(f"the dataset {place} has changed since {folder} was made from it; {_REMEDY}")
     return dataset
 
 
@@ -72,9 +77,11 @@ def _home(dataset: Location) -> Path:
 
 def _store(retriever: Retriever, folder: Path) -> None:
     """It appears whole or not at all, and takes the place of all earlier ones."""
-    folder.parent.mkdir(parents=True, exist_ok=True)
+    home = Location.of(str(folder.parent))
+    home.make_folder()
     for old in folder.parent.iterdir():
         shutil.rmtree(old, ignore_errors=True)
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         retriever.save(Path(scratch, "new"))
         Path(scratch, "new").rename(folder)
+    home.make_private()  # its hashes still tell which words a passage has

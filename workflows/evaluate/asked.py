@@ -3,20 +3,15 @@
 import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
-from datagen.answers import grade
 from workflows.data.dataset import Dataset
 from workflows.evaluate.evaluator import Data, Evaluator, Row
 from workflows.evaluate.free_questions import MOST_PASSAGES
 from workflows.models.loaded import LoadedModel
 from workflows.store.kinds import through_ask
 from workflows.terminal import say
-
-if TYPE_CHECKING:  # a GPU host may lack the libraries of retrieval
-    from datagen.answering.answer import Answer
 
 _OF_THE_QUESTION = ("id", "benchmark", "group", "kind", "passages", "passage_id", "prompt")
 _OF_THE_ANSWER = ("reply", "sentence", "source", "cited_passage_id", "rule_reply")  # null where it declines
@@ -48,25 +43,17 @@ class AskEvaluator(Evaluator):
         return [cls(through_ask(each.name), own) for each, own in zip(closed_book, found, strict=True)]
 
     def score(self, model: LoadedModel, rows: list[Row], trials: Sequence[str]) -> list[pa.Table]:
-        from datagen.answering.answer import choose
+        from datagen.answering.answer import choose  # a GPU host may lack the libraries of retrieval
+        from datagen.answering.sheet import is_right
         from workflows.ask.reader import read
 
-        lists = [row["shortlist"] for row in rows]
-        answered = [
-            row
-            | {"reply": own.answer, "sentence": own.sentence, "source": own.source, "cited_passage_id": own.passage_id}
-            | {"correct": _is_right(own, row), "rule_reply": by_rule.answer, "rule_correct": _is_right(by_rule, row)}
-            for row, own, by_rule in zip(
-                rows, choose(lists, functools.partial(read, model)), choose(lists), strict=True
-            )
-        ]
+        lists, answered = [row["shortlist"] for row in rows], []
+        for row, own, by_rule in zip(rows, choose(lists, functools.partial(read, model)), choose(lists), strict=True):
+            cited = {"sentence": own.sentence, "source": own.source, "cited_passage_id": own.passage_id}
+            replies = {"reply": own.answer, "rule_reply": by_rule.answer}
+            grades = {"correct": is_right(own, row["answers"]), "rule_correct": is_right(by_rule, row["answers"])}
+            answered.append(row | cited | replies | grades)
         return [pa.Table.from_pylist(answered, schema=_SCHEMA)]
-
-
-def _is_right(given: "Answer", row: Row) -> bool:
-    if given.answer is None or not row["answers"]:
-        return given.answer is None and not row["answers"]
-    return grade(given.answer, row["answers"], row["prompt"], given.passage or "").right
 
 
 def _with_shortlists(dataset: Dataset, evaluators: list[Sequence[list[Row]]]) -> list[list[list[Row]]] | str:

@@ -48,6 +48,8 @@ def parse(arguments: Sequence[str]) -> tuple[str, Any]:
     known, unknown = parser.parse_known_args(arguments)
     given = vars(known)
     name = given.pop("command")
+    if name == "ask" and unknown and not any(word.startswith("-") for word in unknown):  # questions after a flag
+        given["questions"], unknown = [*given.get("questions", ()), *unknown], []
     if unknown:
         _refuse_unknown(name, unknown)
 

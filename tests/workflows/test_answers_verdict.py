@@ -223,3 +223,9 @@ def test_the_page_has_answers_beside_their_passages_unless_samples_are_off(tmp_p
     report = Report(tmp_path, replace(facts, samples=False))
     assert not re.search("手続|機密|知らぬ|票", report.page + capsys.readouterr().out)
     assert "75% of 40" in report.page
+
+
+@pytest.mark.parametrize("kind", ["trained", "unanswerable"])
+def test_an_evaluation_whose_questions_are_all_scored_apart_has_a_report(tmp_path, kind):
+    facts = sweep(tmp_path, [], own=list(questions(kind=kind)), metric=None)
+    assert "(apart)" in Report(tmp_path, facts).page

@@ -139,6 +139,10 @@ def test_an_unfinished_sweep_finds_a_dataset_that_moved_with_it(tmp_path, capsys
     assert "not a finished sweep" in capsys.readouterr().err
 
 
+def test_questions_may_follow_a_flag():
+    assert cli.parse(["ask", "data", "いつ？", "--device", "cpu", FEE])[1].questions == ("いつ？", FEE)
+
+
 def test_an_empty_question_is_not_said_to_be_missing_from_the_documents(dataset, refusal):
     assert "question 2 is empty" in refusal("ask", dataset, FEE, "\u3000")
 
@@ -182,6 +186,7 @@ def test_a_table_whose_columns_are_in_doubt_is_refused(text, cause):
 
 def test_declining_is_right_where_the_answer_is_that_the_documents_do_not_say():
     assert [is_right(Answer("期限は？"), each) for each in ([], ["記載なし"], ["7日"])] == [True, True, False]
+    assert is_right(Answer("対象は？", "所在不明株主"), ["所在不明株主"])
     assert not is_right(Answer("期限は？", "7日"), ["記載なし"])
 
 

@@ -207,6 +207,12 @@ def test_a_mistake_is_refused_before_any_work(server, words, out, refusal):
     assert not out.exists() and not server.asked
 
 
+def test_a_sweep_checks_its_teacher_before_it_begins(server, words, out, model_folder, refusal):
+    wrong = words([1], "--teacher-model", "mok")[1:]
+    assert "has no model" in refusal("sweep", "--corpus", *wrong, "--model", model_folder, "--m", 1)
+    assert not out.exists()
+
+
 def test_a_preview_shows_pairs_and_an_estimate(server, words, out, capsys):
     anaume(*words(range(200), "--preview"))
     printed = capsys.readouterr().out

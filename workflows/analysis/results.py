@@ -139,7 +139,7 @@ class Result:
         chosen = {each.metric: each for each in reversed(self.estimates) if not each.part}
         if self.means:
             chosen[ACCURACY] = list(self.means)[-1]
-        return [each for each in self.estimates if chosen[each.metric] == each]
+        return [each for each in self.estimates if chosen.get(each.metric) == each]
 
     @property
     def quoted(self) -> list[Measure]:

@@ -50,7 +50,10 @@ class SweepContext:
 
     @cached_property
     def dataset(self) -> Dataset:
-        if self.source.corpus:
+        if self.source.corpus and not self._is_open:
+            from workflows.tasks import teacher
+
+            teacher.check(self.source.corpus[0])  # before Ray starts and the folder is made
             self.open()
         return self.source.dataset(self.output)
 

@@ -72,6 +72,12 @@ def test_covered_words_leave_a_hole(drawn, page):
     assert tally.samples == {"covered_text": []}
 
 
+def test_a_black_bar_whose_words_were_removed_leaves_a_hole():
+    start, bar = text("負傷したのは", y=200), f"{BAR} re f\n"
+    assert read(start, bar, text("である。", 150, 200))[0] == ["負傷したのは\ufffdである。"]
+    assert "".join(read(start, bar, text("である。", y=216))[0]) == "負傷したのは\ufffdである。"
+
+
 def test_words_typed_over_a_patch_replace_those_beneath():
     assert read(NAMED, f"q 1 g {BAR} re f Q\n", text("作業員甲", 110, 200))[0] == ["負傷したのは作業員甲である。"]
 
@@ -127,9 +133,10 @@ def test_struck_words_in_vertical_text():
         ("BT /T 10 Tf 90 642 Td <b3> Tj ET", "", "≥"),
         (text("3", 90, 197), "", "³"),
         (PICTURE.replace("500 0 0 700 50 50", "6 0 0 9 90 641"), "", "\ufffd"),
+        ("89 641 7.5 7.5 re S", "", "\ufffd"),
         ("", "/Annots[<</Subtype/Widget/FT/Tx/T(a)/V(0)/Rect[90 639 96 652]>>]", "0"),
     ],
-    ids=["symbol", "private code", "latin code", "lifted", "picture", "field"],
+    ids=["symbol", "private code", "latin code", "lifted", "picture", "tick box", "field"],
 )
 def test_a_sign_within_a_line(inset, page, shown):
     found, _ = read(text("一回に10", 50, 200), inset, "\n", text("gを使う。", 96, 200), page=page)

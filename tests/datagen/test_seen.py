@@ -3,6 +3,7 @@
 import io
 import zipfile
 
+import docx
 import pptx
 import pytest
 from pptx.opc.package import Part
@@ -97,6 +98,14 @@ def table(rows, cell=""):
     return f"<w:tbl>{''.join(f'<w:tr>{each}</w:tr>' for each in cells)}</w:tbl>"
 
 
+def black_cell(words, settings=""):
+    """A table of one cell, in the style that a new table has."""
+    style = f"<a:tblPr {settings}><a:tableStyleId>{{5C22544A-7EE6-4342-B048-85BDC9FD1C3A}}</a:tableStyleId></a:tblPr>"
+    row = f"<a:tr><a:tc><a:txBody><a:p>{run(words)}</a:p></a:txBody><a:tcPr>{BLACK}</a:tcPr></a:tc></a:tr>"
+    content = f"<a:graphic><a:graphicData><a:tbl>{style}{row}</a:tbl></a:graphicData></a:graphic>"
+    return f"<p:graphicFrame><p:xfrm>{place((50, 100, 600, 40))}</p:xfrm>{content}</p:graphicFrame>"
+
+
 def read(file):
     name, content = file
     config, tally = CorpusConfig(min_chars=1), Tally()
@@ -130,6 +139,10 @@ LEFT_OUT = {
         page(f"<p style='font-size:0'>{SECRET}<b style='font-size:12px'>{OPEN}</b>"),
         page(f"<p>{OPEN}<p style='position:absolute;left:-9999px'>{SECRET}"),
         page(f"<link rel=stylesheet href=a.css><p class='d-none d-md-block'>{OPEN}<p class=d-none>{SECRET}"),
+        page(f"<p>{OPEN}</p><button></button><p hidden>{SECRET}"),
+        page(f"<dl><dd>{OPEN}<dd hidden>{SECRET}</dl>"),
+        page(f"<p>{OPEN}<p style='opacity:0;transition:color 1s'>{SECRET}"),
+        page(f"<p>{OPEN}<b style='-webkit-text-fill-color:transparent'>{SECRET}</b>"),
         markdown(f'{OPEN}<span style="display:none">{SECRET}</span>'),
         markdown(f"<style>.a{{visibility:hidden}}</style>\n\n<div class=a>\n\n{SECRET}\n\n</div>\n\n{OPEN}"),
     ],
@@ -158,6 +171,9 @@ LEFT_OUT = {
             f"<p>{OPEN}<div style='position:relative'>{SECRET}<i></i></div>",
             "i{position:absolute;inset:0;background:#fff}",
         ),
+        page(f"<p>{OPEN}値引きは<span style='filter:blur(5px)'><b>三割</b></span>まで認める。"),
+        page(f"<p>{OPEN}値引きは<b style='color:transparent;text-shadow:0 0 8px #000'>三割</b>まで認める。"),
+        slide(LOW, black_cell(SECRET)),
         markdown(f'{OPEN}値引きは<span style="background:black;color:black">三割</span>まで認める。'),
     ],
 }
@@ -183,6 +199,13 @@ def test_what_nobody_sees_is_counted_and_never_quoted(reason, file):
         slide(shape(OPEN), shape(box=(55, 125, 180, 0), form="line")),
         slide(shape(OPEN), shape(box=(0, 99, 700, 50), fill=BLACK), after='<p:timing><p:spTgt spid="99"/></p:timing>'),
         page(f"<p>{OPEN}", "@media print{p{display:none}} @media (max-width:600px){p{display:none}}"),
+        slide(black_cell(OPEN, 'firstRow="1"')),
+        page(f"<p data-aos=fade-up>{OPEN}", "[data-aos]{opacity:0}"),
+        page(f"<title>案内</title><main><p>{OPEN}</p></main>"),
+        page(f"<script src=a.js></script><div><button></button><p hidden>{OPEN}</div>"),
+        page(f"<textarea readonly>{OPEN}</textarea>"),
+        page(f"<input type=checkbox id=a hidden><label for=a>{OPEN}</label>"),
+        page(f"<p>{OPEN}", "p{background:red;-webkit-background-clip:text;-webkit-text-fill-color:transparent}"),
         page(f"<p id=a>{OPEN}", "#a{display:block} p{display:none}"),
         page(f"<div><p>{OPEN}</div>", "div{background:url(a.png)} p{color:#fff}"),
         page(f"<link rel=stylesheet href=a.css><p style='color:#fff'>{OPEN}"),
@@ -390,6 +413,15 @@ def test_smart_art_follows_its_connections():
         Part(PackURI("/ppt/data.xml"), "application/xml", deck.part.package, data), "diagramData"
     )
     assert [each[1:3] for each in blocks_of(saved(deck), "a.pptx")] == [("先", 1), ("説明", 2), ("後", 1)]
+
+
+def test_smart_art_in_word_reads_as_it_is_seen():
+    runs = run("10") + run("3", 'strike="sngStrike"') + run("5", 'baseline="30000"')
+    data = f'<dataModel xmlns:a="a"><pt modelId="1"><t><a:p>{runs}</a:p></t></pt></dataModel>'.encode()
+    document = docx.Document(io.BytesIO(word('<w:r><w:drawing><dgm:relIds r:dm="a"/></w:drawing></w:r>')[1]()))
+    part = docx.opc.part.Part(docx.opc.packuri.PackURI("/word/data.xml"), "application/xml", data)
+    document.part.rels.add_relationship("diagramData", part, "a")
+    assert texts_of(saved(document), "a.docx") == [POWER]
 
 
 def test_a_deleted_paragraph_mark_joins_its_halves():

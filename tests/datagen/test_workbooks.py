@@ -3,10 +3,13 @@
 import io
 import zipfile
 
+import PIL.Image
 import pytest
 from openpyxl.cell.rich_text import CellRichText, TextBlock
 from openpyxl.cell.text import InlineFont
 from openpyxl.comments import Comment
+from openpyxl.drawing.image import Image
+from openpyxl.formatting.rule import CellIsRule, FormulaRule
 from openpyxl.styles import Color, Font, PatternFill
 from openpyxl.utils.datetime import CALENDAR_MAC_1904
 from openpyxl.worksheet.table import Table
@@ -55,7 +58,8 @@ def with_shapes(made, *shapes):
         (rich("50", ("m", {"rFont": "Symbol"}), "g"), "50μg"),
         (rich(("\uf0b3", {"rFont": "Symbol"}), "75歳"), "≥75歳"),
         (rich(("ü", {"rFont": "Wingdings"})), "✓"),
-        (rich("50", ("J", {"rFont": "Wingdings"})), None),
+        (rich("50", ("a", {"rFont": "Wingdings"})), None),
+        (rich("log", ("2", {"vertAlign": "subscript"}), "8"), "log₂8"),
         (rich(("1,100", {"strike": True}), "1,650円"), "1,650円"),
         (rich("900円", ("値引き可", {"color": "FFFFFFFF"})), "900円"),
         ("#DIV/0!", None),
@@ -75,7 +79,10 @@ def test_a_cell_reads_as_it_is_seen_or_its_row_is_dropped(cell, shown):
     [
         ({"font": Font(color="FFFFFF")}, "hidden"),
         ({"font": Font(color=Color(theme=0)), "fill": PatternFill("solid", fgColor=Color(indexed=9))}, "hidden"),
-        ({"fill": PatternFill("solid", fgColor="000000")}, "hidden"),
+        ({"fill": PatternFill("solid", fgColor="000000")}, "covered_text"),
+        ({"fill": PatternFill("solid", fgColor=Color(theme=1, tint=0.05))}, "covered_text"),
+        ({"font": Font(color="FEFEFE")}, "hidden"),
+        ({"font": Font(color=Color(theme=4)), "fill": PatternFill("solid", fgColor="4F81BD")}, "hidden"),
         ({"number_format": ";;;"}, "hidden"),
         ({"font": Font(strike=True)}, "struck_out"),
     ],
@@ -96,6 +103,49 @@ def test_white_is_seen_on_a_fill_or_in_the_header_of_a_styled_table():
     made.active["B2"].fill = PatternFill("solid", fgColor="003366")
     made.active.add_table(Table(displayName="rooms", ref="A1:C3"))
     assert texts(made) == STATED
+
+
+RED = PatternFill("solid", bgColor="C00000")
+
+
+@pytest.mark.parametrize(
+    ("ink", "rule", "shown"),
+    [
+        ("000000", FormulaRule(['$C2="廃止"'], font=Font(strike=True)), ["和室"]),
+        ("000000", FormulaRule(["$B2<700"], font=Font(color="FFFFFF")), ["洋室"]),
+        ("000000", FormulaRule(["$B2<700"], fill=PatternFill(bgColor="FF000000")), ["洋室"]),
+        ("000000", FormulaRule(["ISERROR(A2)"], font=Font(color="FFFFFF")), ["和室", "洋室"]),
+        ("FFFFFF", FormulaRule(["$B2>=700"], fill=RED), ["洋室"]),
+        ("FFFFFF", CellIsRule("notEqual", ['""'], fill=RED), ["和室", "洋室"]),
+        ("FFFFFF", FormulaRule(["LEN($A2)>0"], fill=RED), ["和室", "洋室"]),
+        ("FFFFFF", FormulaRule(["MOD(ROW(),2)=0"], fill=PatternFill(bgColor="FAFAFA")), []),
+    ],
+)
+def test_a_conditional_format_hides_or_shows_a_row(ink, rule, shown):
+    rows = [["和室", 600, "有効"], ["洋室", 900, "廃止"]]
+    made = book([["部屋", "料金", "状態"], *rows])
+    for cell in (cell for row in made.active["A2:C3"] for cell in row):
+        cell.font = Font(color=ink)
+    made.active.conditional_formatting.add("A2:C3", rule)
+    found = [each for each in texts(made) if "：" in each]
+    assert found == ["部屋：{}、料金：{}、状態：{}。".format(*row) for row in rows if row[0] in shown]
+
+
+def test_the_formula_of_an_extension_costs_no_cell_its_value():
+    more = b'<extLst><ext uri="a"><xm:f xmlns:xm="b">Sheet2!A1</xm:f></ext></extLst></worksheet>'
+    content = manual.saved(book([["部屋", "料金"], ["和室", 600]]))
+    content = with_part(content, "xl/worksheets/sheet1.xml", lambda xml: xml.replace(b"</worksheet>", more))
+    assert texts(content, "a.xlsx") == ["部屋：和室、料金：600。"]
+
+
+@pytest.mark.parametrize(
+    ("corner", "count"), [("B3", 1), ("D3", 1), ("H3", 2)], ids=["on", "on its overflow", "beside"]
+)
+def test_a_picture_covers_the_text_beneath_it(corner, count):
+    made = book([["部屋", "説明"], ["和室", "茶会に使える。"], ["洋室", "管理する者の名前は架空野である。"]])
+    PIL.Image.new("RGB", (60, 20)).save(bar := io.BytesIO(), "PNG")
+    made.active.add_image(Image(bar), corner)
+    assert len(texts(made)) == count
 
 
 def test_a_row_whose_name_is_struck_out_is_cancelled_and_no_ditto_reaches_past_it():
@@ -148,7 +198,7 @@ def test_text_boxes_are_read_and_what_a_box_covers_is_not():
     struck = '<r><rPr strike="sngStrike"/><t>前日</t></r>'
     note = f"<txBody><p><r><t>予約は</t></r>{struck}<r><t>当日まで受け付ける。</t></r></p></txBody>"
     unseen = '<nvSpPr><cNvPr hidden="1"/></nvSpPr><txBody><p><r><t>内密に値引きする。</t></r></p></txBody>'
-    box = '<spPr><prstGeom prst="rect"/><solidFill/></spPr>'
+    box = '<spPr><prstGeom prst="rect"/><solidFill><srgbClr val="000000"/></solidFill></spPr>'
     frame = box.replace("solidFill", "noFill")
     shapes = ((5, 5), (8, 8), note), ((5, 9), (8, 12), unseen), ((1, 2), (2, 3), box), ((0, 0), (3, 3), frame)
     tally = Tally()

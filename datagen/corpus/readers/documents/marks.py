@@ -3,7 +3,6 @@
 import re
 
 from datagen.corpus.lines import read_lines
-from datagen.corpus.scripts import RAISED
 
 _WIDE = "\u2e80-\ud7ff\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff"
 _ENDS_WIDE, _BEGINS_WIDE = re.compile(f"[{_WIDE}]$"), re.compile(f"[{_WIDE}]")
@@ -11,11 +10,6 @@ CAPTION = re.compile(r"[図表]\s?\d")
 LONGEST_HEADING = 60
 SMALL_PRINT = 1  # as the level of a paragraph: it is a footnote or a caption, and heads nothing
 SPOKEN = 2  # likewise: it is a speaker's note
-
-
-def raised(text: str) -> str:
-    """Else 10⁶ would read 106, and 500円¹ would run into what follows."""
-    return text.translate(RAISED)
 
 
 def joined(first: str, second: str) -> str:

@@ -59,6 +59,10 @@ def shown(text: str, reason: str | None, rise: float, tally: Tally) -> str:
     if reason:
         withhold(tally, reason, text)
         return ""
+    return moved(text, rise)
+
+
+def moved(text: str, rise: float) -> str:
     return scripts.raised(text) if rise > 0 else scripts.lowered(text) if rise < 0 else text
 
 

@@ -1,25 +1,18 @@
 """A cell's text as a person sees it, given its number format, fonts and fill."""
 
+import colorsys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from datagen import number_formats, spreadsheets
-from datagen.corpus.filters import LOST
-from datagen.corpus.readers.documents.marks import raised
+from datagen.corpus.readers.documents import seen, symbols
+from datagen.corpus.readers.documents.office.drawing import Palette
+from datagen.corpus.readers.documents.seen import BLACK, UNKNOWN, WHITE, Colour
 
-_WHITE, _BLACK = "FFFFFF", "000000"
-_SYMBOL = dict(
-    zip(
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ-£³±´¸°¹»®¬¥",
-        "αβχδεφγηιϕκλμνοπθρστυϖωξψζΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ−≤≥±×÷°≠≈→←∞",
-        strict=True,
-    )
-) | {each: each for each in "0123456789 !#%&()+,./:;<=>?[]_{|}\n"}
-# What the letters of each font of signs are drawn as. Any other of their letters is unreadable.
-_SIGNS = {"symbol": _SYMBOL, "wingdings": dict(zip("üûþý¨olnu ", "✓✗☑☒☐☐●■◆ ", strict=True))}
-_FONTS_OF_SIGNS = ("wingdings", "webdings", "marlett", "mt extra", "zapf dingbats", "zapfdingbats")
-_SMALLEST_SIZE = 2  # points
+_THEME = ("lt1", "dk1", "lt2", "dk2", *(f"accent{number}" for number in range(1, 7)), "hlink", "folHlink")
+_RISES = {"superscript": 1, "subscript": -1}
+_PALE = 0.6  # in each of red, green and blue; white text does not show on it
 
 
 class Seen(NamedTuple):
@@ -27,10 +20,18 @@ class Seen(NamedTuple):
     omitted: list[tuple[str, str]]  # each reason with its text
 
 
+class Setting(NamedTuple):
+    """What a cell's place adds to its own style. Conditional formats go by their numbers, the strongest first."""
+
+    has_a_backdrop: bool = False  # as a table's style gives its header, so a cell without a fill need not be white
+    formats: tuple[int, ...] = ()
+    possible_formats: tuple[int, ...] = ()
+
+
 class _Look(NamedTuple):
-    omission: str  # the reason, if text in this font is left out
-    is_raised: bool
-    signs: dict[str, str] | None
+    reason: str | None  # why text in this font is not seen
+    rise: int
+    font: str | None
 
 
 @dataclass
@@ -38,64 +39,79 @@ class Cells:
     """Those of one workbook."""
 
     book: Any  # openpyxl's
-    _looks: dict[tuple[int, int, bool], _Look] = field(default_factory=dict)  # by font and fill
+    palette: Palette
+    _looks: dict[tuple[int, int, Setting], _Look] = field(default_factory=dict)  # by font and fill
 
-    def seen(self, cell: Any, has_a_backdrop: bool = False) -> Seen:
-        """With a backdrop, such as a table's style gives its header, a cell without a fill need not be white."""
+    def seen(self, cell: Any, setting: Setting) -> Seen:
         if cell.data_type == "e":
-            return Seen(LOST, [])
+            return Seen(UNKNOWN, [])
         code = number_formats.JAPANESE_FORMATS.get(cell.style_array.numFmtId) or cell.number_format
+        if setting.formats:
+            code = next((each.numFmt.formatCode for each in self._formats(setting.formats) if each.numFmt), code)
         is_text = isinstance(cell.value, str | list)
         shown, omitted = [], []
-        for text, look in self._runs(cell, code, has_a_backdrop):
-            if look.omission:
-                omitted.append((look.omission, text))
-                continue
-            if look.signs is not None:
-                text = "".join(_sign(each, look.signs) for each in text)
-            shown.append(raised(text) if look.is_raised else text)
+        for text, look in self._runs(cell, code, setting):
+            if look.reason:
+                omitted.append((look.reason, text))
+            else:
+                shown.append(seen.moved(symbols.in_font(text, look.font), look.rise))
         text = "".join(shown)
         formatted = number_formats.shown(text, code) if is_text and text else text
         if not formatted and not omitted and cell.value:  # as under the format ;;;
-            omitted.append(("hidden", str(cell.value)))
+            omitted.append((seen.HIDDEN, str(cell.value)))
         return Seen(spreadsheets.as_text(formatted), [each for each in omitted if each[1].strip()])
 
-    def _runs(self, cell: Any, code: str, has_a_backdrop: bool) -> Iterator[tuple[str, _Look]]:
-        key = cell.style_array.fontId, cell.style_array.fillId, has_a_backdrop
+    def _runs(self, cell: Any, code: str, setting: Setting) -> Iterator[tuple[str, _Look]]:
+        key = cell.style_array.fontId, cell.style_array.fillId, setting
         if key not in self._looks:
-            self._looks[key] = _look(cell.font, cell.font.name, cell.fill, has_a_backdrop)
+            self._looks[key] = self._look(cell.font, cell.font.name, cell.fill, setting)
         own, value = self._looks[key], cell.value
         if not isinstance(value, str | list):
             yield number_formats.shown(value, code, self.book.epoch), own
             return
         for run in [value] if isinstance(value, str) else value:
-            look = own if isinstance(run, str) else _look(run.font, run.font.rFont, cell.fill, has_a_backdrop)
+            look = own if isinstance(run, str) else self._look(run.font, run.font.rFont, cell.fill, setting)
             yield spreadsheets.unescaped(str(run)), look
 
+    def _look(self, font: Any, name: str | None, fill: Any, setting: Setting) -> _Look:
+        fonts = [*(each.font for each in self._formats(setting.formats) if each.font), font]
+        ink = self._colour(next((each.color for each in fonts if each.color), None), BLACK)
+        reason = seen.why_blended(ink, [self._ground(fill, setting)])
+        if (font.sz or seen.SMALLEST_POINTS) < seen.SMALLEST_POINTS:
+            reason = seen.HIDDEN
+        elif not reason and any(each.strike for each in fonts):
+            reason = seen.STRUCK
+        return _Look(reason, _RISES.get(font.vertAlign, 0), name)
 
-def _look(font: Any, name: str | None, fill: Any, has_a_backdrop: bool) -> _Look:
-    pattern = getattr(fill, "patternType", "gradient")
-    paper = _colour(fill.fgColor, "") if pattern == "solid" else "" if pattern or has_a_backdrop else _WHITE
-    is_unseen = _colour(font.color, _BLACK) == paper or (font.sz or _SMALLEST_SIZE) < _SMALLEST_SIZE
-    name = (name or "").lower()
-    signs = _SIGNS.get(name, {} if name.startswith(_FONTS_OF_SIGNS) else None)
-    return _Look("hidden" if is_unseen else "struck_out" if font.strike else "", font.vertAlign == "superscript", signs)
+    def _ground(self, fill: Any, setting: Setting) -> Colour | None:
+        if fills := self._fills(setting.formats):
+            return fills[0]
+        if pattern := getattr(fill, "patternType", "gradient"):
+            return self._colour(fill.fgColor, None) if pattern == "solid" else None
+        may_be_dark = any(each and min(each) < _PALE for each in self._fills(setting.possible_formats))
+        return None if setting.has_a_backdrop or may_be_dark else WHITE
 
+    def _formats(self, numbers: tuple[int, ...]) -> list[Any]:
+        styles = self.book._differential_styles.styles
+        return [styles[number] for number in numbers if 0 <= number < len(styles)]
 
-def _colour(colour: Any, automatic: str) -> str:
-    """A name that is the same for two colours that look the same. Every usual theme begins with white and black."""
-    from openpyxl.styles.colors import COLOR_INDEX
+    def _fills(self, numbers: tuple[int, ...]) -> list[Colour | None]:
+        """A conditional format has its colour in `bgColor`, which openpyxl gives as eight zeros if there is none."""
+        colours = (getattr(each.fill, "bgColor", None) for each in self._formats(numbers) if each.fill)
+        return [self._colour(each, None) for each in colours if each is None or each.value != "00000000"]
 
-    if colour is None or colour.type == "auto" or (colour.type == "indexed" and colour.value >= 64):
-        return automatic
-    if colour.type == "theme":
-        name = {0: _WHITE, 1: _BLACK}.get(colour.value, f"theme {colour.value}")
-    else:
-        name = (COLOR_INDEX[colour.value] if colour.type == "indexed" else colour.value)[-6:].upper()
-    return f"{name} {colour.tint:.2f}" if colour.tint else name
-
-
-def _sign(character: str, signs: dict[str, str]) -> str:
-    """Such a font has no Japanese, which is drawn in another. Its own letters may be stored from U+F000 up."""
-    code = ord(character)
-    return signs.get(chr(code & 0xFF), LOST) if code >> 8 in (0, 0xF0) and character not in " \n" else character
+    def _colour(self, colour: Any, automatic: Colour | None) -> Colour | None:
+        if colour is None or colour.type == "auto":
+            return automatic
+        if colour.type == "theme":
+            found = self.palette.named(_THEME[colour.value]) if colour.value < len(_THEME) else None
+        elif colour.type == "rgb":
+            found = seen.colour(colour.value[-6:])
+        elif colour.value < min(len(self.book._colors), 64):
+            found = seen.colour(self.book._colors[colour.value][-6:])
+        else:
+            return automatic
+        if not found or not colour.tint:
+            return found
+        hue, light, saturation = colorsys.rgb_to_hls(*found)
+        return colorsys.hls_to_rgb(hue, light + colour.tint * (light if colour.tint < 0 else 1 - light), saturation)

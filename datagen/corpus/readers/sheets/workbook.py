@@ -1,5 +1,6 @@
 """The sheets of an xlsx workbook as they look on the screen: formatted, merged, and without what is hidden."""
 
+import itertools
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -10,17 +11,21 @@ from xml.parsers import expat
 
 from datagen import archives, spreadsheets
 from datagen.corpus.filters import LOST
-from datagen.corpus.readers.sheets.cells import Cells
+from datagen.corpus.lines import columns
+from datagen.corpus.readers.documents.seen import HIDDEN, STRUCK, UNDER_A_COVER, withhold
+from datagen.corpus.readers.sheets.cells import Cells, Setting
+from datagen.corpus.readers.sheets.conditions import Area, Conditions, Rule, areas_of
 from datagen.corpus.readers.sheets.overlays import Overlays
 from datagen.corpus.readers.sheets.rows import Omitted, Row, Spanned
-from datagen.tally import Tally, size
+from datagen.tally import Tally
 
 _WIDEST_MERGE = 256  # a title may be merged across all 16,384 columns
 _LAST_COLUMN = 16_384
 _TRUE = ("1", "true")
 _UNCOMPUTED = re.compile(rb'fullCalcOnLoad="(?:1|true)"')
-_POINT, _DIGIT_WIDTH = 12_700, 70_000  # in EMU; a column's width is given in digits
+_DIGIT_WIDTH = 5.5  # points; a column's width is given in digits
 _USUAL_HEIGHT, _USUAL_WIDTH = 15.0, 9.0
+_MOST_COVERS, _MOST_COVERED_ROWS = 2_000, 1_000
 _NO_VALUE = "formula(s) without a saved value"
 
 
@@ -36,6 +41,8 @@ class _Layout:
     widths: dict[int, float] = field(default_factory=dict)
     uncomputed: set[tuple[int, int]] = field(default_factory=set)  # the row and column of formulas without a value
     left_out: Counter[str] = field(default_factory=Counter)
+    rules: list[Rule] = field(default_factory=list)
+    _areas: list[Area] = field(default_factory=list)  # of the rules that follow
     _row: int = 0
     _place: str = ""  # of the latest cell that states one
     _cells_since: int = 0
@@ -78,9 +85,15 @@ class _Layout:
 
             left, top, right, bottom = openpyxl.utils.range_boundaries(attributes["ref"])
             self.merges.setdefault(top, []).append((left - 1, min(right, left + _WIDEST_MERGE), bottom))
+        elif tag in ("conditionalFormatting", "extLst"):  # the f of an extension is no cell's formula
+            self._areas, self._type = areas_of(attributes.get("sqref", "")), ""
+        elif tag == "cfRule" and self._areas:
+            self.rules.append(Rule(self._areas, attributes))
 
     def text(self, text: str) -> None:
-        if self._tag in ("v", "t") and text.strip():
+        if self._tag == "formula" and self.rules:
+            self.rules[-1].formula += text
+        elif self._tag in ("v", "t") and text.strip():
             if self._formula and not (self.doubts_zeros and text == "0"):
                 self.uncomputed.discard(self._formula)
                 self.left_out[_NO_VALUE] -= 1
@@ -119,8 +132,7 @@ class Sheet:
 
     def count_omissions(self, tally: Tally) -> None:
         """Once, after the rows were read."""
-        for reason, text in self._overlays.omitted:
-            self._omit(reason, text)
+        tally.add(self._overlays.omitted)
         tally.add(self._omitted)
 
     def rows(self) -> Iterator[Row]:
@@ -144,7 +156,7 @@ class Sheet:
                 for column, (_, text) in merged.items():
                     cells[column] = text
                 if is_struck or number in layout.hidden_rows:
-                    self._omit("struck_out" if is_struck else "hidden", "".join(own))
+                    withhold(self._omitted, STRUCK if is_struck else HIDDEN, "".join(own))
                     is_below_an_omission = True
                     continue
                 hidden = [at for at, cell in enumerate(cells) if cell and at in layout.hidden_columns]
@@ -153,7 +165,7 @@ class Sheet:
                     if isinstance(after := cells[at + 1 : at + 2] and cells[at + 1], Spanned):  # it shows there
                         cells[at + 1] = after if isinstance(cells[at], Spanned) else cells[at]
                     elif at not in merged:
-                        self._omit("hidden", cells[at])
+                        withhold(self._omitted, HIDDEN, cells[at])
                     cells[at] = ""
                 if any(cells):
                     yield Row(f"{self.name}, row {number}", cells, is_below_a_gap, unseen, is_below_an_omission)
@@ -161,50 +173,71 @@ class Sheet:
 
     def _seen_rows(self) -> Iterator[tuple[int, list[str], bool]]:
         """Each row's number and cells, and whether the cell that names it is struck out, which cancels the row."""
-        reader, layout, overlays = Cells(self.worksheet.parent), self._layout, self._overlays
+        reader, layout, overlays = Cells(self.worksheet.parent, self._overlays.palette), self._layout, self._overlays
+        conditions = Conditions(layout.rules)
         above: dict[int, str] = {}  # the latest text that was seen in each column
         struck_until = 0  # a merged cell names all its rows
         for number, stored in spreadsheets.sheet_rows(self.worksheet, self.name, rich_text=True):
             cells, is_named = [""] * len(stored), False
+            usual, has_rules = Setting(number in overlays.header_rows), conditions.reach(number)
+            covers = self._covers.get(number, ())
             for at, cell in enumerate(stored):
                 if (number, at) in layout.uncomputed:
                     cells[at] = LOST
                 if cells[at] or cell is None or cell.value is None:
                     continue
-                text, omitted = reader.seen(cell, number in overlays.header_rows)
-                if omitted == [
-                    ("hidden", above.get(at))
-                ]:  # a label is repeated in white, so that filters find its rows
+                text, omitted = reader.seen(
+                    cell, conditions.added_to(usual, stored, number, at + 1) if has_rules else usual
+                )
+                if omitted == [(HIDDEN, above.get(at))]:  # a label is repeated in white, so that filters find its rows
                     text, omitted = above[at], []
-                if text and overlays.covers and self._is_covered(number, at):
-                    text, omitted = LOST, [*omitted, ("hidden", text)]
+                if text and covers and self._is_covered(text, stored, number, at):
+                    text, omitted = LOST, [*omitted, (UNDER_A_COVER, text)]
                 for reason, each in omitted:
-                    self._omit(reason, each)
+                    withhold(self._omitted, reason, each)
                 if not is_named and at not in layout.hidden_columns and not text.isdecimal() and (text or omitted):
                     is_named = True
-                    if not text and omitted[0][0] == "struck_out":
+                    if not text and omitted[0][0] == STRUCK:
                         bottoms = [bottom for left, _, bottom in layout.merges.get(number, ()) if left == at]
                         struck_until = max(struck_until, number, *bottoms)
                 cells[at] = text or (Omitted() if omitted else "")
                 above[at] = text if number not in layout.hidden_rows else ""
             yield number, cells, number <= struck_until
 
-    def _is_covered(self, number: int, column: int) -> bool:
-        """Whether a box hides the middle of the cell's row, for the width of a character or more."""
-        row, layout = number - 1, self._layout
-        middle = layout.heights.get(number, _USUAL_HEIGHT) * _POINT / 2
-        right = layout.widths.get(column, _USUAL_WIDTH) * _DIGIT_WIDTH
-        return any(
-            (first.row, first.y) <= (row, middle) <= (last.row, last.y)
-            and (first.column, first.x) <= (column, right - 2 * _DIGIT_WIDTH)
-            and (column, 2 * _DIGIT_WIDTH) <= (last.column, last.x)
-            for first, last in self._overlays.covers
-        )
+    def _is_covered(self, text: str, row: list[Any], number: int, at: int) -> bool:
+        """Whether a character or more of the cell is hidden, or of its text where that runs on into empty cells."""
+        lefts = self._lefts
+        end = next((right for left, right, _ in self._layout.merges.get(number, ()) if left == at), None)
+        right = lefts[min(end or at + 1, _LAST_COLUMN)]
+        if not end and isinstance(row[at].value, str | list) and not row[at].alignment.wrap_text:
+            filled = (other for other in range(at + 1, len(row)) if row[other] and row[other].value is not None)
+            right = max(right, min(lefts[at] + columns(text) * _DIGIT_WIDTH, lefts[next(filled, _LAST_COLUMN)]))
+        edge = min(2 * _DIGIT_WIDTH, (right - lefts[at]) / 2)
+        return any(start <= right - edge and lefts[at] + edge <= stop for start, stop in self._covers[number])
 
-    def _omit(self, reason: str, text: str) -> None:
-        """The text is only counted, so that the report cannot quote it."""
-        self._omitted.counts["characters"] += size(text)
-        self._omitted.drop(reason, "", size(text))
+    @cached_property
+    def _lefts(self) -> list[float]:
+        """Of the columns, in points."""
+        layout = self._layout
+        widths = (layout.widths.get(at, _USUAL_WIDTH) * (at not in layout.hidden_columns) for at in range(_LAST_COLUMN))
+        return list(itertools.accumulate((each * _DIGIT_WIDTH for each in widths), initial=0.0))
+
+    @cached_property
+    def _covers(self) -> dict[int, list[tuple[float, float]]]:
+        """For each row, from where to where something lies over its middle."""
+        layout, found = self._layout, dict[int, list[tuple[float, float]]]()
+        for first, last in self._overlays.covers[:_MOST_COVERS]:
+            start, stop = (self._lefts[min(each.column, _LAST_COLUMN)] + each.x for each in (first, last))
+            below = last.y
+            for row in range(first.row, first.row + _MOST_COVERED_ROWS):
+                height = layout.heights.get(row + 1, _USUAL_HEIGHT)
+                if row >= last.row:
+                    if below < height / 2:
+                        break
+                    below -= height
+                if row > first.row or first.y <= height / 2:
+                    found.setdefault(row + 1, []).append((start, stop))
+        return found
 
     @cached_property
     def _overlays(self) -> Overlays:

@@ -76,6 +76,16 @@ class Palette:
         return Fill(colour, opacity)
 
 
+def fill_of_picture(shape: Any, part: Part) -> Fill:
+    """It is opaque if its file is of a form that has no clear parts."""
+    link = child(shape, "blipFill", "blip")
+    if (image := part.linked(link, "embed")) is None or any(tag_of(each) != "extLst" for each in link):
+        return UNKNOWN_FILL
+    start = image.beginning(4096)
+    is_plain_png = start.startswith(b"\x89PNG") and start[25:26] in (b"\0", b"\2", b"\3") and b"tRNS" not in start
+    return Fill() if start.startswith(b"\xff\xd8") or is_plain_png else UNKNOWN_FILL
+
+
 def covering(shape: Any, box: Box, fill: Fill) -> Box | None:
     """The part of its box in which a shape hides what is behind it. That of a level line has no height."""
     settings = child(shape, "spPr")

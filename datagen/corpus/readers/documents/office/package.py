@@ -37,12 +37,14 @@ class Part:
     @classmethod
     def main(cls, content: bytes, name: str, tag: str) -> "Part":
         archives.check(io.BytesIO(content), name)
-        archive = zipfile.ZipFile(io.BytesIO(content))
-        names: dict[str, Part | str] = {unquote(each).replace("\\", "/").lower(): each for each in archive.namelist()}
-        part = cls(archive, "", names).first("officeDocument")
+        part = cls.at(zipfile.ZipFile(io.BytesIO(content)), "").first("officeDocument")
         if part is None or tag_of(part.root) != tag:
             raise ValueError(f"it holds no {tag}")
         return part
+
+    @classmethod
+    def at(cls, archive: zipfile.ZipFile, path: str) -> "Part":
+        return cls(archive, path, {unquote(each).replace("\\", "/").lower(): each for each in archive.namelist()})
 
     @property
     def root(self) -> Any:
@@ -109,7 +111,8 @@ def _parsed(xml: bytes) -> Any:
     root = etree.fromstring(_STRICT.sub(rb"http://schemas.openxmlformats.org/\1/2006/", xml), parser)
     for forms in reversed(list(root.iter(_ALTERNATE))):
         newer, older = child(forms, "Choice"), child(forms, "Fallback")
-        is_a_chart = newer is not None and newer.get("Requires", "").startswith("cx")  # its older form is an apology
+        # The older form of a new kind of chart, or of a sheet's slicer, is an apology.
+        is_a_chart = (attribute(newer, "Requires") or "").startswith("cx") or child(newer, "graphicFrame") is not None
         is_older = newer is None or (older is not None and all_text(older) and not all_text(newer) and not is_a_chart)
         for each in list(older if is_older else newer) if len(forms) else ():
             forms.addprevious(each)

@@ -28,7 +28,8 @@ from datagen.corpus.readers.documents.pdf import (
     paragraphs,
 )
 from datagen.corpus.readers.documents.pdf.flows import Flow
-from datagen.corpus.readers.documents.pdf.glyphs import OMITTED, UNKNOWN
+from datagen.corpus.readers.documents.pdf.glyphs import OMITTED
+from datagen.corpus.readers.documents.seen import UNKNOWN
 from datagen.errors import BadFile
 from datagen.tally import Tally
 

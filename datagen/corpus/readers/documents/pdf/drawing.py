@@ -11,7 +11,8 @@ import pypdfium2.raw as pdfium
 from datagen.corpus.readers.documents.pdf import shapes
 from datagen.corpus.readers.documents.pdf.shapes import Box
 
-_LIGHT = 190  # of 255, in each of red, green and blue
+_LIGHT, _BLACK = 190, 40  # of 255, in each of red, green and blue
+_LOWEST_LINE, _HIGHEST_LINE, _LARGEST_SIGN = 7, 24, 13  # points
 _PAINT_NOTHING = (pdfium.FPDF_ANNOT_LINK, pdfium.FPDF_ANNOT_POPUP, pdfium.FPDF_ANNOT_TEXT)
 
 
@@ -42,6 +43,8 @@ class Drawing:
     areas: list[Area] = field(default_factory=list)
     rules: list[Rule] = field(default_factory=list)
     pictures: list[Box] = field(default_factory=list)
+    signs: list[Box] = field(default_factory=list)  # drawn in the size of a character, as a tick box is
+    bars: list[Box] = field(default_factory=list)  # black, and as high as a line
     pictured: float = 0  # the share of the page
     segments: int = 0
     struck: list[Box] = field(default_factory=list)  # this and the next by annotations
@@ -93,6 +96,13 @@ def _add_path(drawing: Drawing, path: Any, matrix: pypdfium2.PdfMatrix, order: i
     is_light = min(shapes.colour_of(path, of_stroke=bool(is_broad or not fill.value))[:3]) > _LIGHT
     if is_broad or (fill.value and min(box[2] - box[0], box[3] - box[1]) > shapes.THIN):
         drawing.areas.append(Area(order, box, is_light))
+    short, long = sorted([box[2] - box[0], box[3] - box[1]])
+    if _LOWEST_LINE < short < _HIGHEST_LINE:
+        *colour, opacity = shapes.colour_of(path)
+        if long > 1.5 * short and fill.value and max(colour) < _BLACK and opacity > _LIGHT:
+            drawing.bars.append(box)
+        elif long < min(1.2 * short, _LARGEST_SIGN) and not is_light:
+            drawing.signs.append(box)
     # A marker's broad stroke strikes nothing out.
     drawing.rules += [Rule(order, each, is_light or bool(is_broad)) for each in shapes.rules_of(path, matrix)]
     drawing.segments += pdfium.FPDFPath_CountSegments(path)

@@ -8,10 +8,9 @@ import numpy as np
 
 from datagen.corpus.readers.documents.pdf.glyphs import OMITTED, UNITS, Glyph
 from datagen.corpus.readers.documents.pdf.shapes import Box
-from datagen.corpus.readers.documents.pdf.visibility import COVERED
+from datagen.corpus.readers.documents.seen import STRUCK, UNDER_A_COVER
 from datagen.tally import Tally
 
-STRUCK = "struck_out"
 _NUMERAL = re.compile(r"[\d〇一二三四五六七八九十百千万億]")
 
 
@@ -32,7 +31,7 @@ def without(glyphs: Sequence[Glyph], orders: Sequence[int], reasons: Mapping[int
             tally.pass_over(reason, lost)
         if reason == STRUCK:
             _close(glyphs, own, held)
-        elif reason == COVERED:
+        elif reason == UNDER_A_COVER:
             later = [at for at in range(own[-1] + 1, len(glyphs)) if at not in reasons and held[at]]
             patches = {orders[at] for at in _lying_on([glyphs[at] for at in own], glyphs, later)}
             for at in later:  # words that are typed over a patch take the place of those beneath
@@ -44,16 +43,22 @@ def without(glyphs: Sequence[Glyph], orders: Sequence[int], reasons: Mapping[int
     return [glyph for each in held for glyph in each]
 
 
-def with_insets(glyphs: list[Glyph], entries: Sequence[tuple[str, Box]], pictures: Sequence[Box]) -> list[Glyph]:
-    """The entries of a form's fields, and a hole for each picture that stands within a line as a character does."""
-    for text, box in [*entries, *((OMITTED, box) for box in pictures)]:
+def with_insets(
+    glyphs: list[Glyph], entries: Sequence[tuple[str, Box]], pictures: Sequence[Box], bars: Sequence[Box]
+) -> list[Glyph]:
+    """The entries of a form's fields, and a hole for each picture that stands within a line as a character does.
+
+    A black bar from which the words were removed also leaves one at a line's start or end.
+    """
+    for text, box in [*entries, *((OMITTED, box) for box in (*pictures, *bars))]:
         left, top, right, bottom = box
         level = [at for at, glyph in enumerate(glyphs) if top < glyph.y < bottom]
         before = [at for at in level if -0.3 < (left - glyphs[at].right) / glyphs[at].size < 1]
         after = [at for at in level if -0.3 < (glyphs[at].left - right) / glyphs[at].size < 1]
         near = glyphs[(before or after)[0]] if before or after else None
         is_overlaid = any(left < glyphs[at].x < right and not glyphs[at].text.isspace() for at in level)
-        if text == OMITTED and (is_overlaid or not (near and before and after) or bottom - top > 2.5 * near.size):
+        is_within = (before and after) or box in bars
+        if text == OMITTED and (is_overlaid or not (near and is_within) or bottom - top > 2.5 * near.size):
             continue
         near = near or Glyph("", left, top, right, min(top + 10, bottom), 10, False, -1)
         at = max(before, key=lambda at: glyphs[at].right) + 1 if before else after[0] if after else len(glyphs)

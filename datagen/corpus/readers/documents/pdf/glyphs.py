@@ -11,8 +11,8 @@ import pypdfium2.raw as pdfium
 from datagen.corpus.readers.documents.pdf import shapes, symbols
 from datagen.corpus.readers.documents.pdf.drawing import Text
 from datagen.corpus.readers.documents.pdf.shapes import Box
+from datagen.corpus.readers.documents.seen import HIDDEN, UNKNOWN
 
-UNKNOWN = "\ufffd"  # its font does not say what it is
 OMITTED = "\ufffc"  # it is covered or doubtful, and becomes UNKNOWN once the page is laid out
 UNITS = "年月日時分円万千億人名件回個歳条項号章か％"
 _SMALLEST = 1.5  # points; smaller type is not there to be read
@@ -107,7 +107,7 @@ def _look(text: Any, at: int, owner: Any, order: int) -> Look:
     size = abs(pdfium.FPDFText_GetFontSize(text, at)) * math.hypot(matrix.c, matrix.d)
     turns = math.atan2(matrix.b, matrix.a) / (math.pi / 2)
     if not (math.isfinite(turns) and _SMALLEST < size < math.inf) or shapes.is_clipped(owner, wholly=True):
-        return Look(order, 0, 1, False, "hidden")
+        return Look(order, 0, 1, False, HIDDEN)
     is_stroked = pdfium.FPDFTextObj_GetTextRenderMode(owner) == pdfium.FPDF_TEXTRENDERMODE_FILL_STROKE
     left_out = "rotated_text" if abs(turns - round(turns)) > 0.1 else "header_or_footer" * _is_pagination(owner)
     is_bold = is_stroked or bool(_BOLD.search(font.value))

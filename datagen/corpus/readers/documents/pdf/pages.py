@@ -9,6 +9,7 @@ import pypdfium2.raw as pdfium
 from datagen.corpus.readers.documents.pdf import drawing, gaps, glyphs, margins, shapes, strokes, tagged, visibility
 from datagen.corpus.readers.documents.pdf.glyphs import Drawn, Glyph
 from datagen.corpus.readers.documents.pdf.shapes import Box
+from datagen.corpus.readers.documents.seen import HIDDEN, STRUCK, UNDER_A_COVER
 from datagen.errors import BadFile
 from datagen.tally import Tally
 
@@ -46,10 +47,11 @@ def read(document: pypdfium2.PdfDocument, number: int, name: str, tally: Tally) 
     orders, seen = [each.look.order for each in drawn], [at for at in range(len(drawn)) if at not in reasons]
     lines = [rule._replace(box=_turned(rule.box, turns)) for rule in painted.rules]
     struck, rules = strokes.struck([every[at] for at in seen], [orders[at] for at in seen], lines)
-    reasons |= {seen[at]: gaps.STRUCK for at in struck}
+    reasons |= {seen[at]: STRUCK for at in struck}
     kept = strokes.with_fractions(gaps.without(every, orders, reasons, tally), rules)
     entries = [(entry, _turned(box, turns)) for entry, box in painted.entries]
-    kept = gaps.with_insets(kept, entries, [_turned(box, turns) for box in painted.pictures[:_MOST_INSETS]])
+    pictures = [_turned(box, turns) for box in (painted.pictures + painted.signs)[:_MOST_INSETS]]
+    kept = gaps.with_insets(kept, entries, pictures, [_turned(box, turns) for box in painted.bars[:_MOST_INSETS]])
     rules = [each for each in rules if max(each[2] - each[0], each[3] - each[1]) > 2 * shapes.THIN]
     box = _turned(whole, turns)
     is_a_picture = painted.pictured > (0.25 if kept else 0) or painted.segments > _MANY_SEGMENTS
@@ -65,12 +67,12 @@ def _is_too_full(text: pypdfium2.PdfTextPage) -> bool:
 
 def _left_out(drawn: list[Drawn], turns: int, whole: Box, painted: drawing.Drawing) -> dict[int, str]:
     """The reasons that need no rendering, by the glyph's index."""
-    marked = [(box, gaps.STRUCK) for box in painted.struck] + [(box, visibility.COVERED) for box in painted.redacted]
+    marked = [(box, STRUCK) for box in painted.struck] + [(box, UNDER_A_COVER) for box in painted.redacted]
     reasons = {}
     for at, (look, _, (left, bottom, right, top)) in enumerate(drawn):
         x, y = (left + right) / 2, (bottom + top) / 2
         if not (whole[0] <= x <= whole[2] and whole[1] <= y <= whole[3]):
-            reasons[at] = visibility.HIDDEN
+            reasons[at] = HIDDEN
         elif look.left_out:
             reasons[at] = look.left_out
         elif (look.turns - turns) % 4 in (1, 2):  # a quarter turn clockwise is how Latin letters stand in vertical text

@@ -6,8 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from datagen.corpus.readers.documents import marks
 from datagen.corpus.readers.documents.pdf.glyphs import OMITTED, UNITS, Glyph
+from datagen.corpus.scripts import RAISED
 
 # These three are in sizes of the font.
 _WIDEST_GAP, _SPACE, _WIDE_SPACE = 1.3, 0.15, 0.45
@@ -50,12 +50,12 @@ def of(groups: list[list[Glyph]]) -> Iterator[Run]:
         usual = next(glyph for glyph in inked if glyph.size == size)
         last = inked[0]
         is_raised = _is_raised(last, usual)
-        pieces, base = [marks.raised(last.text) if is_raised else last.text], usual if is_raised else last
+        pieces, base = [last.text.translate(RAISED) if is_raised else last.text], usual if is_raised else last
         for before, glyph in itertools.pairwise(group[group.index(last) :]):
             if not glyph.text.isspace():
                 is_raised = _is_raised(glyph, usual) or _is_an_exponent(glyph, base)
                 space = _between(last, before, glyph, is_label=len(pieces) < 12 and last.text in "0123456789.)–•")
-                pieces += [space, marks.raised(glyph.text) if is_raised else glyph.text]
+                pieces += [space, glyph.text.translate(RAISED) if is_raised else glyph.text]
                 last, base = glyph, base if is_raised else glyph
         text = _PRIVATE.sub(OMITTED, _SPACED_NUMBER.sub(r"(\1)", _SYMBOL.sub("•", "".join(pieces))))
         bold = sum(glyph.bold for glyph in inked) > 0.9 * len(inked)
@@ -94,7 +94,7 @@ def merged(row: Sequence[Run]) -> Run:
     for before, run in itertools.pairwise(row):
         gap, ends = (run.left - before.right) / run.size, before.text[-1] + run.text[0]
         if len(run.text) < 4 and _is_raised(run, before) and gap > -0.3:
-            text += marks.raised(run.text)
+            text += run.text.translate(RAISED)
         elif ends.isdigit() and gap < -0.3:  # one above the other
             text += OMITTED + run.text
         elif gap > _WIDE_SPACE:

@@ -16,8 +16,8 @@ import pypdfium2.raw as pdfium
 from datagen.corpus.readers.documents.pdf import shapes
 from datagen.corpus.readers.documents.pdf.drawing import Drawing
 from datagen.corpus.readers.documents.pdf.glyphs import Drawn
+from datagen.corpus.readers.documents.seen import HIDDEN, UNDER_A_COVER
 
-HIDDEN, COVERED = "hidden", "covered_text"
 _SCALE, _LONGEST_SIDE = 1.5, 2000  # pixels a point; pixels
 _CONTRAST, _DARK = 24, 90  # of 255
 _SEEN = 0.55  # of a glyph's ink
@@ -91,11 +91,11 @@ def unseen(page: pypdfium2.PdfPage, drawing: Drawing, drawn: Sequence[Drawn]) ->
             is_overlaid = bool((last[coarse.at(drawn[at].box, 0.3)] > look.order).any())
             if is_pictured and shares[at] is not None:
                 if at not in inked and (is_dark or (matches and drawn[at].text.isalnum())):
-                    reasons[at] = COVERED
+                    reasons[at] = UNDER_A_COVER
             elif shares[at] is None:  # clipped, or in a layer that is off; the rest of a cut number is another number
-                reasons[at] = COVERED if len(unlit) < len(own) else HIDDEN
+                reasons[at] = UNDER_A_COVER if len(unlit) < len(own) else HIDDEN
             else:
-                reasons[at] = COVERED if (is_dark or is_overlaid) and not is_unpainted else HIDDEN
+                reasons[at] = UNDER_A_COVER if (is_dark or is_overlaid) and not is_unpainted else HIDDEN
     return reasons
 
 

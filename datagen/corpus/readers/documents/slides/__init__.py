@@ -12,8 +12,8 @@ from datagen.corpus.readers.documents import geometry, marks, seen, tables
 from datagen.corpus.readers.documents.geometry import Box
 from datagen.corpus.readers.documents.office import drawing
 from datagen.corpus.readers.documents.office.package import OFF, Part, all_text, attribute, child, measure, tag_of
+from datagen.corpus.readers.documents.office.text import Text
 from datagen.corpus.readers.documents.slides.shapes import TITLES, Shape, Slide
-from datagen.corpus.readers.documents.slides.text import Text
 from datagen.errors import BadFile
 from datagen.tally import Tally
 
@@ -30,7 +30,7 @@ def parse(content: bytes, name: str, tally: Tally) -> Iterator[Block | None]:
         for number, link in enumerate(deck.root.iterfind("{*}sldIdLst/{*}sldId"), 1):
             if (part := deck.linked(link, "id")) is None:
                 raise ValueError(f"slide {number} is missing")
-            slides.append(slide := Slide(part, deck.root))
+            slides.append(slide := Slide(part, deck))
             repeats.update({_at_the_edge(shape, slide, number) for shape in slide.shapes})
             yield None
         running = {text for text, count in repeats.items() if text and count >= max(2, len(slides) // 3)}
@@ -133,7 +133,8 @@ def _table(table: Any, shape: Shape, slide: Slide, place: str, tally: Tally) -> 
     covers, behind = slide.covers(shape), slide.grounds(shape)[1:]
     is_styled = child(table, "tblPr", "tableStyleId") is not None  # which colours its cells and their text
     grid: list[list[str]] = []
-    for row in table.iterchildren("{*}tr"):
+    rows, ink = list(table.iterchildren("{*}tr")), slide.table_ink(table)
+    for row in rows:
         texts, bottom = list[str](), top + measure(row.get("h"), drawing.EMU)
         for at, cell in enumerate(row.iterchildren("{*}tc")):
             if cell.get("hMerge") not in OFF and texts:
@@ -145,7 +146,11 @@ def _table(table: Any, shape: Shape, slide: Slide, place: str, tally: Tally) -> 
                     drawing.UNKNOWN_FILL if is_styled else drawing.NO_FILL
                 )
                 grounds = [fill.colour] if fill.opacity else behind or [None]
-                text = Text(slide.palette, tally, (), grounds, drawing.UNKNOWN_FILL if is_styled else None)
+                edges = {"firstRow": row is rows[0], "lastRow": row is rows[-1], "firstCol": not at}
+                edges["lastCol"] = at == len(lefts) - 2
+                is_set_off = any(attribute(child(table, "tblPr"), name) not in OFF for name in edges if edges[name])
+                own = None if not is_styled else drawing.UNKNOWN_FILL if is_set_off else ink
+                text = Text(slide.palette, tally, (), grounds, own)
                 end = min(at + int(measure(attribute(cell, "gridSpan"), 1, 1)), len(lefts) - 1)
                 box = Box(lefts[at], top, lefts[end], bottom) if at < end else None
                 lines = text.lines(child(cell, "txBody"), box, covers, [cell])

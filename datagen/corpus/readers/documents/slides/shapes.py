@@ -12,6 +12,7 @@ from datagen.corpus.readers.documents.seen import Colour
 
 TITLES, BODIES = ("title", "ctrTitle"), ("body", "obj")
 _ON_THE_MASTER = {"ctrTitle": "title", "subTitle": "body", "obj": "body"}
+_USUAL_TABLE = "{5C22544A-7EE6-4342-B048-85BDC9FD1C3A}"  # its style, which a file need not define
 _EDGE = 7  # points, as wide as a box's own margin
 _Scale = tuple[float, float, float, float]  # of a group: the factors and then the offsets, across and down
 
@@ -28,9 +29,9 @@ class Shape:
 
 
 class Slide:
-    def __init__(self, part: Part, deck: Any) -> None:
-        self.part, self._deck = part, deck
-        size = child(deck, "sldSz")
+    def __init__(self, part: Part, deck: Part) -> None:
+        self.part, self._deck, self._table_styles = part, deck.root, deck.first("tableStyles")
+        size = child(deck.root, "sldSz")
         self.box = Box(0, 0, measure(attribute(size, "cx"), EMU, 720), measure(attribute(size, "cy"), EMU, 540))
         layout = part.first("slideLayout")
         master = layout and layout.first("slideMaster")
@@ -55,6 +56,17 @@ class Slide:
         name = "titleStyle" if shape.role in TITLES else "bodyStyle" if shape.role in (*BODIES, "subTitle") else None
         usual = child(self._master, "txStyles", name) if name else child(self._deck, "defaultTextStyle")
         return [*(child(each, "txBody", "lstStyle") for each in shape.chain), usual]
+
+    def table_ink(self, table: Any) -> Fill:
+        """The colour of the text in a styled table's ordinary cells."""
+        name = table.findtext("{*}tblPr/{*}tableStyleId")
+        for style in self._table_styles.root if self._table_styles else ():
+            if (
+                style.get("styleId") == name
+                and (stated := child(style, "wholeTbl", "tcTxStyle", "schemeClr")) is not None
+            ):
+                return Fill(self.palette.named(stated.get("val")))
+        return Fill(self.palette.named("dk1")) if name == _USUAL_TABLE else UNKNOWN_FILL
 
     def covers(self, shape: Shape) -> list[Box]:
         above = self.shapes[self.shapes.index(shape) + 1 :]
@@ -91,7 +103,7 @@ class Slide:
             box = next((_box(place, scale) for place in places if place is not None), Box(0, 0, 0, 0))
             fill = next(filter(None, map(self.palette.fill_of, chain)), NO_FILL)
             if tag_of(each) in ("pic", "graphicFrame"):
-                fill = Fill() if _is_a_photograph(each, part) else UNKNOWN_FILL
+                fill = drawing.fill_of_picture(each, part)
             is_unfilled = (
                 role and not "".join(each.itertext()).strip() and tag_of(each) == "sp"
             )  # shown only to its editor
@@ -145,13 +157,3 @@ def _within(place: Any, scale: _Scale) -> _Scale:
     box = _box(place, scale)
     across, down = box.width / width, box.height / height
     return across, down, box.left - left * across, box.top - top * down
-
-
-def _is_a_photograph(shape: Any, part: Part) -> bool:
-    """A picture in a form that has no clear parts."""
-    link = child(shape, "blipFill", "blip")
-    if (image := part.linked(link, "embed")) is None or any(tag_of(each) != "extLst" for each in link):
-        return False
-    start = image.beginning(4096)
-    is_plain_png = start.startswith(b"\x89PNG") and start[25:26] in (b"\0", b"\2", b"\3") and b"tRNS" not in start
-    return start.startswith(b"\xff\xd8") or is_plain_png

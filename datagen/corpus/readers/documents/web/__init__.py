@@ -22,6 +22,7 @@ _BLOCKS = frozenset(
     "ul".split()
 )
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+_OF_THE_HEAD = ("title", "meta", "link", "base", "style", "script", "noscript", "template")
 _LISTS = ("ul", "ol")
 _BOXES = ("aside", "section", "blockquote", "fieldset", "figure")
 _BREAK = "\x00"  # for <br>, since the line ends of the source mean nothing
@@ -57,7 +58,12 @@ def parsed(content: bytes, name: str) -> Any:
     page = etree.fromstring(content, parser) if content.strip() else None
     if stopped := parser.error_log.filter_from_fatals():
         raise BadFile(f"{name} cannot be parsed from line {stopped[0].line} on ({stopped[0].message.split(',')[0]})")
-    return parser.makeelement("html") if page is None else page
+    if page is None:
+        return parser.makeelement("html")
+    for head in page.findall("head"):  # without <body>, libxml2 leaves newer elements such as <main> here
+        for each in reversed([each for each in head if each.tag not in _OF_THE_HEAD]):
+            head.addnext(each)
+    return page
 
 
 def blocks(page: Any, name: str, tally: Tally) -> Iterator[Block]:

@@ -23,6 +23,8 @@ class Counters:
 
     def count(self, element: Any, style: Style, scope: Any) -> None:
         """A counter lasts to the end of `scope`, the parent of the box that began it."""
+        if not style and element.tag not in ("ol", "ul", "li"):
+            return
         resets, steps, sets = (
             {
                 name: int(number or usual)

@@ -1,5 +1,6 @@
 """The styles that a page itself states, as they apply on a desktop's screen."""
 
+import functools
 import re
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -11,17 +12,21 @@ from tinycss2.color4 import parse_color
 from datagen.corpus.readers.documents.seen import Colour
 
 Style = dict[str, str]
+_Declared = list[tuple[str, str, bool]]  # each property, its value, and whether it is important
+_Match = tuple[str | None, _Declared]
 SCREEN_PIXELS = 1280
 
 # The properties that decide what is read.
 _MATTERS = re.compile(
     "--|display|(?:content-)?visibility|opacity|color|background|font(?:-size|-family)?$|text-(?:decoration|indent|shadow)"
     "|vertical-align|position|left|top|right|bottom|inset|z-index|(?:max-)?(?:width|height)|overflow|clip|transform"
-    "|transition|animation|list-style|counter-|content|margin|padding|border|-webkit-text-"
+    "|transition|animation|list-style|counter-|content|margin|padding|border|filter|-webkit-(?:text-|background-clip)"
 )
 _SHORTHANDS = {
     "background-color": "background",
     "text-decoration-line": "text-decoration",
+    "-webkit-text-fill-color": "color",
+    "-webkit-background-clip": "background-clip",
     "list-style": "list-style-type",
 }
 _PIXELS = {
@@ -59,9 +64,11 @@ class Sheet:
     def __init__(self, page: Any) -> None:
         self._browser, self._own = cssselect2.Matcher(), cssselect2.Matcher()
         self.counter_styles: dict[str, Style] = {}
+        self._of_bare: dict[str, list[_Match]] = {}  # what the browser gives each tag without attributes
         is_linked = any("stylesheet" in each.get("rel", "").lower() for each in page.iter("link"))
         self.is_whole = not is_linked  # else any element may have a background that is not known
         self._add(self._browser, _rules(_BROWSER + _FRAMEWORKS * is_linked))
+        self._has_own = next(page.iter("style"), None) is not None
         for each in page.iter("style"):
             if _holds(each.get("media", "")) and next(each.iterancestors("noscript", "template"), None) is None:
                 self._add(self._own, _rules(each.text or ""))
@@ -69,10 +76,15 @@ class Sheet:
     def styles(self, wrapper: Any) -> dict[str | None, Style]:
         """Of an element, under None, and of its ::before, ::after and ::marker. Nothing is inherited yet."""
         element = wrapper.etree_element
-        found = [(pseudo, declared) for *_, pseudo, declared in self._browser.match(wrapper)]
-        found += [(None, list(_of_attributes(element)))]
-        found += [(pseudo, declared) for *_, pseudo, declared in self._own.match(wrapper)]
-        found += [(None, _declared(element.get("style")))] if element.get("style") else []
+        found: list[_Match] | None
+        if element.keys():
+            found = [*_matches(self._browser, wrapper), (None, list(_of_attributes(element)))]
+        elif (found := self._of_bare.get(element.tag)) is None:
+            found = self._of_bare[element.tag] = _matches(self._browser, wrapper)
+        if self._has_own:
+            found = found + _matches(self._own, wrapper)
+        if written := element.get("style"):
+            found = [*found, (None, _inline(written))]
         styles: dict[str | None, Style] = {None: {}}
         for is_important in (False, True):
             for pseudo, declared in found:
@@ -106,6 +118,7 @@ def pixels(written: str | None) -> float | None:
     return float(found[1]) * _PIXELS[found[2]] if found and found[2] in _PIXELS else None
 
 
+@functools.lru_cache(1024)
 def paint(written: str) -> tuple[Colour | None, float]:
     """A colour or a background, and its opacity."""
     if written in ("none", "initial", "unset", "inherit"):
@@ -118,11 +131,20 @@ def paint(written: str) -> tuple[Colour | None, float]:
     return None, 0.5
 
 
+def _matches(matcher: Any, wrapper: Any) -> list[_Match]:
+    return [(pseudo, declared) for *_, pseudo, declared in matcher.match(wrapper)]
+
+
+@functools.lru_cache(1024)
+def _inline(written: str) -> _Declared:
+    return _declared(written)
+
+
 def _rules(text: str) -> list[Any]:
     return list(tinycss2.parse_stylesheet(text, skip_comments=True, skip_whitespace=True))
 
 
-def _declared(content: Any, wanted: re.Pattern[str] = _MATTERS) -> list[tuple[str, str, bool]]:
+def _declared(content: Any, wanted: re.Pattern[str] = _MATTERS) -> _Declared:
     declared = []
     for each in tinycss2.parse_blocks_contents(content, True, True):
         if each.type == "declaration" and wanted.match(name := each.lower_name):

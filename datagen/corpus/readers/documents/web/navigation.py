@@ -1,5 +1,6 @@
 """What a site puts around every page's content."""
 
+import functools
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -71,13 +72,20 @@ def _plain(element: Any) -> str:
 
 def _is_named(element: Any, is_within: bool) -> bool:
     names = [element.get("id", ""), *element.get("class", "").split(), element.tag.replace("aside", "side")]
+    if not any(map(_is_telling, names)):
+        return False
     if is_within or element.tag in _HEADINGS or element.tag in ("tr", "td", "th", "dt"):
         names = [name for name in names if not re.search("head|foot|side|menu", name, re.IGNORECASE)]
     if any(map(_NOTICE.search, names)):
         return _is_a_notice(element, is_within)
     if element.tag == "section" and element.find(".//a") is None and "。" in element.text_content():
         return False
-    return element.tag != "head" and any(_NAMED.fullmatch(name) for name in names if len(name) < 100)
+    return element.tag != "head" and any(map(_is_telling, names))
+
+
+@functools.lru_cache(1024)
+def _is_telling(name: str) -> bool:
+    return bool(_NOTICE.search(name) or (len(name) < 100 and _NAMED.fullmatch(name)))
 
 
 def _is_a_notice(element: Any, is_within: bool) -> bool:

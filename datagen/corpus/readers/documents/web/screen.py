@@ -1,5 +1,6 @@
 """Changes a page so that its text is what the screen shows, by its styles."""
 
+import functools
 import re
 from collections.abc import Generator, Iterator
 from typing import Any, NamedTuple
@@ -22,6 +23,8 @@ _VARIABLE = re.compile(r"var\(\s*(--[\w-]+)\s*(?:,\s*([^()]*))?\)")
 _NOTE_MARK = re.compile(r"\s*[※*＊注]\s?\d{1,2}\s*")
 _CLIPPED = re.compile(r"rect\((?:[01](?:px)?[\s,]*){4}\)|inset\((?:50|100)%\)")
 _SQUASHED = re.compile(r"scale[xy]?\(0(?:\s*,\s*0)?\)")
+_BLUR, _LEAST_BLUR = re.compile(r"blur\(\s*([^\s)]+)"), 3  # pixels
+_EASES_IN = re.compile(r"opacity|transform|all|^[\d.]")
 _ICON = re.compile("PDF|Excel|Word|アイコン|ウィンドウ|別窓|リンク|icon|new|矢印", re.IGNORECASE)
 _FAR, _SMALLEST_PIXELS, _LONGEST_ALT, _A_WHILE = -999, 2.5, 30, 500
 
@@ -35,6 +38,7 @@ class _Look(NamedTuple):
     is_invisible: bool = False
     is_tiny: bool = False
     is_struck: bool = False
+    is_blurred: bool = False
     has_an_edge: bool = False
     rise: int = 0
     font: str = ""
@@ -45,8 +49,15 @@ class _Look(NamedTuple):
     def reason(self) -> str | None:
         if self.is_invisible or self.is_tiny or (self.is_clear and not self.has_an_edge):
             return seen.HIDDEN
-        blended = None if self.has_an_edge else seen.why_blended(self.ink, [self.ground])
+        if self.is_blurred:
+            return seen.UNDER_A_COVER
+        blended = None if self.has_an_edge else _why_blended(self.ink, self.ground)
         return blended or (seen.STRUCK if self.is_struck else None)
+
+
+@functools.lru_cache(1024)
+def _why_blended(ink: Colour | None, ground: Colour | None) -> str | None:
+    return seen.why_blended(ink, [ground])
 
 
 class Screen:
@@ -96,21 +107,22 @@ class Screen:
         if (text := _in_place_of(element)) is not None:
             _put(element, self._shown(text, look))
             return {}
-        if any(each.tag == "img" for each in element) and style.get("position") == "relative":
+        if style.get("position") == "relative" and any(each.tag == "img" for each in element):
             look = look._replace(ground=None)
         self._counters.count(element, style, element.getparent())
         if element.tag == "li":
             label = self._generated(element, styles.get("marker"), look) or self._counters.marker(look.list_style)
             element.set(LABEL, label.strip() if style.get("display", "list-item") == "list-item" else "")
         element.text = self._generated(element, styles.get("before"), look) + self._shown(element.text, look)
-        within = []
-        for each in wrapper.iter_children():
-            own = yield from self._visit(each, look, bool(re.search("flex|grid", style.get("display", ""))))
+        within, has_boxes = [], style.get("display", "").endswith(("flex", "grid", "flexbox"))
+        for each in wrapper.iter_children() if len(element) else ():
+            own = yield from self._visit(each, look, has_boxes)
             each.etree_element.tail = self._shown(each.etree_element.tail, look)
             within.append((each.etree_element, own))
         _append(element, self._generated(element, styles.get("after"), look))
         self._counters.close(element)
-        covers.mark(element, styles, within)
+        if within or len(styles) > 1:
+            covers.mark(element, styles, within)
         if _is_a_fraction(element, within):
             _put(element, equations.fraction(*(each.text_content().replace(APART, "") for each in element)))
         elif is_boxed or _stands_apart(element, style):
@@ -167,10 +179,18 @@ def _look(style: Style, outer: _Look) -> _Look:
     return look._replace(
         is_invisible=style["visibility"] in ("hidden", "collapse") if "visibility" in style else outer.is_invisible,
         is_struck=outer.is_struck or "line-through" in style.get("text-decoration", ""),
+        is_blurred=outer.is_blurred or _is_blurred(style, look.is_clear),
         rise=_rise(style) or outer.rise,
         font=style.get("font-family", outer.font).partition(",")[0].strip("\"' "),
         list_style=style.get("list-style-type", "inherit").replace("inherit", outer.list_style),
     )
+
+
+def _is_blurred(style: Style, is_clear: bool) -> bool:
+    """By a filter, or as clear text of which only a soft shadow shows."""
+    lengths = [each for each in map(pixels, style.get("text-shadow", "").split()) if each is not None]
+    radii = [*map(pixels, _BLUR.findall(style.get("filter", ""))), *(lengths[2:3] if is_clear else ())]
+    return "animation" not in style and any((each or 0) >= _LEAST_BLUR for each in radii)
 
 
 def _rise(style: Style) -> int:
@@ -191,7 +211,10 @@ def _is_gone(style: Style) -> bool:
         return False
     if style.get("display") == "none" or style.get("content-visibility") == "hidden":
         return True
-    fades_in = any(name.startswith(("transition", "animation")) for name in style)
+    fades_in = any(
+        name.startswith("animation") or (name.startswith("transition") and _EASES_IN.search(each))
+        for name, each in style.items()
+    )
     if not fades_in and (pixels(style.get("opacity")) == 0 or _SQUASHED.search(style.get("transform", ""))):
         return True
     is_placed = style.get("position", "static") != "static"
@@ -236,13 +259,15 @@ def _in_place_of(element: Any) -> str | None:
         if kind in ("checkbox", "radio"):
             return "☐" if element.get("checked") is None else "☑"
         return re.sub("[\x00-\x1f]", " ", element.get("value", "")) if kind in ("text", "number", "date") else ""
-    return "" if tag == "textarea" else None
+    return str(element.text_content()) if tag == "textarea" else None
 
 
 def _stands_apart(element: Any, style: Style) -> bool:
     if style.get("display", "inline") != "inline" or (not len(element) and _NOTE_MARK.fullmatch(element.text)):
         return True
-    return any(name.startswith(("margin", "padding")) and re.search("[1-9]", each) for name, each in style.items())
+    return bool(style) and any(
+        name.startswith(("margin", "padding")) and re.search("[1-9]", each) for name, each in style.items()
+    )
 
 
 def _is_a_fraction(element: Any, within: list[tuple[Any, Style]]) -> bool:

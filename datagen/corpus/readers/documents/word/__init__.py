@@ -10,6 +10,7 @@ from datagen.corpus.document import Block
 from datagen.corpus.readers.documents import geometry, marks, seen, tables
 from datagen.corpus.readers.documents.office import drawing
 from datagen.corpus.readers.documents.office.package import OFF, Part, all_text, attribute, child, tag_of, value
+from datagen.corpus.readers.documents.office.text import Text
 from datagen.corpus.readers.documents.word.floating import Floating
 from datagen.corpus.readers.documents.word.numbering import Numbering
 from datagen.corpus.readers.documents.word.runs import Pages, Paragraph, Runs, is_a_prompt
@@ -125,7 +126,8 @@ class _Reader:
             placed = [geometry.Placed(self.floating.boxes[each], all_text(each), each) for each in boxes]
             boxes = [each.content for each in geometry.in_order(placed)]
         for box in boxes:
-            points = drawing.smart_art(box, self.part, all_text) if tag_of(box) == "relIds" else ()
+            read = Text(self.floating.palette, self.tally).of
+            points = drawing.smart_art(box, self.part, read) if tag_of(box) == "relIds" else ()
             yield from (Block("item", text, depth, place) for depth, text in points)
             blocks = self.aside(box)
             text = "".join(block.text for block in blocks)

@@ -31,7 +31,7 @@ class Shape(NamedTuple):
 
 class Floating:
     def __init__(self, part: Part, styles: Styles) -> None:
-        self._styles, self._palette = styles, Palette(part.first("theme"))
+        self._styles, self.palette = styles, Palette(part.first("theme"))
         body = child(part.root, "body")
         section = child(body, "sectPr")
 
@@ -175,7 +175,7 @@ class Floating:
         if shape is None:  # a picture or a group, either of which may let the text show through
             yield Shape(child(anchor, "extent"), box, layer, UNKNOWN_FILL, None, False)
             return
-        fill = self._palette.fill_of(shape) or NO_FILL
+        fill = self.palette.fill_of(shape) or NO_FILL
         # Authors leave room for a box with text, so one that is placed on the page would only seem to cover any.
         is_sure = child(shape, "txbx") is None or attribute(child(anchor, "positionV"), "relativeFrom") in (
             "paragraph",

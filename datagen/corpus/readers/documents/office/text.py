@@ -1,4 +1,4 @@
-"""The text that a shape shows, with the numbers of its lists."""
+"""The text that a shape shows, on a slide or a sheet or in SmartArt, with the numbers of its lists."""
 
 import re
 from collections.abc import Iterator, Sequence

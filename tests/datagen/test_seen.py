@@ -362,7 +362,7 @@ def test_a_span_of_zero_rows_ends_with_its_part_of_the_table():
     ]
 
 
-@pytest.mark.parametrize("title", ["別表（第三条関係）", "別表第１　手数料", "【別紙2】", "附則"])
+@pytest.mark.parametrize("title", ["別表（第三条関係）", "別表第１　手数料", "【別紙2】", "【別紙2】料金表", "附則"])
 def test_an_appendix_ends_the_articles_above_it(title):
     headings = [
         f'<w:pPr><w:pStyle w:val="Heading{at}"/></w:pPr><t>{text}</t>'

@@ -2,13 +2,16 @@
 
 python -m bench.answer_weights FOLDER --titles A B    # as for bench.answers; no other article is read
 
-Beside those articles it takes the model-written questions of bench/tuning. Run it after any change to a feature.
+Beside those articles it takes the model-written questions of bench/tuning. There a block is a passage and its
+questions, each followed by its answers after spaces, and the last block has no passage. It prints how each set does
+under weights that were fitted without its corpus. Run it after any change to a feature.
 """
 
 import argparse
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from scipy import optimize, sparse, special
@@ -16,15 +19,24 @@ from scipy import optimize, sparse, special
 from bench.answers import Case, articles, passages_of, rows_of
 from datagen.answering import ranking
 from datagen.answering.features import Features
-from datagen.answering.ranking import Index, Option
+from datagen.answering.ranking import Index, Option, Passage
 from datagen.answers import grade, normalized
 
 ROOT = Path(__file__).parents[1]
+TUNING = ROOT / "bench/tuning"
 DECLINED = 0.07  # of the answerable questions; the bias is moved until it is so
-_RANK_PENALTY, _ANSWER_PENALTY = 0.3, 0.5
+RANK_PENALTY, ANSWER_PENALTY = 0.7, 1.0
 _HEAD = """# The weight of each feature of features.py, as bench/answer_weights.py fitted it.
 # [rank] orders the spans, and `KIND? X` is X in a question of that kind. A sum below 0 in [answer] declines.
 """
+
+
+class Example(NamedTuple):
+    fold: int  # a corpus and an article, which are left out together
+    name: str  # of the line of figures that counts it
+    is_answerable: bool
+    found: list[Option]
+    right: list[bool]
 
 
 def main() -> None:
@@ -32,62 +44,95 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--titles", nargs="+", required=True)
     options = parser.parse_args()
-    cases = [each for left_out in (1, 3) for each in articles(options.folder, options.titles, options.titles, left_out)]
-    cases += [*handbook(), *office()]
-    found = [ranking.options(each.index, each.question) for each in cases]
-    write(fitted(cases, found, [marks(*each) for each in zip(cases, found, strict=True)]))
+    sets = list(written())
+    for case in articles(options.folder, options.titles, options.titles):
+        sets.append((options.titles.index(case.title), "articles", [case]))
+    examples = [example(fold, name, each) for fold, name, cases in sets for each in cases]
+    rank, chosen = ranked(examples)
+    answer, confidences = calibrated(examples, [doubts for _, doubts in chosen])
+    print(figures(examples, [at for at, _ in chosen], confidences))
+    write({"rank": rank, "answer": answer})
 
 
-def handbook() -> list[Case]:
-    """Each question on the whole handbook, on a third that has its answer, and on a third that has not."""
-    every, cases = passages_of(ROOT / "workflows/recipes/handbook"), []
-    parts = [every, *(every[at::3] for at in range(3))]
-    indexes = [Index.of(each) for each in parts]
-    for number, row in enumerate(rows_of(ROOT / "bench/tuning/handbook.jsonl")):
-        question, answers = row["question"], row["answers"]
-        own = indexes[0].retriever.closest(" ".join([question, *answers * 2]), 9)
-        at = next((hit.at for hit in own if any(each in every[hit.at].text for each in answers)), number)
-        cases += [Case(indexes[0], question, answers), Case(indexes[1 + at % 3], question, answers)]
-        cases += [Case(indexes[1 + (at + 1 + number % 2) % 3], question, [])] if answers else []
-    return cases
+def written() -> Iterator[tuple[int, str, list[Case]]]:
+    handbook = passages_of(ROOT / "workflows/recipes/handbook")
+    for name in ("handbook", "handbook-others"):
+        yield from _sets(0, name, handbook, (TUNING / f"{name}.txt").read_text("utf-8").splitlines())
+    for fold, name in enumerate(("hotel", "school", "factory", "store"), 1):
+        *blocks, unanswerable = map(str.splitlines, (TUNING / f"{name}.txt").read_text("utf-8").split("\n\n"))
+        every = [Passage(text, name, text, (0, text.index("。") + 1)) for text, *_ in blocks]
+        yield from _sets(fold, name, every, [*(line for block in blocks for line in block[1:]), *unanswerable])
+    index, rows = Index.of(passages_of(TUNING / "office/corpus")), rows_of(TUNING / "office/questions.jsonl")
+    yield 5, "office", [Case(index, row["question"], row["answers"]) for row in rows] * 2  # nothing else has tables
 
 
-def office() -> list[Case]:
-    """Twice over, since nothing else has tables or a FAQ."""
-    index = Index.of(passages_of(ROOT / "bench/tuning/office/corpus"))
-    return [
-        Case(index, row["question"], row["answers"]) for row in rows_of(ROOT / "bench/tuning/office/questions.jsonl")
-    ] * 2
+def _sets(fold: int, name: str, every: list[Passage], lines: list[str]) -> Iterator[tuple[int, str, list[Case]]]:
+    """Every third question is also asked without its passage, so that no style of asking tells that there is one."""
+    index = Index.of(every)
+    cases = [Case(index, question, answers) for question, *answers in map(str.split, lines)]
+    yield fold, name, cases
+    unanswerable = []
+    for _, question, answers, _ in [each for each in cases if each.answers][::3]:
+        others = [each for each in every if not any(answer in each.text for answer in answers)]
+        unanswerable.append(Case(Index.of(others), question, []))
+    yield fold, "passage removed", unanswerable
 
 
-def marks(case: Case, found: Sequence[Option]) -> list[bool]:
+def example(fold: int, name: str, case: Case) -> Example:
+    found, wanted = ranking.options(case.index, case.question), [normalized(each) for each in case.answers]
     near = {each.text for each in found if any(set(answer) & set(each.text) for answer in case.answers)}
-    wanted = [normalized(each) for each in case.answers]
     right = {
         text for text in near if any(each in normalized(text) for each in wanted) and grade(text, case.answers).right
     }
-    return [each.text in right for each in found]
+    return Example(fold, name, bool(case.answers), found, [each.text in right for each in found])
 
 
-def fitted(cases: Sequence[Case], found: Sequence[list[Option]], right: Sequence[list[bool]]) -> dict[str, Features]:
-    rank = _softmax([(own, marked) for own, marked in zip(found, right, strict=True) if any(marked)])
-    rows = [doubts(own, rank) for own in found if own]
-    answerable = np.array([bool(case.answers) for case, own in zip(cases, found, strict=True) if own])
-    names, table = _matrix(rows)
+def ranked(examples: Sequence[Example]) -> tuple[Features, list[tuple[int, Features]]]:
+    """The weights, and each question's best span and doubts under weights that were fitted without its fold."""
+    names, table = _matrix([option.features for each in examples for option in each.found])
+    sizes = [len(each.found) for each in examples]
+    owner, right = np.repeat(np.arange(len(sizes)), sizes), np.array([mark for each in examples for mark in each.right])
+    folds = np.array([each.fold for each in examples])[owner]
+    is_solvable, scores = (np.bincount(owner, right) > 0)[owner], np.zeros(len(owner))
+    for fold in np.unique(folds):
+        used = is_solvable & (folds != fold)
+        scores[folds == fold] = table[folds == fold] @ _softmax(table[used], right[used], owner[used])
+    chosen: list[tuple[int, Features]] = []
+    for each, own in zip(examples, np.split(scores, np.cumsum(sizes)[:-1]), strict=True):
+        at, share = ranking.merged(each.found, own.tolist())[0] if each.found else (-1, 0)
+        chosen.append((at, ranking.doubts(each.found[at], own[at], share) if each.found else {}))
+    weights = _softmax(table[is_solvable], right[is_solvable], owner[is_solvable])
+    return dict(zip(names, weights.tolist(), strict=True)), chosen
 
-    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        odds = table @ weights
-        return (np.logaddexp(0, odds) - odds * answerable).sum(), table.T @ (special.expit(odds) - answerable)
 
-    weights = _minimum(loss, len(names), _ANSWER_PENALTY)
-    weights[names.index("bias")] -= np.quantile((table @ weights)[answerable], DECLINED)
-    return {"rank": rank, "answer": dict(zip(names, weights.tolist(), strict=True))}
+def calibrated(examples: Sequence[Example], doubts: Sequence[Features]) -> tuple[Features, np.ndarray]:
+    """The weights, and each question's confidence under weights that were fitted without its fold."""
+    names, table = _matrix(doubts)
+    folds, answerable = np.array([each.fold for each in examples]), np.array([each.is_answerable for each in examples])
+    has_a_span, confidences = np.array([bool(each) for each in doubts]), np.full(len(doubts), -np.inf)
+
+    def fit(used: np.ndarray) -> np.ndarray:
+        weights = _logistic(table[used], answerable[used])
+        weights[names.index("bias")] -= np.quantile(table[used & answerable] @ weights, DECLINED)
+        return weights
+
+    for fold in np.unique(folds):
+        own = has_a_span & (folds == fold)
+        confidences[own] = table[own] @ fit(has_a_span & ~own)
+    return dict(zip(names, fit(has_a_span).tolist(), strict=True)), confidences
 
 
-def doubts(found: list[Option], rank: Features) -> Features:
-    scores = [ranking.weighed(each.features, rank) for each in found]
-    at, share = ranking.merged(found, scores)[0]
-    return ranking.doubts(found[at], scores[at], share)
+def figures(examples: Sequence[Example], best: Sequence[int], confidences: np.ndarray) -> str:
+    shares: dict[str, dict[str, list[bool]]] = {}
+    for each, at, declined in zip(examples, best, (confidences < 0).tolist(), strict=True):
+        is_first = at >= 0 and each.right[at]
+        counted = {"right": is_first and not declined, "right span first": is_first, "declined": declined}
+        for name, value in (counted if each.is_answerable else {"unanswerable declined": declined}).items():
+            shares.setdefault(each.name, {}).setdefault(name, []).append(value)
+    return "\n".join(
+        f"{title}: " + "; ".join(f"{name} {np.mean(each):.1%} of {len(each)}" for name, each in own.items())
+        for title, own in shares.items()
+    )
 
 
 def write(tables: dict[str, Features]) -> None:
@@ -101,18 +146,24 @@ def write(tables: dict[str, Features]) -> None:
     (ROOT / "datagen/answering/weights.toml").write_text("".join(lines), "utf-8")
 
 
-def _softmax(lists: Sequence[tuple[list[Option], list[bool]]]) -> Features:
+def _softmax(table: sparse.csr_array, right: np.ndarray, owner: np.ndarray) -> np.ndarray:
     """The weights under which each question's right spans together are likeliest."""
-    names, table = _matrix([each.features for own, _ in lists for each in own])
-    right = np.concatenate([marked for _, marked in lists])
-    owner = np.repeat(np.arange(len(lists)), [len(own) for own, _ in lists])
+    owner = np.unique(owner, return_inverse=True)[1]
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
         odds = np.exp(table @ weights)
         every, good = np.bincount(owner, odds), np.bincount(owner, odds * right)
         return np.log(every / good).sum(), table.T @ (odds / every[owner] - odds * right / good[owner])
 
-    return dict(zip(names, _minimum(loss, len(names), _RANK_PENALTY).tolist(), strict=True))
+    return _minimum(loss, table.shape[1], RANK_PENALTY)
+
+
+def _logistic(table: sparse.csr_array, labels: np.ndarray) -> np.ndarray:
+    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        odds = table @ weights
+        return (np.logaddexp(0, odds) - odds * labels).sum(), table.T @ (special.expit(odds) - labels)
+
+    return _minimum(loss, table.shape[1], ANSWER_PENALTY)
 
 
 def _matrix(rows: Sequence[Features]) -> tuple[list[str], sparse.csr_array]:
@@ -129,7 +180,7 @@ def _minimum(loss, size: int, penalty: float) -> np.ndarray:
         value, slope = loss(weights)
         return value + penalty * weights @ weights, slope + 2 * penalty * weights
 
-    return optimize.minimize(penalised, np.zeros(size), jac=True, method="L-BFGS-B", options={"maxiter": 120}).x
+    return optimize.minimize(penalised, np.zeros(size), jac=True, method="L-BFGS-B", options={"maxiter": 60}).x
 
 
 if __name__ == "__main__":

@@ -23,6 +23,7 @@ class Case(NamedTuple):
     index: Index
     question: str
     answers: list[str]  # none if the index has no answer
+    title: str = ""
 
 
 def main() -> None:
@@ -44,24 +45,24 @@ def rows_of(file: Path) -> list[dict]:
     return [json.loads(line) for line in file.read_text("utf-8").splitlines()]
 
 
-def articles(folder: Path, asked: Collection[str], searched: Collection[str] = (), left_out: int = 3) -> list[Case]:
+def articles(folder: Path, asked: Collection[str], searched: Collection[str] = ()) -> list[Case]:
     with tempfile.TemporaryDirectory() as scratch:
         for file in (each for each in (folder / "corpus").glob("*.md") if not searched or each.stem in searched):
             title, *paragraphs = file.read_text("utf-8").strip().split("\n\n")
-            kept = [each for at, each in enumerate(paragraphs) if at % 4 != left_out]
+            kept = [each for at, each in enumerate(paragraphs) if at % 4 != 3]
             Path(scratch, file.name).write_text("\n\n".join([title, *kept]), "utf-8")
         found = passages_of(Path(scratch))
     index, cases = Index.of(found), []
     for row in (each for each in rows_of(folder / "questions.jsonl") if not asked or each["title"] in asked):
         own = (each.text for each in found if each.source.startswith(f"{row['title']}.md"))
         is_held = any(answer in text for text in own for answer in row["answers"])
-        cases.append(Case(index, row["question"], row["answers"] if is_held else []))
+        cases.append(Case(index, row["question"], row["answers"] if is_held else [], row["title"]))
     return cases
 
 
 def figures(cases: Sequence[Case]) -> str:
     shares: dict[str, list[bool]] = {}
-    for index, question, answers in cases:
+    for index, question, answers, _ in cases:
         found = shortlist(index, question)
         declined, right = found.confidence < 0, [grade(each.text, answers, question).right for each in found.candidates]
         counted = {"unanswerable declined": declined}

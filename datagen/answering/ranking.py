@@ -10,18 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from datagen.answering import declining, spans, words
 from datagen.answering import question as questions
-from datagen.answering import spans, words
 from datagen.answering.features import Asked, Evidence, Features, Match
 from datagen.answering.retrieval import Retriever
 from datagen.answers import normalized
 
 _PASSAGES, _SENTENCES = 8, 6  # that are read, and of all theirs, that are searched for spans
-_CLUES = (  # the features of the best span that also tell whether there is an answer
-    *("type does not fit", "unit fits", "unit does not fit", "near", "around", "same predicate", "ends as the focus"),
-    *("focus before", "column asked", "reply's question has", "repeats the question", "shape sentence", "heading"),
-    *("value of the focus", "adds nothing", "clause", "text before is asked", "text after is asked", "focus after"),
-)
 
 
 class Passage(NamedTuple):
@@ -87,6 +82,11 @@ def options(index: Index, text: str) -> list[Option]:
         if reading.reply and normalized(reading.headings[-1].text) == normalized(text):  # a FAQ's very question
             match = evidence.sentences[0]
             return [Option(*each, passage, evidence, match) for each in evidence.of_whole(match)]
+    if any(match.holds > 0 for *_, match in read):
+        read = [each for each in read if each[2].holds >= 0]
+    shares = {evidence: asked.share(evidence.found) for _, evidence, _ in read}
+    for evidence in shares:
+        evidence.rival = max((share for other, share in shares.items() if other is not evidence), default=0)
     found, seen = [], set()
     for passage, evidence, match in sorted(read, key=lambda each: -each[1].promise(each[2]))[:_SENTENCES]:
         own = list(evidence.of_spans(match))
@@ -108,8 +108,8 @@ def merged(found: Sequence[Option], scores: Sequence[float]) -> list[tuple[int, 
 
 
 def doubts(best: Option, score: float, log_probability: float) -> Features:
-    clues = {name: best.features.get(name, 0) for name in _CLUES}
-    return best.evidence.doubts(best.match) | clues | {"score": score / 5, "lead": math.exp(log_probability), "bias": 1}
+    own = {"score": score / 5, "lead": math.exp(log_probability), "bias": 1}
+    return declining.of_passage(best.evidence, best.match) | declining.of_span(best.evidence, best.features) | own
 
 
 def weighed(features: Features, table: dict[str, float]) -> float:

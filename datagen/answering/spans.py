@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from datagen.answering.ranges import Range, ranges_in
 from datagen.answering.words import Word, folded, word_of
 from datagen.corpus.faq import is_question
 from datagen.questions.lexicon import LIGHT_NOUN, PERSON
@@ -20,6 +21,7 @@ _PARTICLE = re.compile(
 _ADVERB_OF_TIME = re.compile("直ちに|速やかに|ただちに|すみやかに|遅滞なく|あらかじめ|その都度")
 _ENQUIRES = re.compile(r"^[QＱ][\d.．:： ]|(?:教えて(?:ください|下さい)|たい(?:です|のですが)?|ました|ません)。?$")
 _ENDS_A_RUN = re.compile("ため|とき|うち|こと|もの|ほか|あたり|当たり|場合|際|現在|以外")
+_DOES = re.compile("[をにがで][^、]{1,6}")
 _NUMERAL = "[0-9〇一二三四五六七八九十百千万]"
 _TYPES = (
     ("place", re.compile("(?:号室|号館|階|番窓口)$")),
@@ -30,15 +32,22 @@ _TYPES = (
     ("time", re.compile("(?:[前後時日朝末期頃週月年中]|時代|年度|曜)$")),
     (
         "person",
-        re.compile(f"{PERSON.pattern}|(?:[司秘]書|上司|士|頭取|教授|教諭|学生|当番|スタッフ|リーダー|マネージャー)$"),
+        re.compile(
+            f"{PERSON.pattern}|(?:[司秘]書|上司|士|頭取|教授|教諭|学生|当番|スタッフ|リーダー|マネージャー|先生|生徒?|幹事|担任|[^0-9]人|[一-鿿][番役頭主客手])$"
+        ),
     ),
     (
         "group",
         re.compile(
-            "(?:[部課係班局省庁会社署所室元]|センター|銀行|機[構関]|組合|政府|会議|窓口|チーム|デスク|大学|[病事]院|[店科])$"
+            "(?:[部課係班局省庁会社署所室元]|センター|銀行|機[構関]|組合|政府|会議|窓口|チーム|デスク|大学|[病事]院|[店科組隊])$"
         ),
     ),
-    ("place", re.compile("(?:[場棟館階駅国県市区町口庫棚隣脇横上下内側先]|ホール|ロビー)$")),
+    (
+        "place",
+        re.compile(
+            "(?:[場棟館階駅国県市区町口庫棚隣脇横上下内側先]|ホール|ロビー|ルーム|コーナー|エリア|の間|[房廊台舎園]|階段|倉)$"
+        ),
+    ),
     ("document", re.compile("(?:[書票届簿証表帳状箋券願]|カード|シート)$")),
 )
 
@@ -56,6 +65,7 @@ class Sentence(NamedTuple):
     text: str
     words: list[Word]
     spans: list[Span]
+    ranges: list[Range]  # of a table's row
 
 
 class Reading(NamedTuple):
@@ -100,9 +110,14 @@ def _sentence(text: str) -> Sentence:
         is_a_clause = shape in ("sentence", "predicate", "cause", "adverb")
         last = by_end.get(end) or by_end.get(end + 1) or tokens[-1]
         particle = _PARTICLE.match(text, end)
-        kind = shape if is_a_clause else type_of(text[start:end], last)
+        kind = shape if is_a_clause else type_of(_head(text[start:end], shape), last)
         spans[start, end] = Span(start, end, shape, kind, (particle[1] or "。") if particle else "", column)
-    return Sentence(text, words, list(spans.values()))
+    return Sentence(text, words, list(spans.values()), ranges_in(text) if cells else [])
+
+
+def _head(text: str, shape: str) -> str:
+    """2700円の手数料 is a fee, and no amount."""
+    return text.rpartition("の")[2] if shape == "modified" and not text.endswith(("前", "後", "間")) else text
 
 
 def _words(token: Token) -> Iterator[Word]:
@@ -118,6 +133,8 @@ def _places(text: str, tokens: list[Token]) -> Iterator[tuple[int, int, str]]:
     stop = len(text.rstrip("。．"))
     for at, run in enumerate(runs):
         start, end = run[0].start, run[-1].end
+        if at and text[start:end] in ("者", "人", "方") and _DOES.fullmatch(text, runs[at - 1][-1].end, start):
+            yield runs[at - 1][0].start, end, "described"  # 通訳をする者
         if len(run) == 1 and text[start] in "「『":
             yield start + 1, end - 1, "quoted"
         elif LIGHT_NOUN.fullmatch(text, start, end) and (end - start == 1 or text[start] < "一"):

@@ -21,6 +21,7 @@ _EMPTY = re.compile(
 class Word(NamedTuple):
     text: str  # in its dictionary form, and in one width and case
     lemma: str  # the same for 使う and 使える
+    characters: frozenset[str]
     kanji: frozenset[str]
     senses: frozenset[int]  # the lines of synonyms.txt that have it
     token: Token
@@ -40,7 +41,11 @@ def word_of(token: Token) -> Word | None:
     if len(text) < 2 and not _KANJI.match(text):
         return None
     lemma = text[0] + token.reading if is_inflected else text
-    return Word(text, lemma, frozenset(_KANJI.findall(text)), _senses().get(text, frozenset()), token)
+    return Word(text, lemma, frozenset(text), frozenset(_KANJI.findall(text)), _senses().get(text, frozenset()), token)
+
+
+def is_a_noun(word: Word) -> bool:
+    return word.token.is_a("名詞", "接尾辞")
 
 
 def likeness(asked: Word, said: Word) -> float:
@@ -50,6 +55,10 @@ def likeness(asked: Word, said: Word) -> float:
     if AMOUNT in (asked.token.tag, said.token.tag):
         short, long = sorted((asked.text, said.text), key=len)
         return 0.9 if asked.token.tag == said.token.tag and long.startswith(short) else 0.0
+    if asked.token.reading == said.token.reading and asked.token.reading[2:] and not (asked.kanji and said.kanji):
+        return 0.9  # はかる and 測る
+    if asked.characters.isdisjoint(said.characters):  # as most are
+        return 0.0 if asked.senses.isdisjoint(said.senses) else SYNONYM
     if len(asked.text) > 1 and asked.text in said.text:
         return 0.9
     if len(asked.kanji) > 1 and asked.kanji == said.kanji:  # 申し込み and 申込

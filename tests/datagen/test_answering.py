@@ -1,5 +1,6 @@
 """Retrieval, the kinds of question, and answers on passages that no weight was fitted to."""
 
+import itertools
 import re
 
 import bm25s
@@ -53,6 +54,9 @@ def test_width_and_case_make_no_difference():
         ("すみません、手数料を教えてください。", "money", ""),
         ("どなたが承認しますか", "person", ""),
         ("解約できますか？", "whether", ""),
+        ("倉庫の広さを教えてください。", "amount", ""),
+        ("使える補助はありますか", "thing", ""),
+        ("何度も間違えたら誰に言うの？", "person", ""),
     ],
 )
 def test_the_kind_of_question(asked, kind, unit):
@@ -65,6 +69,7 @@ def test_the_kind_of_question(asked, kind, unit):
         ("図書は何日借りられますか？", "14日", 0),
         ("貸出の延長は誰がやってくれるの？", "司書", 0),
         ("自転車で通勤したいのですが、許可証はどこに出せばいいですか。", "庶務課", 1),
+        ("昨日から卒論の準備で忙しいんだけど、図書って何日くらい借りていられるの？", "14日", 0),
         ("製本の料金はいくら？", "450円", 3),
         ("複写の納期は何日ですか", "1日", 4),
         ("ロッカーは共用できますか", "いいえ、できません。1人に1台を割り当てます。", 5),
@@ -92,6 +97,27 @@ def test_an_answer_is_a_span_of_the_passage_that_it_cites(index, asked, expected
 )
 def test_it_declines(index, asked):
     assert answer(index, [asked]) == [Answer(asked)]
+
+
+@pytest.mark.parametrize(
+    "bands",
+    [("1万円未満", "1万円以上5万円未満", "5万円以上"), ("9,999円以下", "10,000円～49,999円", "49,999円超")],
+    ids=["万", "digits"],
+)
+@pytest.mark.parametrize("layout", ["rows", "passages", "columns"])
+def test_a_table_gives_the_fee_whose_range_holds_the_amount(bands, layout):
+    pairs = list(zip(bands, (700, 400, 150), strict=True))
+    rows = [f"購入額：{band}、送料：{fee}円。\n" for band, fee in pairs]
+    across = "区分：購入額ごとの送料、" + "、".join(f"{band}：{fee}円" for band, fee in pairs) + "。"
+    made = []
+    for own in {"rows": [rows], "passages": [[each] for each in rows], "columns": [[across]]}[layout]:
+        starts = itertools.accumulate(map(len, own[:-1]), initial=4)
+        made.append(Passage(own[0], "a.xlsx", "送料表\n" + "".join(own).strip(), tuple(starts)))
+    table = Index.of([*made, *(Passage(each, "b.txt", each) for each in TEXTS[:3])])
+    fees = {"9999円": 700, "1万円": 400, "３万５千円": 400, "五万円": 150, "120,000円": 150}
+    fees |= dict(pairs)
+    found = answer(table, [f"購入額が{each}のときの送料はいくらですか。" for each in fees])
+    assert [each.answer for each in found] == [f"{each}円" for each in fees.values()]
 
 
 def test_a_reader_chooses_among_the_spans_of_questions_that_have_an_answer(index):

@@ -19,7 +19,7 @@ Kind = Literal[
 ]
 PARAGRAPH_LEVEL = -1  # among the levels of items
 _ANNOUNCES = re.compile("次(?:[の表]|に[掲示定挙よ])|左(?:[の表]|に掲)|以下[のにをは]|下[記表]|とおり|通り|各号")
-_PLACE = re.compile(r"#[a-z]+=\d+$")
+_PLACE = re.compile(r"#(?:[a-z]+=\d+|sheet=[^/]+)$")
 
 
 class Block(NamedTuple):
@@ -37,6 +37,7 @@ class Record(NamedTuple):
     text: str
     id: str | None = None
     blocks: tuple[Block, ...] = ()  # without any, the structure is guessed from `text`
+    place: str = ""  # of all of it, such as sheet=手数料
 
     @classmethod
     def of(cls, blocks: Iterable[Block], id: str | None = None) -> "Record":
@@ -48,16 +49,20 @@ class Record(NamedTuple):
             return self._replace(text=self.text[:characters])
         starts = itertools.accumulate((len(block.text) for block in self.blocks), initial=0)
         begun = (block for block, start in zip(self.blocks, starts, strict=False) if start < characters)
-        return self.of((block._replace(text=block.text[:characters]) for block in begun), self.id)
+        return self.of((block._replace(text=block.text[:characters]) for block in begun), self.id)._replace(
+            place=self.place
+        )
 
     def to_bytes(self) -> bytes:
         """JSON can hold half a character, which Arrow's strings cannot."""
-        return json.dumps([self.blocks or self.text, self.id], ensure_ascii=False).encode(errors="surrogatepass")
+        fields = [self.blocks or self.text, self.id, self.place]
+        return json.dumps(fields, ensure_ascii=False).encode(errors="surrogatepass")
 
     @classmethod
     def from_bytes(cls, stored: bytes) -> "Record":
-        content, id = json.loads(stored.decode(errors="surrogatepass"))
-        return cls(content, id) if isinstance(content, str) else cls.of(map(Block._make, content), id)
+        content, id, place = json.loads(stored.decode(errors="surrogatepass"))
+        record = cls(content, id) if isinstance(content, str) else cls.of(map(Block._make, content), id)
+        return record._replace(place=place)
 
 
 def records_of(groups: Iterable[Sequence[Block]]) -> Iterator[Record]:

@@ -88,7 +88,8 @@ def make_passages(record: Record, source: str, config: PassageConfig, tally: Tal
         # No seed in the key: datasets made from one corpus with different seeds hold out the same text.
         side = record.id or (keyed.digest(pair[1] if pair else text[start:]) if start or pair else passage_id)
         split = SPLITS[keyed.uniform("split", side) < config.validation_share]
-        yield Passage(passage_id, doc_id, source, split, text, ends, start, repeated, run.pieces[0].place, pairs)
+        place = run.pieces[0].place or record.place
+        yield Passage(passage_id, doc_id, source, split, text, ends, start, repeated, place, pairs)
 
 
 def _pair(blocks: Sequence[Block]) -> list[str]:

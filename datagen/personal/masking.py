@@ -43,6 +43,8 @@ class Masker:
 
     def record(self, record: Record, counts: Counter[str]) -> Record:
         """Its lines are joined and cleaned first, since that can make a name whole. `counts` are by kind."""
+        if sheet := record.place.removeprefix("sheet="):
+            record = record._replace(place=f"sheet={self.path(sheet)}")
         id = record.id or ""
         hides_id = bool(id) and (self.wide or self.has_personal_ids or self.text(id) != id)
         if not hides_id and not self._may_change("\n".join([each.text for each in record.blocks]) or record.text):

@@ -21,7 +21,7 @@ ONE, TWO = "預金保険の対象を定める。", "届出を要する。"
 def read(content, name="a.txt", tally=None, **options):
     stream = io.BytesIO(content.encode() if isinstance(content, str) else content)
     records = read_records(stream, name, CorpusConfig(**options), tally or Tally())
-    return [(clean(text), identifier) for text, identifier, _ in records]
+    return [(clean(text), identifier) for text, identifier, *_ in records]
 
 
 def arrow(**columns):

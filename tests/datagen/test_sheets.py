@@ -5,6 +5,7 @@ import openpyxl
 import pytest
 
 from datagen.corpus.config import CorpusConfig
+from datagen.corpus.document import file_of, source_of
 from datagen.corpus.passages import make_passages
 from datagen.corpus.readers import read_records
 from datagen.corpus.readers.sheets.individuals import telling_names
@@ -375,3 +376,10 @@ def test_nor_do_they_in_the_first_row_or_around_a_short_one():
         "2：昼休みは一時間。",
         '3：閉館は五時まで"、乙。',
     ]
+
+
+@pytest.mark.parametrize("rows", [ROOMS, [["text"], ["和室の予約は利用する日の前日までに受付で行う。"]]])
+def test_a_passage_names_its_sheet_unless_that_names_a_person(rows):
+    made = passages(book([], **{"料金 #2": rows, "山田太郎": rows}))
+    assert sorted({each.place for each in made}) == ["sheet=3", "sheet=料金 #2"]
+    assert {file_of(source_of("a.xlsx", each.place)) for each in made} == {"a.xlsx"}

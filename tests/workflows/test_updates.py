@@ -15,6 +15,7 @@ from tests import tiny
 from tests.datagen.test_editions import rules
 from tests.workflows.helpers import anaume, read_json, sweep_flags
 from workflows import api, cli
+from workflows.data.dataset import Dataset
 from workflows.tasks import corpus as corpus_files
 
 LOG = [
@@ -181,6 +182,7 @@ def test_a_scan_is_read_once_and_kept_masked_while_it_is_used(tmp_path, monkeypa
     anaume("tasks", folder, "--mask-personal", "--out", one)
     assert len(list(one.glob("scans/*"))) == 1 and not holding(one, "1234-5678")
     assert holding(one, "1,155") == {"report.html"}
+    assert not (dataset := Dataset(str(one)))._edited(dataset.fingerprint)
     assert re.search(r"read by OCR</h2>\s*<p[^>]*>規程_v2.pdf<", (one / "report.html").read_text("utf-8"))
     (folder / "規程_v1.pdf").unlink()
     anaume("tasks", folder, "--mask-personal", "--out", two, "--previous", one)

@@ -17,7 +17,7 @@ _COLUMNS = {
     "doc_id": "its record's id, or a digest of that record",
     "passage_id": "a digest of the passage",
     "draw": "which of the passage's blank layouts, or of its questions, this is",
-    "source": "the file that the passage came from, with its page or slide",
+    "source": "the file that the passage came from, with its page, slide or sheet",
     "task": f"one of {', '.join(KINDS)}",
     "prompt": "what the model is shown",
     "completion": "what it should answer",

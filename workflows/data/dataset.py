@@ -75,7 +75,7 @@ class Dataset:
         return found
 
     def _edited(self, now: Fingerprint) -> frozenset[str]:
-        written = self.manifest.digests
+        written = {name: each for name, each in self.manifest.digests.items() if not name.startswith("scans/")}
         return frozenset(name.partition("/")[0] for name in written if now.files.get(name) != written[name])
 
     @property

@@ -36,10 +36,14 @@ def read_workbook(source: Source) -> Iterator[Record]:
         if counts := ", ".join(f"{count:,} {what}" for what, count in (+left_out).items()):
             tally.unread.append(f"{sheet.name}: left out {counts}")
         individual = tally.drops["table_of_individuals"]
-        yield from _read(itertools.chain(head, rows), source, sheet.name, sheet.title, len(visible) > 1)
+        # A sheet that is named after a person goes by its number.
+        place = f"sheet={sheets.index(sheet) + 1 if statements.names_a_person(sheet.title) else sheet.title}"
+        records = _read(itertools.chain(head, rows), source, sheet.name, sheet.title, len(visible) > 1)
+        yield from (each._replace(place=place) for each in records)
         sheet.count_omissions(tally)
         if not any(has_fields) and tally.drops["table_of_individuals"] == individual:  # whom a text box may name
-            yield from statements.text_boxes(sheet.text_boxes, statements.title_from(source.name, sheet.title))
+            records = statements.text_boxes(sheet.text_boxes, statements.title_from(source.name, sheet.title))
+            yield from (each._replace(place=place) for each in records)
 
 
 def _read(

@@ -29,10 +29,14 @@ def title_from(file: str, sheet: str = "") -> str:
     """The name of the sheet, or else of the file, if it says what the table is about."""
     stem = re.sub(r"(?i)\.(?:xlsx|[ct]sv)(?:\.\w+)?$", "", PurePosixPath(file).name)
     for name in (sheet.strip(), stem):
-        is_personal = "〔" in name or any(map(individuals.is_a_name, re.split("[-_ ]", name)))
-        if re.search(f"[{JAPANESE}]{{2}}", _SAYS_NOTHING.sub("", name)) and not is_personal:
+        if re.search(f"[{JAPANESE}]{{2}}", _SAYS_NOTHING.sub("", name)) and not names_a_person(name):
             return name
     return ""
+
+
+def names_a_person(name: str) -> bool:
+    """Of a sheet or a file."""
+    return "〔" in name or any(map(individuals.is_a_name, re.split("[-_ ]", name)))
 
 
 def title_of(table: Table) -> str:

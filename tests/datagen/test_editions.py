@@ -184,3 +184,49 @@ def test_an_amount_is_followed_through_rewording_and_among_like_rows():
 def test_another_record_in_the_same_words_does_not_bring_back_a_withdrawn_amount(old, new):
     found, counts, gone = changes([old], [new])
     assert (found, counts["passages_new"], gone) == ([], 1, 1)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "title"),
+    [
+        ("規程_25年4月.txt", "規程_26年4月.txt", "貸室規程"),
+        ("規程_第二次改訂.txt", "規程_第三次改訂.txt", "貸室規程"),
+        ("規程_三訂版.txt", "規程_四訂版.txt", "貸室規程"),
+        ("規程_2025まで.txt", "規程_2025から.txt", "貸室規程"),
+        ("使用しない/規程.txt", "規程.txt", "貸室規程"),
+        ("規程_2025案.txt", "規程_2026.txt", "貸室規程"),
+        ("03_規程(第二版).txt", "05_規程(第三版)_田中修正.txt", "貸室規程"),
+        ("患者負担額_2025年版.txt", "患者負担額_2026年版.txt", "患者負担額"),
+        ("連絡フロー_2025年4月版.txt", "連絡フロー_2026年4月改訂版.txt", "連絡フロー"),
+        ("委員会/貸室_2025年版.txt", "委員会/貸室_2026年版.txt", "貸室"),
+    ],
+)
+def test_more_ways_to_name_editions(old, new, title):
+    assert match({old: rules(500, title), new: rules(800, title)}) == ({old: new}, [])
+
+
+@pytest.mark.parametrize(
+    "draft", ["規程_2026改定案.txt", "規程_2026(案).txt", "規程_2026_draft.txt", "下書き/規程_2026.txt"]
+)
+def test_a_draft_does_not_replace_the_rule_that_holds(draft):
+    files = {"規程_2025.txt": rules(500), draft: rules(800)}
+    assert match(files) == ({}, [sorted(files)])
+
+
+@pytest.mark.parametrize(
+    "names",
+    [("3階東病棟/規程.txt", "4階西病棟/規程.txt"), ("規程_医師用_2025.txt", "規程_看護師用_2026.txt")],
+)
+def test_each_site_or_readership_keeps_its_own_rules(names):
+    assert match({names[0]: rules(500), names[1]: rules(800)}) == ({}, [])
+
+
+@pytest.mark.parametrize("name", ["委員会_{}年4月版.txt", "連絡会議_{}年4月版.txt"])
+def test_a_committees_papers_are_no_editions_of_each_other(name):
+    assert match({name.format(year): rules(year, "委員会") for year in (2025, 2026)}) == ({}, [])
+
+
+def test_names_alone_tell_that_the_newest_edition_was_not_read():
+    read = ["規程_v1.txt", "規程_v2.txt", "料金_2024.txt", "料金_2026.txt", "議事録_2025.txt", "来店_2025.txt"]
+    unread = ["規程_v3.doc", "料金_2025.xls", "議事録_2026.doc", "来店_2026.xls"]
+    assert matching.outdated_by(unread, read) == {"規程_v1.txt": "規程_v3.doc", "規程_v2.txt": "規程_v3.doc"}

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import Literal, NamedTuple
 
-from datagen.corpus.editions.profiles import Profile, similarity
+from datagen.corpus.editions.profiles import Profile, Profiler, similarity
 
 _NEIGHBOURS = 8
 # Of the wording, without its numbers. The less the names say, the more the texts must share.
@@ -52,6 +52,26 @@ def match(profiles: Callable[[], Iterable[Profile]], differ: Callable[[str, str]
     superseded = {old: new for old, new in newest.items() if new not in newer}
     pairs = [pair for pair in sorted(doubts) if not any(map(superseded.__contains__, pair)) and differ(*pair)]
     return Matches(superseded, _sets([*pairs, *((old, newer[old]) for old in newest if old not in superseded)]))
+
+
+def outdated_by(unread: Iterable[str], read: Iterable[str]) -> dict[str, str]:
+    """The files whose newest edition could not be read, each with that edition. Only their names can tell."""
+    by_name: dict[tuple[str, str], list[Profile]] = {}
+    for each in (Profiler().profile(name, name) for name in unread):
+        if each.kind != "record":
+            by_name.setdefault((each.folder, each.name), []).append(each)
+    namesakes: dict[tuple[str, str], list[Profile]] = {}
+    for each in (Profiler().profile(name, name) for name in (read if by_name else ())):
+        if (key := (each.folder, each.name)) in by_name:
+            namesakes.setdefault(key, []).append(each)
+    return {
+        old.source: new.source
+        for key, others in namesakes.items()
+        for new in sorted(by_name[key], key=_place)[-1:]
+        if not _is_a_draft(new) and all(_order(old, new) < 0 for old in others)
+        for old in others
+        if new.kind == "rules" or _is_marked(old, new)
+    }
 
 
 def relation(one: Profile, other: Profile) -> Order | None:
@@ -107,8 +127,14 @@ def _across_names(one: Profile, other: Profile, order: Order) -> Order | None:
 
 
 def _unless_an_amendment(one: Profile, other: Profile, order: Order) -> Order:
+    """Neither an amendment nor a draft takes the place of what holds."""
     old, new = (one, other) if order < 0 else (other, one)
-    return order if new.characters >= _SHORTEST_REVISION * old.characters else 0
+    is_a_draft = _is_a_draft(new) and not _is_a_draft(old)
+    return order if new.characters >= _SHORTEST_REVISION * old.characters and not is_a_draft else 0
+
+
+def _is_a_draft(each: Profile) -> bool:
+    return each.named.is_draft or each.folder_marks.is_draft
 
 
 def _is_marked(one: Profile, other: Profile) -> bool:

@@ -32,9 +32,17 @@ _RULES = re.compile(
 )
 # What a name or title holds, if the document tells of one period, event or person. A later one does not replace it.
 _RECORDS = re.compile(
-    "議事|会議|委員会|報告|[日週月年季]報|[日週月年]次|記録|日誌|履歴|実績|売上|決算|統計|集計|結果|調査|だより|便り|通信|ニュース|お知らせ"
-    "|通達|通知|連絡(?![網先])|概況|状況|推移|献立|予定|当番|シフト|請求|見積|明細|サマリ|要約|紹介状|カルテ|診療録|症例|患者(?!向|用|さ|様)|所見|問題|レポート|月[分度号]|四半期|[上下]半?期"
+    "議事|報告|[日週月年季]報|[日週月年]次|記録|日誌|履歴|実績|売上|決算|統計|患者数|集計|結果|調査|だより|便り|通信|ニュース|お知らせ"
+    "|通達|通知|概況|状況|推移|献立|予定|当番|シフト|見積|明細|サマリ|要約|紹介状|診療録|症例|所見|レポート|月[分度号]|四半期|[上下]半?期"
     r"|\d[回期]|(?<![a-z])(?:minutes|report|log|news|case|patient|summary)"
+)
+# These do so unless the name has the mark of an edition, as 緊急連絡フロー_2026年改訂版 has.
+_MOSTLY_RECORDS = re.compile("連絡(?![網先])|請求|カルテ|患者(?!向|用|さ|様)|問題")
+_MEETING = re.compile("会議|委員会")  # whose folder also has the editions of its manuals
+_FILING_NUMBER = re.compile(r"\d{1,3}")
+# A site or a readership, which may have its own rules on a common template.
+_WHOSE = re.compile(
+    r".+(?:病棟|[支本分]院|店|支社|営業所|事業所|工場|[^教]科|校|館|向け|編|(?:[師員者生人児]|パート)用)"
 )
 
 
@@ -45,7 +53,7 @@ class Profile(NamedTuple):
     title: str  # empty if the text begins with a sentence
     front: str  # the title and the labels below it
     words: Sequence[str]  # of the folder and the name
-    subjects: Sequence[str]  # those of the words that its text has, beyond the title
+    subjects: Sequence[str]  # those of the words that name a site or readership, or that its text has beyond the title
     named: Marks
     written: Marks
     folder_marks: Marks
@@ -62,8 +70,8 @@ class Profile(NamedTuple):
         """From JSON, which has lists for tuples."""
         found = cls(*saved)
         named, written, folder_marks = (
-            Marks(tuple(date), tuple(number), rank, is_edition)
-            for date, number, rank, is_edition in (found.named, found.written, found.folder_marks)
+            Marks(tuple(date), tuple(number), rank, *flags)
+            for date, number, rank, *flags in (found.named, found.written, found.folder_marks)
         )
         return found._replace(
             named=named, written=written, folder_marks=folder_marks, first_date=tuple(found.first_date)
@@ -103,7 +111,9 @@ class Profiler:
         written = marks.of_text(text)
         if labels:  # a title such as 手数料一覧（2026年4月） or 規程（旧）
             written = written._replace(date=written.date or labels[0][1].date, rank=labels[0][1].rank)
-        bare, words = _NO_WORD.sub("", undated := marks.without_dates(text)), [*folder_words, *name_words]
+        bare = _NO_WORD.sub("", undated := marks.without_dates(text))
+        words = [*folder_words, *itertools.dropwhile(_FILING_NUMBER.fullmatch, name_words)]
+        subjects = (each for each in words if _WHOSE.fullmatch(each) or (len(each) > 1 and each in bare))
         return Profile(
             source,
             _digest("".join(folder_words)),
@@ -111,12 +121,12 @@ class Profiler:
             _digest(title),
             _digest(" ".join(front)),
             [_digest(word) for word in words],
-            [_digest(word) for word in words if len(word) > 1 and word in bare and word not in title],
+            [_digest(word) for word in subjects if word not in title],
             named,
             written,
             folder_marks,
             marks.first_date(text),
-            _kind(name, title, "".join(folder_words), text),
+            _kind(name, title, "".join(folder_words), text, named.is_edition),
             bool(_SERIAL.search(name)),
             self._hash.hexdigest(),
             self.characters,
@@ -133,14 +143,18 @@ def similarity(one: Sequence[int], other: Sequence[int]) -> float:
     return sum(each in both for each in lowest) / len(lowest) if lowest else 1.0
 
 
-def _kind(name: str, title: str, folder: str, text: str) -> Literal["rules", "record", "other"]:
+def _kind(name: str, title: str, folder: str, text: str, is_edition: bool) -> Literal["rules", "record", "other"]:
+    def names_a_record(label: str) -> bool:
+        return bool(_RECORDS.search(label) or (not is_edition and _MOSTLY_RECORDS.search(label)))
+
     for label in (name, title):
         if _RULES.search(label):
             return "rules"
-        if _RECORDS.search(label):
+        if names_a_record(label) or _MEETING.search(label):
             return "record"
     is_in_the_past = 3 * len(_PAST.findall(text)) > text.count("。")
-    return "record" if is_in_the_past or _RECORDS.search(folder) else "other"
+    is_among_records = names_a_record(folder) or (not is_edition and _MEETING.search(folder))
+    return "record" if is_in_the_past or is_among_records else "other"
 
 
 def _digest(word: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from datagen.personal import sure
 from datagen.personal.addresses import find_addresses
-from datagen.personal.cues import KANJI, KATAKANA, THING, accepted
+from datagen.personal.cues import HONORIFIC, KANJI, KATAKANA, THING, TITLE, accepted
 from datagen.personal.firms import without_a_firms_own
 from datagen.personal.foreign_names import find_foreign_names
 from datagen.personal.full_names import find_full_names
@@ -15,13 +15,14 @@ from datagen.personal.names import find_names
 from datagen.personal.numbers import find_numbers
 from datagen.personal.own import NO_LIST, OwnList
 from datagen.personal.placeholders import PLACEHOLDER, Found
-from datagen.personal.tags import Tags, may_be
+from datagen.personal.tags import Tags, may_be, sounds_like
 from datagen.personal.view import View
 from datagen.personal.words import Words
 
 _BREAK = re.compile(r"(?<![。\n ]) {0,8}\n {0,8}(?=\S)")
 _AROUND_A_BREAK = 40
 _NEXT_FIELD = re.compile(r"[^\s:、。ぁ-ゖ]{3,10}:")
+_GIVEN_NAME = re.compile(f" {{1,2}}([{KANJI}]{{1,3}}|[{KATAKANA}]{{2,4}}[子美]?)(?![{KANJI}{KATAKANA}:0-9])")
 _SCRIPTS = re.compile(f"[{KANJI}]{{2}}|[{KATAKANA}]{{2}}|[ぁ-ゖ]{{2}}")
 
 
@@ -40,6 +41,7 @@ def find(
         found += _said_again(Tags.of(text), names)
     found += (each for some in known for each in some.find(text))
     found += (Found(*span, "listed") for span in own.surnames.find(text))
+    found = [_with_given_name(text, each) for each in found]
     spared = {at for span in own.kept.find(text) for at in range(*span)}
     spared |= {at for each in PLACEHOLDER.finditer(text) for at in range(*each.span())}
     found = [each for each in found if not spared.issuperset(range(each.start, each.end))]
@@ -74,6 +76,17 @@ def _across_breaks(text: str, rules: Callable[[str], Iterable[Found]], wide: boo
                 continue
             if start <= cut <= end or (kind != "name" and cut < start < cut + 8):  # or its label was cut
                 yield Found(first + start + len(gap[0]) * (start >= cut), first + end + len(gap[0]) * (end > cut), kind)
+
+
+def _with_given_name(text: str, found: Found) -> Found:
+    """A surname may have been found alone, as in 勅使河原 トメ."""
+    start, end, kind = found
+    if kind != "name" or " " in text[start:end] or not (after := _GIVEN_NAME.match(text, end)):
+        return found
+    word = after[1]
+    is_given = may_be(word, "G") if word[0] >= "一" else len(word) == 2 or sounds_like(word.rstrip("子美"), "G")
+    is_a_cue = HONORIFIC.match(text, end) or TITLE.match(text, end)
+    return found._replace(end=after.end()) if is_given and not is_a_cue and may_be(text[start:end], "S") else found
 
 
 def _said_again(tags: Tags, names: list[Found]) -> list[Found]:

@@ -35,6 +35,10 @@ _ROLE = re.compile(
     "|keiri|kou?hou?|saiyou?|eigyou?|jimu(?:kyoku)?|uketsuke|yoyaku|shinsei|center|team|group|dept|system"
 )
 _PRIVATE_DOMAIN = re.compile(r"(?:gmail|yahoo|icloud|outlook|hotmail|docomo|ezweb|softbank|au|me)\.|.*\.ne\.jp$")
+_PAYEE = re.compile("(?:振込|振り込み|送金|納付)(?:先|口座)")
+_FIRM_AS_HOLDER = re.compile(
+    r"[ 、。(\n]{1,3}(?:(?:口座)?名義人?[ :は]{0,2})?(?:[^\s、。ぁ-ゖ]{0,12}(?:法人|会社|組合)|\(株\)|[カイ]\))"
+)
 _NEAR, _FAR = 60, 160
 
 
@@ -43,9 +47,17 @@ def without_a_firms_own(text: str, found: Sequence[Found]) -> Iterator[Found]:
     addresses = {each.start: each.end for each in found if each.kind == "address"}
     for each in found:
         end = addresses.get(each.end + 1, each.end) if each.kind == "address" else each.end  # after its postal code
+        if each.kind == "account" and _is_a_firms_account(text, end):
+            continue
         is_a_contact = each.kind in ("phone", "address", "email")
         if not is_a_contact or not _is_a_firms(text, each._replace(end=end), ends_of_names):
             yield each
+
+
+def _is_a_firms_account(text: str, end: int) -> bool:
+    """One to pay into, with the firm's name after it."""
+    is_a_payee = _FIRM_AS_HOLDER.match(text, end) and _PAYEE.search(text, max(end - _NEAR, 0), end)
+    return bool(is_a_payee) and not _PERSON.search(text, max(end - _FAR, 0), end)
 
 
 def _is_a_firms(text: str, found: Found, ends_of_names: set[int]) -> bool:

@@ -15,7 +15,9 @@ _BESIDE_A_NAME = re.compile(r" ?(?:様|さま|さん|殿)$|\(.*\)")
 _SEVERAL = re.compile("[\n、/;]")
 _NOBODY = re.compile("不[明詳]|匿名.*|な[しい]|同上|ご?本人|未[記入確定].*|その他|(?i:unknown|none|null)")
 _SHORTEST_NUMBER = 5  # a shorter one may be any figure
-_IN_A_FIGURE = re.compile(r"[.,]\d| ?[千万億円株件人個回倍%]|ドル|m[gL]")
+_IN_A_FIGURE = re.compile(r"[.,]\d| ?(?:[千万億円件倍%]|株(?!式)|人(?!事)|個(?!人)|回(?![答線]))|ドル|m[gL]")
+_IN_FORCE_FROM = re.compile(r"[ )]?(?:から|より|以[前後降]|まで|付|現在|に?(?:施行|改[訂定正]|制定))")
+_IN_FORCE_ON = re.compile("(?:施行|改[訂定正]|制定|適用|開始|期限|締切|日時)日?[ :は]{0,2}$")
 
 
 @dataclass(frozen=True)
@@ -49,8 +51,11 @@ class Known:
         for start, end in self.words.find(text):
             word = text[start:end]
             is_a_figure = _IN_A_FIGURE.match(text, end) or re.search(r"\d[.,]$|[¥$]$", text[max(start - 2, 0) : start])
-            if not (word.isdecimal() and is_a_figure):
-                yield Found(start, end, self.kinds.get(folded(word), "other_number"))
+            kind = self.kinds.get(folded(word), "other_number")
+            # Among many people, someone was born on any day.
+            is_a_rules_day = _IN_FORCE_FROM.match(text, end) or _IN_FORCE_ON.search(text, max(start - 8, 0), start)
+            if not (word.isdecimal() and is_a_figure) and not (kind == "birth_date" and is_a_rules_day):
+                yield Found(start, end, kind)
         yield from (Found(*span, "name") for span in self.surnames.find(text))
 
 

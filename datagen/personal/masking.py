@@ -106,7 +106,7 @@ def _masked_name(masker: Masker, name: str) -> str:
     view = View.of(name := masker.text(name))
     spared = {at for span in masker.own.kept.find(view.text) for at in range(*span)}
     if not masker.wide:
-        full = (each for each in full_names_in(view.text) if each.start not in spared)
+        full = sorted({each for each in full_names_in(view.text) if each.start not in spared})
         return _replaced(name, [Found(*view.original(start, end), kind) for start, end, kind in full])
     found = [
         Found(*view.original(*each.span()), "other_number" if each[0].isdecimal() else "name")

@@ -10,7 +10,7 @@ from datagen.personal.placeholders import Found
 
 _D = "[0-9〇一二三四五六七八九]"  # vertical text spells a number in kanji
 _ENDS = r"(?![0-9〇])(?![.,][0-9])"
-_NO_AMOUNT = r"(?! ?(?:[千万億]?円|ドル|ユーロ|[株件人個回倍%]|口(?!座)|[/μ]|m[gL]|kg))"
+_NO_AMOUNT = r"(?! ?(?:[千万億]?円|ドル|ユーロ|[件倍%]|株(?!式)|人(?!事)|個(?!人)|回(?![答線])|口(?!座)|[/μ]|m[gL]|kg))"
 _GAP = r"(?: ?[-.・/] ?| ?\) ?-?|-? ?\(| {1,2})"
 _DASH = r"(?: ?[-・] ?| {1,2})"
 # What stands between a label and its value: 口座番号は「, 患者ID(8桁): or a line's end.

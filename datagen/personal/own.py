@@ -30,8 +30,10 @@ class OwnList:
                 patterns.append((number, _checked(line.removeprefix(_PATTERN).strip(), number)))
             elif line.startswith(_KEEP):
                 kept.append(line.removeprefix(_KEEP))
-            else:  # a sheet's row may have a name and its reading
-                masked += [each.strip('" ') for each in regex.split(r"\t|(?<!\d),|,(?!\d)", line)]
+            else:  # a sheet's row may have a name, its reading and numbers; 1,000 stays whole
+                masked += [
+                    each.strip('" ') for each in regex.split(r"\t|(?<!\d),|(?<=\d{4}),|,(?!\d{3}(?![-\d]))", line)
+                ]
         return cls(Words.of(masked), Words.of(kept), tuple(patterns), Surnames.of(masked))
 
     @property

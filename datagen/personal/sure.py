@@ -7,7 +7,7 @@ from datagen.personal.addresses import find_addresses
 from datagen.personal.marked_names import CUE, find_marked_names
 from datagen.personal.numbers import labelled_numbers, shaped_numbers
 from datagen.personal.placeholders import Found
-from datagen.personal.tags import Tags
+from datagen.personal.tags import Tags, may_be
 from datagen.personal.view import View
 
 # These cues are also sought in text as it was read, so they allow for either width.
@@ -23,6 +23,11 @@ _ANY = re.compile("|".join(each.pattern for each in (_NUMBER, _ADDRESS, CUE)))
 _BEFORE, _AFTER = 50, 60
 
 _NOT_A_PERSONS = re.compile(r"(?:証券コード|(?<![客員者様])(?<![客員者様][の ])(?<!ユーザー)ID)\W{0,3}は?$")
+_IN_A_PERSONS_FORM = re.compile(r"(?:氏 ?名|患者名|生年月日) ?:(?s:.{1,80})[\n、 ]ID ?: ?$")
+_OF_ONE_PERSON = re.compile(
+    "紹介状|情報提供書|サマリ|退院時?要約|カルテ|診断書|同意書|面談|履歴書|申込書|保険証|免許証"
+)
+_PART_OF_A_NAME = re.compile(r"(?<![^\W_])(?:[一-鿿々]{2,4}|(?!20\d\d[01]\d)\d{7,})(?![^\W_])")
 _AN_EXAMPLE = re.compile("」?(?:のよう|など|や[「0-9])")
 _OF_A_THING = re.compile(
     "(?:(?:伝票|注文|発注|整理|受付|追跡|登録|法人|製造|製品|商品|文書|管理|承認|許可|特許|届出|請求書?|送り状|シリアル|ロット|エラー)"
@@ -50,6 +55,9 @@ def full_names_in(name: str) -> Iterator[Found]:
     if re.search("[一-鿿]", name):
         kinds = Tags.of(name.replace("_", " ")).kinds
         yield from (Found(*each.span(), "name") for each in re.finditer("S+[x.]?G+", kinds))
+    for each in _PART_OF_A_NAME.finditer(name) if _OF_ONE_PERSON.search(name) else ():  # 紹介状_00234567_五十嵐
+        if each[0].isdecimal() or may_be(each[0], "S"):
+            yield Found(*each.span(), "other_number" if each[0].isdecimal() else "name")
 
 
 def find_sure(text: str) -> Iterator[Found]:
@@ -86,7 +94,7 @@ def _is_sure_by_its_label(text: str, found: Found) -> bool:
     start, end, kind = found
     if kind == "birth_date":  # a pension's table has ranges of them
         return not (_NO_BIRTH.match(text, end) or _A_RANGE.search(text, max(start - 3, 0), start))
-    if kind == "other_number":
+    if kind == "other_number" and not _IN_A_PERSONS_FORM.search(text, max(start - 100, 0), start):
         return not (_NOT_A_PERSONS.search(text, max(start - 12, 0), start) or _AN_EXAMPLE.match(text, end))
     return True
 

@@ -90,7 +90,7 @@ def test_the_default_masks_text_and_paths_and_warns_of_other_names(tmp_path, cap
     (file := tmp_path / "髙橋様_面談.txt").write_text(f"{RULE}髙橋様の電話は090-1234-5678で、佐藤が受けた。", "utf-8")
     anaume("tasks", file, "--out", out := tmp_path / "out")
     assert leaks(out, capsys) == []
-    assert "(1 name); --mask-personal" in "".join(read_json(out / "manifest.json")["warnings"])
+    assert "about 1 name(s) stay in the text" in "".join(read_json(out / "manifest.json")["warnings"])
 
 
 @pytest.mark.parametrize("save", [as_csv, as_xlsx])

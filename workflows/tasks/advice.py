@@ -109,8 +109,10 @@ def personal_summary(personal: Mapping[str, Any], say: Words = _ENGLISH) -> str:
 
 
 def personal_warnings(personal: Mapping[str, Any], say: Words = _ENGLISH) -> Iterator[str]:
-    personal = personal.get("left", personal)
-    if personal["counts"] and not personal["masked"]:
+    if left := personal.get("left"):
+        if count := left.get("estimate", sum(left["counts"].values())):
+            yield say("names left", count=float(f"{count:.2g}"))
+    elif personal["counts"] and not personal["masked"]:
         yield say("unmasked", summary=personal_summary(personal, say))
 
 

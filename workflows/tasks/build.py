@@ -21,7 +21,7 @@ from workflows.store.folders import read_manifest
 from workflows.store.kinds import MANIFEST
 from workflows.store.output import Output
 from workflows.store.records import TasksManifest
-from workflows.tasks import advice, personal, problems, teacher
+from workflows.tasks import advice, personal, problems, teacher, unmasked
 from workflows.tasks.inputs import TaskInputs
 from workflows.tasks.previous import Previous, Since
 from workflows.tasks.reading import FileReader
@@ -86,8 +86,11 @@ def _make(config: TasksCommand, inputs: TaskInputs, output: Output, previous: Pr
     run("reading shard", stages.read, partial(stages.unread, inputs.corpus.shards(config)))
     run("cutting passages, part", stages.cut, stages.uncut)
     run("finding editions, step", stages.editions.match, stages.editions.unmatched)
+    notes, matches = stages.notes(), stages.editions.matches()
+    unusable = problems.outdated(inputs.corpus, notes.problems, notes.empty) if config.editions == "newest" else {}
+    unusable |= unmasked.since(previous, config, inputs, output.work, matches.superseded) if previous else {}
     try:
-        problems.refuse(inputs.corpus, config, stages.notes().problems, stages.tally("read"), stages.editions.matches())
+        problems.refuse(inputs.corpus, config, notes.problems, stages.tally("read"), matches, unusable)
     except BadCorpus:
         output.work.delete()  # the same command must read the files again, as when a missing package has been installed
         raise

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 _SHARD_BYTES = 1 << 20
 _PIECE_BYTES = 1 << 23
 _MOST_SHARDS = 4096
+_HIDDEN = re.compile(r"(^|/)(\.|~\$|__MACOSX/|(~[^/]*\.tmp|thumbs\.db|desktop\.ini)$)", re.IGNORECASE)
 # A folder's own description, and what Hugging Face keeps beside a dataset's rows.
 _ABOUT_THE_CORPUS = re.compile(
     r"(^|/)(readme\.md|(state|dataset_(dict|infos?))\.json|cache-\w+\.arrow)$", re.IGNORECASE
@@ -184,7 +185,7 @@ def _expand(path: str) -> Iterator[tuple[CorpusFile, bool]]:
         raise UserError(f"no file matches {path}")
     ours = tuple(posixpath.dirname(name) + "/" for name in every if name.endswith(f"/{RUN}") and _is_ours(root / name))
     for name, info in files.items():
-        if not name.startswith(ours) and not re.search(r"(^|/)(\.|~\$|__MACOSX/)", name):
+        if not name.startswith(ours) and not _HIDDEN.search(name):
             yield CorpusFile(name, info.size, root / name), not _ABOUT_THE_CORPUS.search(name)
 
 

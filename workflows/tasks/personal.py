@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from datagen import keyed
-from datagen.corpus.config import DEFAULT_TEXT_FIELD, CorpusConfig
+from datagen.corpus.config import CorpusConfig
 from datagen.corpus.document import Record
 from datagen.corpus.encodings import encoding_of
 from datagen.corpus.readers import read_records
@@ -19,7 +19,6 @@ from datagen.corpus.readers.pieces import Piece
 from datagen.corpus.readers.sheets import individuals
 from datagen.errors import UserError
 from datagen.personal.census import census
-from datagen.personal.known import Known
 from datagen.personal.masking import Masker
 from datagen.personal.own import OwnList
 from datagen.personal.placeholders import PLACEHOLDERS
@@ -28,9 +27,9 @@ from workflows.configs import TaskOptions
 from workflows.store.fingerprints import of_source
 from workflows.store.location import Location
 from workflows.tasks.corpus import Corpus, CorpusFile, find_corpus
+from workflows.tasks.roster import known_in
 
 _MOST_LIST_BYTES = 50_000_000
-_A_TABLE = re.compile(r"\.(?:(?P<workbook>xls[xm])|[ct]sv(?:\.\w+)?)$", re.IGNORECASE)
 _SUFFIXES = re.compile(r"(?:\.[A-Za-z]{1,8})?\.(?:gz|zstd?)$|\.\w+$", re.IGNORECASE)
 _PARTS_SAMPLED = 8
 _COUNTED = "personal "
@@ -50,7 +49,7 @@ def find_masked(paths: Sequence[str], config: TaskOptions) -> Corpus:
     listed = config.personal_list and Location.of(config.personal_list).whole_name
     if not (files := [file for file in corpus.files if file.location.whole_name != listed]):
         raise UserError("the corpus is empty: it has no file but that of --personal-list")
-    masker = replace(masker, known=_known(files, config))
+    masker = replace(masker, known=known_in(files, config))
     files = [file._replace(source=_masked_source(file, masker), masker=masker) for file in files]
     return corpus._replace(files=files, skipped=[masker.path(name) for name in corpus.skipped])
 
@@ -95,24 +94,6 @@ def sampled(parts: Sequence[Location]) -> Iterator[str]:
     chosen = sorted(parts, key=lambda part: keyed.digest(part.name))[:_PARTS_SAMPLED]
     table = pa.concat_tables(part.read_table(["passage_id", "text"]) for part in chosen)
     yield from (table["text"][at.as_py()].as_py() for at in pc.sort_indices(table["passage_id"]))
-
-
-def _known(files: Sequence[CorpusFile], config: CorpusConfig) -> Known:
-    """The personal values of all tables, before any shard is read. They are only ever held in memory."""
-    roster, has_named_fields = individuals.Roster(), config.text_fields != (DEFAULT_TEXT_FIELD,)
-    for file in files:
-        if table := _A_TABLE.search(file.source):
-            # The reading proper meets the same error, and reports it.
-            with contextlib.suppress(UserError), file.location.open() as stream:
-                for _ in read_records(stream, str(file.location), config, roster):  # of a table that was not chosen
-                    if not (table["workbook"] and has_named_fields):
-                        break
-        if roster.is_full:
-            raise UserError(
-                f"the tables of individuals have over {individuals.MOST_VALUES:,} personal values, the limit; "
-                "split the corpus, or save the tables without their personal columns"
-            )
-    return Known.of(roster.values)
 
 
 def _masked_records(

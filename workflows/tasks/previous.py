@@ -16,6 +16,7 @@ import pyarrow as pa
 from datagen.corpus.changes import COUNTS, MOST_SHOWN, Changes, Text, compare, summary
 from datagen.corpus.document import file_of
 from datagen.corpus.editions import marks
+from datagen.corpus.editions.profiles import Profiler
 from datagen.errors import UserError
 from workflows import runtime
 from workflows.configs import TasksCommand
@@ -24,7 +25,7 @@ from workflows.store.location import Location
 from workflows.store.output import Output
 from workflows.store.records import TasksManifest
 
-_MOST_COMPARED = 100_000  # passages of each dataset that the other lacks; any more are counted as new or gone
+MOST_COMPARED = 100_000  # passages of each dataset that the other lacks; any more are counted as new or gone
 _MOST_SAID = 20
 _MAY_IDENTIFY = re.compile(r"\d")
 
@@ -78,22 +79,22 @@ class Previous(NamedTuple):
         present = folder.files()
         if lost := [name for name in manifest.passage_parts or manifest.parts if name not in present]:
             raise UserError(f"--previous: {folder} has lost {lost[0]}, so it cannot be compared")
-        return cls(folder, manifest, _files(run.inputs if run else {}))
+        return cls(folder, manifest, files_among(run.inputs if run else {}))
 
     def since(self, config: TasksCommand, output: Output, manifest: TasksManifest) -> Since:
         """What the dataset in `output` has changed. Large datasets are compared on a worker."""
         inputs = {name: each.value for name, each in output.inputs.items()}
-        is_large = self.manifest.counts["passages"] + manifest.counts["passages"] > _MOST_COMPARED
+        is_large = self.manifest.counts["passages"] + manifest.counts["passages"] > MOST_COMPARED
         return runtime.planned(functools.partial(self._compare, output.folder, manifest, inputs), is_large, config)
 
     def _compare(self, dataset: Location, manifest: TasksManifest, inputs: Mapping[str, Any]) -> Since:
         """It holds 8 bytes for each passage, and the text only of those that differ."""
-        old, new = _Passages(self.folder, self.manifest), _Passages(dataset, manifest)
-        files, renamed = _files(inputs), {each["old"]: each["new"] for each in manifest.editions}
+        old, new = Passages.of(self.folder, self.manifest), Passages.of(dataset, manifest)
+        files, renamed = files_among(inputs), {each["old"]: each["new"] for each in manifest.editions}
         only_old, only_new = np.setdiff1d(old.ids, new.ids), np.setdiff1d(new.ids, old.ids)
         documents: dict[str, tuple[list[Text], list[Text]]] = {}
         for side, (passages, ids) in enumerate(((old, only_old), (new, only_new))):
-            for text in passages.texts(ids[:_MOST_COMPARED]):
+            for text in passages.texts(ids[:MOST_COMPARED]):
                 documents.setdefault(_document(renamed.get(text.source, text.source)), ([], []))[side].append(text)
         changes, emptied, continued = Changes(), set(), set()
         for _, (before, after) in sorted(documents.items()):
@@ -101,7 +102,7 @@ class Previous(NamedTuple):
             changes.add(found)
             emptied |= {each.doc_id for each in gone}
             continued |= {each.doc_id for each in set(before) - set(gone)}
-        changes.counts.update(passages_gone=len(only_old[_MOST_COMPARED:]), passages_new=len(only_new[_MOST_COMPARED:]))
+        changes.counts.update(passages_gone=len(only_old[MOST_COMPARED:]), passages_new=len(only_new[MOST_COMPARED:]))
         by_state = {
             "new": sorted(files.keys() - self.files.keys()),
             "changed": sorted(name for name in files if self.files.get(name) not in (None, files[name])),
@@ -113,11 +114,15 @@ class Previous(NamedTuple):
         return Since(totals | {"records_withdrawn": len(withdrawn)}, by_state, changes)
 
 
-class _Passages:
+class Passages:
     """Those of a stored dataset. One of format 1 has them only in its rows."""
 
-    def __init__(self, folder: Location, manifest: TasksManifest) -> None:
-        self._parts = [folder / name for name in manifest.passage_parts or manifest.parts]
+    def __init__(self, parts: list[Location]) -> None:
+        self._parts = parts
+
+    @classmethod
+    def of(cls, folder: Location, manifest: TasksManifest) -> "Passages":
+        return cls([folder / name for name in manifest.passage_parts or manifest.parts])
 
     @functools.cached_property
     def ids(self) -> np.ndarray:
@@ -144,11 +149,13 @@ def _ids(table: pa.Table) -> np.ndarray:
     return np.array([int(each[:16], 16) for each in table["passage_id"].to_pylist()], np.uint64)
 
 
-def _files(inputs: Mapping[str, Any]) -> dict[str, str | None]:
+def files_among(inputs: Mapping[str, Any]) -> dict[str, str | None]:
     return {name.removeprefix("file "): each for name, each in inputs.items() if name.startswith("file ")}
 
 
 @functools.lru_cache(1 << 12)
 def _document(source: str) -> str:
-    """The same for a file and for its next edition under another name."""
+    """The same for a file and for its next edition under another name, but not for two months' minutes."""
+    if Profiler().profile(source, source).kind == "record":
+        return source
     return "".join(marks.of_name(posixpath.splitext(source)[0].replace("/", "\n"))[0])

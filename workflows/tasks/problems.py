@@ -1,16 +1,18 @@
 """One refusal for all that is wrong with a corpus's files, with the options that would let the run go through."""
 
+import codecs
 import contextlib
 import glob
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from datagen.corpus import encodings
 from datagen.corpus.config import CorpusConfig
-from datagen.corpus.editions.matching import Matches
+from datagen.corpus.editions.matching import Matches, outdated_by
 from datagen.corpus.encodings import NeedsEncoding
+from datagen.corpus.readers.documents import better_format
 from datagen.errors import BadCorpus, BadRecord, StorageFailed, UserError
 from datagen.tally import Tally
 from workflows.tasks.advice import other_formats
@@ -47,8 +49,9 @@ def refuse(
     found: Sequence[Sequence[str]],
     tally: Tally,
     matches: Matches | None = None,
+    to_exclude: Mapping[str, str] = {},
 ) -> None:
-    """Raises `BadCorpus`, unless there is no problem."""
+    """Raises `BadCorpus`, unless there is no problem. `to_exclude` has a line for each file that was read in vain."""
     superseded, unordered = matches or Matches({}, [])
     first = {each[0]: Problem(*each) for each in reversed(found)}  # each piece of a file may have one
     files = {file.source: file for file in corpus.files}
@@ -61,6 +64,9 @@ def refuse(
         else:
             lines += corpus.by_source([message], [files[source]])
             excluded += [source] if option == "exclude" else []
+    lines += [to_exclude[source] for source in sorted(to_exclude)]
+    with_old_editions = {*to_exclude, *(old for old, new in superseded.items() if new in to_exclude)}
+    excluded += sorted(with_old_editions - set(excluded))
     lines += [
         f"{' and '.join(each)} seem to be editions of one document, and which one holds cannot be told; "
         "put a date or an edition number in their names, --exclude the old one, or keep all with --editions all"
@@ -94,12 +100,26 @@ def refuse(
     raise BadCorpus(lines, {} if misspelt or len(excluded) == len(files) else added)
 
 
+def outdated(corpus: Corpus, found: Sequence[Sequence[str]], empty: Sequence[str]) -> dict[str, str]:
+    """A line for each old edition that would stand in for a newer one, which gave no text."""
+    undecoded = {source for source, option, _ in found if option == "encoding"}  # the next run reads these
+    unread = {*empty, *filter(better_format, corpus.skipped)} - undecoded
+    read = (file.source for file in corpus.files if file.source not in unread)
+    return {
+        old: f"{old} is older than {new}, which gave no text; mend that file, or --exclude the old one"
+        for old, new in outdated_by(unread, read).items()
+    }
+
+
 def _encoding_to_try(file: CorpusFile, config: CorpusConfig) -> tuple[str, str | None]:
-    """Its line, and the usual encoding of such files unless the user has named one for it. The bytes play no part."""
+    """Its line, and the usual encoding of such files unless the user has named one for it."""
     path = f"{file.location}/{file.source}"
     tried = encodings.encoding_of(path, config.encodings)
     if encodings.is_named(path, config.encodings):
         return f"{file.source} is not {tried} text; name another encoding for it, such as euc-jp or utf-16", None
+    with file.location.open() as stream:  # the "Unicode text" of Excel and Notepad says what it is
+        if stream.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) and tried != "utf-16":
+            return f"{file.source} is marked as utf-16 text; name that encoding with --encoding", "utf-16"
     other = "cp932" if tried.lower().startswith("utf") else "utf-8"
     return f"{file.source} is not {tried} text; name its encoding with --encoding ({other}, euc-jp or utf-16)", other
 

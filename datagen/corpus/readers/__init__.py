@@ -29,7 +29,8 @@ _STREAMED: dict[str, Reader] = {
     ".csv": sheets.read_delimited,
     ".tsv": sheets.read_delimited,
 }
-READERS = _STREAMED | {".xlsx": sheets.read_workbook, ".parquet": arrow.read_parquet, ".arrow": arrow.read_arrow}
+READERS = _STREAMED | dict.fromkeys([".xlsx", ".xlsm"], sheets.read_workbook)
+READERS |= {".parquet": arrow.read_parquet, ".arrow": arrow.read_arrow}
 READERS |= dict.fromkeys(documents.PARSERS, documents.read)
 _CODECS = {".gz": "gzip", ".zst": "zstd", ".zstd": "zstd"}
 _STORE_FAILED = re.compile("AWS Error|google::cloud|Azure Error|HDFS")  # Arrow gives these no errno

@@ -11,6 +11,8 @@ from datagen.corpus.readers.sheets.tables import Table
 from datagen.corpus.readers.sheets.workbook import Sheet
 from datagen.corpus.readers.source import Source, find_field, listed
 
+_MOST_PASSED = 1000  # rows of a table, in search of a table of individuals below it
+
 
 def read_delimited(source: Source) -> Iterator[Record]:
     yield from _read(delimited.rows(source), source, source.name)
@@ -26,7 +28,7 @@ def read_workbook(source: Source) -> Iterator[Record]:
     has_fields = [bool(chosen.choice_in(tables.head_of(sheet.rows()), source.config.text_fields)) for sheet in visible]
     for sheet, has_own in zip(visible, has_fields, strict=True):
         head = tables.head_of(rows := sheet.rows())
-        if head and any(has_fields) and not has_own:
+        if head and any(has_fields) and not has_own and not isinstance(tally, individuals.Roster):
             tally.note("table_without_the_text_field", sheet.name.rpartition("/")[2])
             if len(head) > 1:
                 tally.unread.append(f"{sheet.name} lacks the text field that another sheet has, and was left out")
@@ -55,7 +57,14 @@ def _read(
         yield from chosen.records(head, rows, choice, source, name, sheet)
         return
     for table in tables.tables_of(itertools.chain(head, rows)):
-        if (columns := _columns_to_read(table, source, name)) is None:
+        columns = _columns_to_read(table, source, name)
+        if isinstance(source.tally, individuals.Roster):
+            if columns is None and table.header:
+                source.tally.gather_names(table.header[-1], table.sample, table.body)
+            if sum(1 for _ in itertools.islice(table.body, _MOST_PASSED + 1)) > _MOST_PASSED:
+                return
+            continue
+        if columns is None:
             continue
         names = table.names
         if not table.sample:

@@ -1,5 +1,6 @@
 """Tells a table whose rows are people, or their cases, by its column names and by what its first rows hold."""
 
+import itertools
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -49,12 +50,13 @@ _KINDS = {  # by a column's name; the first that fits
     "name": "",
 }
 MOST_VALUES = 2_000_000
+_MOST_UNREAD_ROWS = 50_000
 _MOST_ROWS, _MOST_COLUMNS, _MOST_CHARS = 30, 200, 200  # that are searched
 
 
 @dataclass
 class Roster(Tally):
-    """Given this for its tally, a reader only gathers the personal values of the tables whose columns are chosen."""
+    """Given this for its tally, a reader only gathers the personal values of its tables of individuals."""
 
     values: set[tuple[str, str]] = field(default_factory=set, repr=False)  # each with the kind of its placeholder
 
@@ -69,6 +71,11 @@ class Roster(Tally):
                 self.values.update(("name", cell) for cell in row.hidden if cell not in row.cells and is_a_name(cell))
                 if self.is_full:
                     return
+
+    def gather_names(self, header: Row, sample: Sequence[Row], rows: Iterable[Row]) -> None:
+        """And numbers, of a table that is left out. A list of staff also has the firm's own phones and addresses."""
+        (own := Roster()).gather(header, sample, itertools.islice(rows, _MOST_UNREAD_ROWS))
+        self.values.update(each for each in own.values if each[0] not in ("phone", "address", "email", "birth_date"))
 
     @property
     def is_full(self) -> bool:

@@ -27,7 +27,7 @@ _SAYS_NOTHING = re.compile("シート|ブック|無題|新規|ワークシート
 
 def title_from(file: str, sheet: str = "") -> str:
     """The name of the sheet, or else of the file, if it says what the table is about."""
-    stem = re.sub(r"(?i)\.(?:xlsx|[ct]sv)(?:\.\w+)?$", "", PurePosixPath(file).name)
+    stem = re.sub(r"(?i)\.(?:xls[xm]|[ct]sv)(?:\.\w+)?$", "", PurePosixPath(file).name)
     for name in (sheet.strip(), stem):
         if re.search(f"[{JAPANESE}]{{2}}", _SAYS_NOTHING.sub("", name)) and not names_a_person(name):
             return name

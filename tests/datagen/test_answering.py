@@ -7,8 +7,8 @@ import bm25s
 import pytest
 
 from datagen.answering import question
-from datagen.answering.answer import Answer, answer
-from datagen.answering.ranking import Index, Passage, shortlist
+from datagen.answering.answer import Answer, answer, choose
+from datagen.answering.ranking import Candidate, Index, Passage, Shortlist
 from datagen.answering.retrieval import Retriever
 from datagen.answering.sheet import Query, read_queries, score
 from datagen.benchmarks.items import File
@@ -120,15 +120,21 @@ def test_a_table_gives_the_fee_whose_range_holds_the_amount(bands, layout):
     assert [each.answer for each in found] == [f"{each}円" for each in fees.values()]
 
 
-def test_a_reader_chooses_among_the_spans_of_questions_that_have_an_answer(index):
-    asked, seen = "図書は何日借りられますか？", []
+def test_a_reader_is_asked_only_about_close_rivals_of_questions_that_have_an_answer():
+    def listed(question, scores, confidence=1):
+        passage = Passage("id", "file", "甲乙丙")
+        return Shortlist(
+            question,
+            [Candidate(each[0], "", passage, each[1]) for each in zip("甲乙丙", scores, strict=True)],
+            confidence,
+        )
 
     def reader(lists):
-        seen.extend(each.question for each in lists)
-        return [[100.0 * (at == 1) for at in range(len(each.candidates))] for each in lists]
+        assert [(each.question, len(each.candidates)) for each in lists] == [("close", 2)]
+        return [[0, 1.5]]
 
-    declined, found = answer(index, ["富士山の高さは？", asked], reader)
-    assert (declined.answer, found.answer, seen) == (None, shortlist(index, asked).candidates[1].text, [asked])
+    lists = [listed("unsaid", [0, -1, -2], -1), listed("clear", [0, -4, -5]), listed("close", [0, -1, -4])]
+    assert [each.answer for each in choose(lists, reader)] == [None, "甲", "乙"]
 
 
 @pytest.mark.parametrize(

@@ -83,7 +83,7 @@ def test_a_models_vote_is_from_its_likelihood_of_the_span_as_a_whole_reply(model
     turn = [{"role": "user", "content": "7日以内に総務課へ出す。\n質問: 期限は？\n語句で答えよ。"}]
     prompt = tokenizer.apply_chat_template(turn, add_generation_prompt=True)["input_ids"]
     for span, vote in zip(("7日", "総務課"), votes, strict=True):
-        reply = [*tokenizer(span, add_special_tokens=False)["input_ids"], tokenizer.eos_token_id]
+        reply = [*tokenizer(span, add_special_tokens=False)["input_ids"], tokenizer.convert_tokens_to_ids("<|im_end|>")]
         loss = model(input_ids=torch.tensor([prompt + reply]), labels=torch.tensor([[-100] * len(prompt) + reply])).loss
         likelihood = -loss.item() * len(reply)
         assert vote == pytest.approx(likelihood / 10 + math.log(0.05 + math.exp(likelihood)), abs=1e-3)

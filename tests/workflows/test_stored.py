@@ -106,16 +106,23 @@ def test_a_sweep_can_be_extended_on_its_own_passages(opened, release):
 @pytest.mark.parametrize("release", WHOLE)
 def test_unfinished_runs_go_on_to_what_a_whole_run_gave(opened, release, capsys):
     folder = opened(release)
-    anaume(*again("unfinished-tasks"))
-    whole = pq.read_table(folder / "tasks/train")
-    assert pq.read_table(folder / "unfinished-tasks/train").select(whole.column_names) == whole
-    assert len(pq.read_table(folder / "unfinished-tasks/passages")) == 8
     anaume(*again("unfinished-adapter"))
     anaume(*again("unfinished-sweep"))
     assert capsys.readouterr().err.count("resuming after step 1") == 2
     expected = [pytest.approx(step, rel=1e-4) for step in read_json(folder / "adapter/steps.json")]
     assert read_json(folder / "unfinished-adapter/steps.json") == expected
     assert [each["error"] for each in read_json(folder / "unfinished-sweep/manifest.json")["trials"]] == [None] * 3
+
+
+@pytest.mark.parametrize("release", WHOLE)
+def test_a_dataset_that_earlier_readers_began_is_kept_until_it_is_made_again(opened, release, refusal):
+    folder = opened(release)
+    before = times(folder, "unfinished-tasks/**/*.*")
+    assert "--overwrite" in refusal(*again("unfinished-tasks"))
+    assert times(folder, "unfinished-tasks/**/*.*") == before
+    anaume(*again("unfinished-tasks"), "--overwrite")
+    whole = pq.read_table(folder / "tasks/train")
+    assert pq.read_table(folder / "unfinished-tasks/train").select(whole.column_names) == whole
 
 
 @pytest.mark.parametrize("name", ["unfinished", "sweep"])

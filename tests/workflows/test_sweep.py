@@ -215,7 +215,7 @@ def test_a_japanese_report_warns_of_its_dataset_in_japanese(model_folder, tmp_pa
     )
     (corpus / "古い.doc").touch()
     words = [*sweep_flags(corpus, model_folder), "--m", 1, "--examples", 4, "--limit", 1, "--language", "ja"]
-    anaume("sweep", *words, "--out", tmp_path / "out")
+    anaume("sweep", *words, "--no-mask-personal", "--out", tmp_path / "out")
     warnings = re.findall('<p class="warning".*?>(.*?)</p>', (tmp_path / "out/report.html").read_text("utf-8"))
     assert all(
         any(each in warning for warning in warnings) for each in (".docx 形式で", "数値だけが異なる", "個人情報")

@@ -74,12 +74,11 @@ class Advice:
 
     def entries(self) -> Iterator[dict[str, Any]]:
         """For summary.json."""
-        for name in (name for name in self.ways if name not in (BASE, ADAPTER)):
-            way = self.ways[name]
+        for name, prefix in {RETRIEVAL: "ask_by_rule", BASE_RETRIEVAL: "ask", BOTH: "ask"}.items():
             for outcome in OUTCOMES:
-                if sample := way.sample(outcome):
-                    setting = way.model.setting if way.model else {"arm": RETRIEVAL}
-                    yield entry(setting, f"ask_{outcome}", intervals.estimate(sample), False)
+                if (way := self.ways.get(name)) and (sample := way.sample(outcome)):
+                    setting = way.model.setting if way.model else {"arm": BASE}
+                    yield entry(setting, f"{prefix}_{outcome}", intervals.estimate(sample), False)
 
 
 def advise(outcome: Outcome) -> Advice | None:

@@ -114,16 +114,10 @@ class OpenBookEvaluator(MultipleChoiceEvaluator):
             return []
         if (count := (dataset := request.data.dataset).manifest.counts["passages"]) > _MOST_PASSAGES:
             raise UserError(f"--open-book takes up to {_MOST_PASSAGES:,} passages, and the corpus has {count:,}")
-        from datagen.answering.retrieval import Retriever  # a GPU host may lack its libraries
+        from datagen.benchmarks.retrieval import Library  # a GPU host may lack its libraries
 
-        texts = [each.text for each in sorted(passages.read(dataset))]
-        retriever = Retriever.of(texts)
-
-        def look_up(item: Item) -> list[str]:
-            """The closest comes last, next to the question."""
-            hits = retriever.closest(" ".join([item.question, item.context, *item.options]), _PASSAGES_IN_VIEW)
-            return [texts[hit.at] for hit in reversed(hits)]
-
+        library = Library([each.text for each in sorted(passages.read(dataset))])
+        look_up = functools.partial(library.closest, most=_PASSAGES_IN_VIEW)
         asked = named.asked(request).items()
         loaded = ((benchmarks.load(name, path, request.config), shots) for name, (path, shots) in asked)
         return [

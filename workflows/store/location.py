@@ -169,10 +169,13 @@ class Location:
         self.write_bytes(parquet_bytes(table, row_group_size))
 
     def make_folder(self, may_be_shared: bool = True) -> None:
-        if not self.scheme:
-            modes.make_folders(self.path, may_be_shared)
-        elif not self._is_in_object_store:
-            self.filesystem.create_dir(self.path)
+        try:
+            if not self.scheme:
+                modes.make_folders(self.path, may_be_shared)
+            elif not self._is_in_object_store:
+                self.filesystem.create_dir(self.path)
+        except OSError as error:
+            raise OSError(f"cannot write {self}: {_cause(error)}") from None
 
     def make_private(self) -> None:
         """What a library wrote below this folder."""
@@ -206,8 +209,8 @@ class Location:
         folder = posixpath.dirname(self.path)
         is_object_store = self._is_in_object_store  # where an upload is already atomic
         path = self.path if is_object_store else f"{folder}/.{self.name}.{uuid.uuid4().hex}.partial"
+        self.parent.make_folder()
         try:
-            self.parent.make_folder()
             if not self.scheme:  # pyarrow takes no mode, but keeps that of a file which exists
                 os.close(modes.opener(path, os.O_WRONLY | os.O_CREAT))
             with self.filesystem.open_output_stream(path, compression=None) as file:

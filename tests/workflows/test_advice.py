@@ -50,6 +50,14 @@ def test_the_way_with_the_most_right_answers_is_advised(tmp_path, closed, rule, 
     assert ("Looking answers up" in found.headline) == (advised != "adapter")
 
 
+def test_a_lead_of_one_answer_stays_out_of_the_headline(tmp_path):
+    def one_more(at, row):
+        return row["answers"][0] if at == 3 else looks_up(3)(at, row)
+
+    found = report(tmp_path, knows(3), one_more, one_more, one_more)
+    assert (found.best["advice"]["use"], "Looking answers up" in found.headline) == ("retrieval", False)
+
+
 def test_wrong_answers_are_counted_apart_from_declined_ones(tmp_path):
     found = report(tmp_path, knows(1), looks_up(2, 1), looks_up(2), looks_up(2))
     shares = {"right": 0.5, "wrong": 0.25, "declined": 0.25, "unanswerable_declined": None}

@@ -14,10 +14,12 @@ _COLUMNS = {outcome: (outcome, (SCORED,)) for outcome in OUTCOMES} | {"no answer
 
 def for_headline(advice: Advice | None, say: ModelWords) -> Iterator[str]:
     """So that nobody takes the best closed-book model for the best way to answer."""
-    if advice:
-        rights = {name: way.share("right") or 0 for name, way in advice.ways.items()}
-        if rights[advice.use] > max(rights.get(BASE, 0), rights.get(ADAPTER, 0)):
-            yield say("looking up", own=rights[advice.use])
+    if not advice:
+        return
+    best, closed = advice.ways[advice.use], advice.ways.get(ADAPTER) or advice.ways[BASE]
+    own, other = best.sample("right"), closed.sample("right")
+    if advice.use != BASE and own and other and reading(intervals.difference(own, other), ACCURACY) == GAIN:
+        yield say("looking up", own=own.mean)
 
 
 def sentences(advice: Advice | None, say: ModelWords) -> Iterator[str]:

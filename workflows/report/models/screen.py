@@ -88,7 +88,7 @@ def answers(outcome: Outcome, book: Comparison | None, say: ModelWords, advice: 
         return []
     topics = {
         "advice": advising.sentences(advice, say),
-        "use": _use(outcome, say),
+        "from memory" if advice else "use": _use(outcome, say),
         **{metric: free.score(outcome, metric, say) for metric in free_answers.METRICS},
         "benchmark": _benchmark(outcome, say),
         "book": _book(book, say),

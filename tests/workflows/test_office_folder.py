@@ -82,7 +82,7 @@ def test_a_workbook_with_macros_is_read(tmp_path):
         book.active.append(row)
     book.save(tmp_path / "a.xlsm")
     anaume("tasks", tmp_path / "a.xlsm", "--out", tmp_path / "out")
-    assert sources(tmp_path / "out") == {"a.xlsm"}
+    assert sources(tmp_path / "out") == {"a.xlsm#sheet=Sheet"}
 
 
 @pytest.mark.parametrize(

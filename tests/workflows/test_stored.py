@@ -121,8 +121,11 @@ def test_a_dataset_that_earlier_readers_began_is_kept_until_it_is_made_again(ope
     assert "--overwrite" in refusal(*again("unfinished-tasks"))
     assert times(folder, "unfinished-tasks/**/*.*") == before
     anaume(*again("unfinished-tasks"), "--overwrite")
-    whole = pq.read_table(folder / "tasks/train")
-    assert pq.read_table(folder / "unfinished-tasks/train").select(whole.column_names) == whole
+    old, new = (
+        {row["id"]: row["completion"] for split in ("train", "validation") for row in api.Result(name).rows(split).iloc}
+        for name in ("tasks", "unfinished-tasks")
+    )
+    assert new == old
 
 
 @pytest.mark.parametrize("name", ["unfinished", "sweep"])

@@ -8,7 +8,6 @@ from datagen.corpus.document import Record
 from datagen.corpus.readers.sheets import chosen, delimited, individuals, statements, tables
 from datagen.corpus.readers.sheets.rows import Row
 from datagen.corpus.readers.sheets.tables import Table
-from datagen.corpus.readers.sheets.workbook import Sheet
 from datagen.corpus.readers.source import Source, find_field, listed
 
 _MOST_PASSED = 1000  # rows of a table, in search of a table of individuals below it
@@ -19,6 +18,8 @@ def read_delimited(source: Source) -> Iterator[Record]:
 
 
 def read_workbook(source: Source) -> Iterator[Record]:
+    from datagen.corpus.readers.sheets.workbook import Sheet  # and with it lxml, which a GPU host may lack
+
     sheets = [Sheet(source.name, each) for each in spreadsheets.worksheets(source.stream, source.name, rich_text=True)]
     visible, tally = [sheet for sheet in sheets if not sheet.is_hidden], source.tally
     for sheet in sheets:

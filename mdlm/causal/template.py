@@ -14,7 +14,9 @@ _DAY = datetime.datetime(2024, 7, 26)  # what Llama's templates fall back on
 _ASKS_THE_DATE = re.compile(r"""strftime_now\(\s*(?:(["'])([^"'\\]*)\1|[^()]*)\s*\)""")
 _LACKS_A_DATE = re.compile("not date_string is defined|date_string is not defined")  # llama.cpp gives today's
 _NO_THINKING = "{%- set enable_thinking = false %}"
-_OPEN_THOUGHT = re.compile(r"[<\[][^/<>\[\]]*(think|thought)[^/<>\[\]]*[>\]]\s*$", re.IGNORECASE)
+_THOUGHT_TAG = r"[^/<>\[\]]*(think|thought)[^/<>\[\]]*[>\]]\s*"  # after its bracket
+_OPEN_THOUGHT = re.compile(rf"[<\[]{_THOUGHT_TAG}$", re.IGNORECASE)
+_EMPTY_THOUGHT = re.compile(rf"\s*[<\[]{_THOUGHT_TAG}[<\[]/{_THOUGHT_TAG}", re.IGNORECASE)
 _PLAIN_TURNS = "{% for m in messages %}{{ m.content + (eos_token if m.role == 'assistant' else '\\n') }}{% endfor %}"
 
 
@@ -40,7 +42,8 @@ def frame_of(tokenizer: Tokenizer, bos: str) -> Frame:
         raise UserError("the model's chat template leaves out the text of a turn; mend or remove its template")
 
     # A finished reply may open with more than the generation prompt, such as a channel's name, or without its thought.
-    is_finished_alike = between.startswith(asking)
+    # An empty thought that only finished turns have is left out: the model was never asked with one.
+    is_finished_alike = between.startswith(asking) and not _EMPTY_THOUGHT.fullmatch(between[len(asking) :])
     opens_thought = not is_finished_alike and bool(_OPEN_THOUGHT.search(asking))
     opening = between if is_finished_alike or opens_thought else asking
     after = opening.rstrip(" ")  # a space is part of the token that follows it

@@ -45,6 +45,19 @@ def test_an_example_is_the_templates_own_conversation_and_a_server_asks_alike(na
     assert Renderer(tokenizer).example(PROMPT, REPLY) == example
 
 
+@pytest.mark.parametrize(("more", "asked"), [("", ""), ("<think>\n", "<think>\n\n</think>\n\n")])
+def test_an_empty_thought_of_finished_turns_enters_a_prompt_only_to_close_an_open_one(more, asked):
+    """Unsloth's Qwen 3 Instruct, and Qwen 3 Thinking."""
+    turn = "('<think>\\n\\n</think>\\n\\n' if m.role == 'assistant' else '') + m.content"
+    own = tiny.CHAT.replace("m.content", turn).replace("assistant\n", f"assistant\n{more}")
+    tokenizer = with_template(templates.byte_level, own)
+    renderer = Renderer(tokenizer)
+    prompt = f"<s><|im_start|>user\n{PROMPT}<|im_end|>\n<|im_start|>assistant\n{asked}"
+    assert tokenizer.decode(renderer.example(PROMPT, REPLY).input_ids) == f"{prompt}{REPLY}<|im_end|>"
+    served = {"chat_template": renderer.frame.template, "add_generation_prompt": True, "tokenize": False}
+    assert tokenizer.apply_chat_template(chat(PROMPT), **served) == prompt
+
+
 def test_text_that_goes_on_gains_no_space():
     tokenizer = with_template(templates.unigram, "headings")
     renderer = Renderer(tokenizer)
@@ -77,7 +90,9 @@ def test_a_unigram_that_is_declared_as_llamas_cuts_as_its_makers_do(file, tmp_pa
 
 def test_a_tokenizer_that_cannot_be_made_to_agree_is_refused(tmp_path, monkeypatch):
     tiny.model().config.save_pretrained(templates.save_tokenizer(tmp_path, "tokenizer.model", "bare marks"))
-    monkeypatch.setattr(transformers.PreTrainedTokenizerFast, "from_pretrained", lambda _: templates.byte_level())
+    monkeypatch.setattr(
+        transformers.PreTrainedTokenizerFast, "from_pretrained", lambda *_, **__: templates.byte_level()
+    )
     with pytest.raises(UserError, match=r"otherwise than the model's own tokenizer\.model"):
         Backbone(str(tmp_path)).tokenizer()
 

@@ -9,6 +9,7 @@ from transformers.pytorch_utils import Conv1D
 
 from mdlm.backbones.loading import Model
 from mdlm.backbones.lora import body_of, layer_names
+from mdlm.training import sharding
 
 GIB = 1 << 30
 _4BIT_BYTES = 0.516  # with the scales of its blocks
@@ -60,10 +61,12 @@ def of_lora(
 
     every = sum(each.numel() for each in skeleton.parameters())
     weights = (every * size - in_4bit * dense * (size - _4BIT_BYTES)) / shards
+    outside, layer = sharding.gathered_weights(skeleton) if shards > 1 else (0, 0)
+    weights += size * (outside + 2 * layer)  # the next layer is gathered while one runs
     rounded = 4 * (dense * (not in_4bit) + head.weight.numel()) * (cpu_bf16 and not is_gpu)
     trained = rank * sum(sum(each.weight.shape) for each in adapted) * _TRAINED_BYTES / shards
-    # A CPU has the files mapped while it converts them.
-    loading = _IDLE + weights + (0 if is_gpu else 2 * every)
+    # A CPU has the files mapped while it converts them. FSDP gathers into a buffer, and copies out of it.
+    loading = _IDLE + weights + size * outside + (0 if is_gpu else 2 * every)
 
     heads = _first(config, "num_attention_heads") or 1
     width = _first(config, "head_dim") or hidden // heads

@@ -15,6 +15,12 @@ def shard(module: torch.nn.Module, device: torch.device) -> None:
         fully_shard(each, mesh=mesh)
 
 
+def gathered_weights(module: torch.nn.Module) -> tuple[int, int]:
+    """How many weights every worker holds whole: those outside the layers for a whole pass, and a layer's in turn."""
+    layers = [sum(each.numel() for each in layer.parameters()) for layer in set(_layers(module))]
+    return sum(each.numel() for each in module.parameters()) - sum(layers), max(layers, default=0)
+
+
 def whole(tensor: torch.Tensor) -> torch.Tensor:
     """Of a sharded tensor, every worker must ask together."""
     return tensor.full_tensor() if isinstance(tensor, DTensor) else tensor

@@ -55,6 +55,13 @@ def test_with_prompt_loss_a_fit_has_room_for_the_labels_of_a_shared_prompt(llama
     assert labels > 1024 and fit.most_memory >= fit.cost.memory(1024, labels, fit.recomputes)
 
 
+def test_a_sharded_worker_has_room_for_the_weights_that_it_gathers_whole(llama_8b):
+    one, eight = (fit_to(devices.named("h100"), llama_8b, workers=n, shard=n > 1).cost for n in (1, 8))
+    ends, layer = 2 * 128_256 * 4096, 4096 * (2 * 4096 + 2 * 1024 + 3 * 14336)
+    idle = 0.75 * 2**30
+    assert eight.fixed - idle - (one.fixed - idle) / 8 == pytest.approx(2 * (ends + 2 * layer), rel=1e-3)
+
+
 def test_a_model_that_cannot_recompute_is_not_made_to(tmp_path):
     transformers.GPTNeoXJapaneseConfig(num_hidden_layers=1).save_pretrained(tmp_path)
     (tmp_path / "model.safetensors").touch()

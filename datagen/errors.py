@@ -1,5 +1,9 @@
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
+
+# The words of torch's CPU allocator, of CUDA, ROCm and NCCL, of cuBLAS and its kin, and of C++.
+_NO_MEMORY = re.compile("can't allocate memory|out of memory|_ALLOC(ATION)?_FAILED|std::bad_alloc")
 
 
 class UserError(Exception):
@@ -41,6 +45,6 @@ def first_line(error: BaseException) -> str:
 
 
 def is_out_of_memory(error: BaseException) -> bool:
-    """By name and words, since torch has no class for it on a CPU, and not every worker imports torch."""
+    """By name and words, since only torch's GPU allocator has a class for it, and not every worker imports torch."""
     named = isinstance(error, MemoryError) or type(error).__name__ == "OutOfMemoryError"
-    return named or "can't allocate memory" in str(error)
+    return named or (isinstance(error, RuntimeError) and bool(_NO_MEMORY.search(str(error))))

@@ -9,7 +9,7 @@ import torch
 
 from mdlm.backbones.loading import Model
 from mdlm.backbones.lora import folded
-from workflows.runtime.placement import Placement
+from workflows.runtime.placement import Placement, require_kernels
 
 if TYPE_CHECKING:
     from workflows.models.ref import ModelRef
@@ -46,4 +46,6 @@ class ModelWorker:
     @functools.cached_property
     def model(self) -> LoadedModel:
         torch.set_num_threads(self.placement.cpus)
+        if self.placement.gpu:
+            require_kernels()
         return LoadedModel(self.ref, folded(self.ref.load(torch.device(self.placement.device))))

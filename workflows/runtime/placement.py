@@ -1,6 +1,8 @@
 """What a model's workers ask for, checked first so that no command waits for what can never come."""
 
+import re
 import sys
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -44,7 +46,28 @@ def uses_gpu_here(config: ModelOptions) -> bool:
 
     if config.device == "gpu" and not torch.cuda.is_available():
         raise UserError("--device gpu: this machine has no GPU that torch can use")
-    return config.device != "cpu" and torch.cuda.is_available()
+    if uses_gpu := config.device != "cpu" and torch.cuda.is_available():
+        require_kernels()
+    return uses_gpu
+
+
+def require_kernels() -> None:
+    """Refuse a GPU of this process that torch was not built for. torch would take it, and fail at its first use."""
+    import torch
+
+    if not (torch.version.cuda and torch.cuda.is_available()):
+        return
+    with warnings.catch_warnings(action="ignore"):  # its own warning of the same fills a page
+        name, (major, minor) = torch.cuda.get_device_name(), torch.cuda.get_device_capability()
+    built = re.findall(r"(sm|compute)_(\d+)(\d)", " ".join(torch.cuda.get_arch_list()))
+    # Machine code runs on later GPUs of its generation, and PTX on all later ones.
+    usable = [kind == "compute" or int(a) == major for kind, a, b in built if (int(a), int(b)) <= (major, minor)]
+    if built and not any(usable):
+        build = "12.6 (cu126)" if (major, minor) < (7, 5) else "13.0 (cu130) or later"
+        raise UserError(
+            f"torch {torch.__version__} has no kernels for the {name} (compute capability {major}.{minor}); "
+            f"install torch's build for CUDA {build}, or use --device cpu"
+        )
 
 
 def choose(config: WorkerOptions, possible: Nodes, free: Nodes, gpu_share: float = 1) -> Placement:

@@ -1,16 +1,21 @@
 """Hugging Face models by name or folder. Weights come from safetensors only, never from a pickle."""
 
 import contextlib
+import functools
+import json
 import os
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import torch
+from huggingface_hub.errors import HTTPError  # of whichever HTTP client it uses
 from safetensors import SafetensorError
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
+from transformers.dynamic_module_utils import get_class_from_dynamic_module
 from transformers.models.auto import modeling_auto
+from transformers.utils import CONFIG_NAME, cached_file
 
 from datagen.errors import UserError, first_line
 from mdlm.backbones import llada, onednn, quantized, vocabulary
@@ -31,9 +36,31 @@ class Backbone:
     in_4bit: bool = False
     fp16: bool | None = None  # on a GPU without bfloat16; None takes it unless the family is known to overflow
     rebuilds_tokenizer: bool = False  # take it as transformers gives it, though its makers' file may differ
+    commits: Mapping[str, str] = field(default_factory=dict)  # on the hub: of its repository, and any with its code
+
+    @property
+    def revision(self) -> str | None:
+        return self.commits.get(self.name)
+
+    def pinned(self) -> Self:
+        """A hub model at fixed commits: those that it has, or else the newest. Its own may be a branch or a tag."""
+        with self._explained():
+            config = cached_file(self.name, CONFIG_NAME, revision=self.revision)
+            if not config:
+                raise OSError(f"it has no {CONFIG_NAME}")
+            commits = {**self.commits, self.name: Path(config).parent.name}  # as the cache names a snapshot's folder
+            for repository, module in replace(self, commits=commits)._code().values():
+                if repository not in commits and (file := vocabulary.file_of(repository, f"{module}.py")):
+                    commits[repository] = Path(file).parent.name
+        return replace(self, commits=commits)
 
     def source(self, with_weights: bool = False) -> str:
         return self.fetch(with_weights) if self.fetch else self.name
+
+    def file(self, name: str, with_weights: bool = False) -> str | None:
+        """The local path of one of its files, unless it has none or this machine cannot get it."""
+        with self._explained():
+            return vocabulary.file_of(self.source(with_weights), name, self.revision)
 
     def config(self) -> Any:
         config = auto_config(self)
@@ -42,23 +69,23 @@ class Backbone:
         return config
 
     def tokenizer(self) -> Tokenizer:
+        options = self._options("AutoTokenizer")
+        if len(self.commits) > 1:  # or it would look for the config's code at the commit of the tokenizer's
+            options["config"] = auto_config(self)
         with self._explained():
-            if self.rebuilds_tokenizer:
-                tokenizer = AutoTokenizer.from_pretrained(self.source(), trust_remote_code=self.trust_remote_code)
-            else:
-                tokenizer = vocabulary.load(self.source(), self.trust_remote_code)
+            load: Any = AutoTokenizer.from_pretrained if self.rebuilds_tokenizer else vocabulary.load
+            tokenizer = load(self.source(), **options)
         # Without its files, transformers builds an empty tokenizer and raises nothing.
         if len(tokenizer) <= len(tokenizer.added_tokens_decoder) + 1:
             raise UserError(f"--model {self.name} has no tokenizer files; save the tokenizer beside the weights")
         return tokenizer
 
     def model(self, device: torch.device) -> Model:
-        return self._load(AutoModelForCausalLM.from_pretrained, self.config(), device, "causal")
+        return self._load(AutoModelForCausalLM.from_pretrained, self.config(), device, "causal", "AutoModelForCausalLM")
 
     def skeleton(self) -> Model:
         """The causal model's shapes, without any weights."""
-        with torch.device("meta"):
-            return AutoModelForCausalLM.from_config(self.config(), trust_remote_code=self.trust_remote_code)
+        return self._skeleton(AutoModelForCausalLM, self.config())
 
     def dtype(self, is_gpu: bool, has_bf16: bool) -> torch.dtype:
         if has_bf16 or not is_gpu:
@@ -66,7 +93,41 @@ class Backbone:
         overflows = auto_config(self).model_type.startswith("gemma")
         return torch.float16 if (not overflows if self.fp16 is None else self.fp16) else torch.float32
 
-    def _load(self, from_pretrained: Callable[..., Any], config: Any, device: torch.device, kind: str) -> Model:
+    def _code(self) -> dict[str, tuple[str, str]]:
+        """For each Auto class that may run the model's own code, the repository and the module."""
+        code = {}
+        for name in (CONFIG_NAME, "tokenizer_config.json") if self.trust_remote_code and self.commits else ():
+            with self._explained():
+                named = json.loads(Path(file).read_bytes()).get("auto_map", {}) if (file := self.file(name)) else {}
+            # A tokenizer names its slow and its fast class, and an old one gives only that pair.
+            for auto, classes in named.items() if isinstance(named, dict) else [("AutoTokenizer", named)]:
+                reference = classes if isinstance(classes, str) else classes[1] or classes[0]
+                repository, _, path = reference.rpartition("--")
+                code[auto] = repository or self.name, path.partition(".")[0]
+        return code
+
+    def _options(self, auto: str | None) -> dict[str, Any]:
+        """For the `from_pretrained` of this Auto class, or else of a model's class."""
+        options = {"trust_remote_code": self.trust_remote_code, "revision": self.revision}
+        if auto and (code := self._code().get(auto)):
+            options["code_revision"] = self.commits.get(code[0])
+        return options
+
+    def _remote_class(self, config: Any, auto: str) -> Any:
+        with self._explained():
+            return get_class_from_dynamic_module(config.auto_map[auto], self.source(), **self._options(auto))
+
+    def _skeleton(self, auto: Any, config: Any) -> Model:
+        if auto.__name__ in self._code():  # `from_config` would take the newest code
+            build = self._remote_class(config, auto.__name__)._from_config
+        else:
+            build = functools.partial(auto.from_config, trust_remote_code=self.trust_remote_code)
+        with torch.device("meta"):
+            return build(config)
+
+    def _load(
+        self, from_pretrained: Callable[..., Any], config: Any, device: torch.device, kind: str, auto: str | None = None
+    ) -> Model:
         # For a hub model without safetensors, transformers would ask an online service to convert it.
         os.environ["DISABLE_SAFETENSORS_CONVERSION"] = "1"
         dtype = self.dtype(device.type == "cuda", uses_bf16(device))
@@ -84,9 +145,9 @@ class Backbone:
                 config=config,
                 dtype=dtype,
                 use_safetensors=True,
-                trust_remote_code=self.trust_remote_code,
                 device_map=torch.device("cpu") if self.via_cpu else device,
                 output_loading_info=True,
+                **self._options(auto),
                 **more,
             )
         if missing := sorted(loaded["missing_keys"]):  # transformers fills them with random numbers
@@ -94,7 +155,7 @@ class Backbone:
                 f"--model {self.name} lacks {len(missing)} of its weights, such as {missing[0]}; "
                 f"save the whole {kind} model with save_pretrained"
             )
-        model.name_or_path = self.name  # which an adapter records as its base
+        model.name_or_path, model.hub_revision = self.name, self.revision  # which an adapter records as its base
         if self.in_4bit:
             quantized.keep_trainable(model)
             if any("experts" in name and each.ndim == 3 for name, each in model.named_parameters()):
@@ -109,11 +170,12 @@ class Backbone:
     def _explained(self) -> Iterator[None]:
         try:
             yield
-        except (OSError, ValueError, SafetensorError) as error:
+        except (OSError, ValueError, SafetensorError, HTTPError) as error:
             if "trust_remote_code" in str(error):
                 raise UserError(f"--model {self.name} runs its own code; allow it with --trust-remote-code") from None
-            if self.fetch or Path(self.name).is_dir():
-                raise UserError(f"cannot load --model {self.name}: {first_line(error)}") from None
+            if self.fetch or self.revision or Path(self.name).is_dir():
+                name = f"{self.name}@{self.revision}" if self.revision else self.name
+                raise UserError(f"cannot load --model {name}: {first_line(error)}") from None
             raise UserError(
                 f"cannot load --model {self.name}; give a folder or a Hugging Face id that this machine "
                 f"can download ({first_line(error)})"
@@ -123,7 +185,7 @@ class Backbone:
 def auto_config(backbone: Backbone) -> Any:
     """The config of a model of any kind."""
     with backbone._explained():
-        return AutoConfig.from_pretrained(backbone.source(), trust_remote_code=backbone.trust_remote_code)
+        return AutoConfig.from_pretrained(backbone.source(), **backbone._options("AutoConfig"))
 
 
 def recompute_layers(model: Model) -> None:

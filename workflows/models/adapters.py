@@ -40,8 +40,7 @@ def require_its_base(adapter: Location, name: str, base: Fingerprint, is_named: 
     if run and run.inputs["the model"] is None:
         say(f"warning: it cannot be checked that {name} is the model that {adapter} was trained on")
         return
-    files = run.input_files.get("the model") if run else None
-    # Without the digests nothing is proven: a hub's commit moves with its README.
+    files = run.input_files.get("the model") if run and base.folder else None
     if is_named and not (files and name == trained_on.name):
         say(f"warning: --model is not what {adapter} was trained on: {trained_on.name}, {trained_on.revision}")
         return

@@ -113,8 +113,8 @@ class ModelRef:
 def find(config: ModelOptions, family: Family | None = None, chat: bool = False) -> ModelRef:
     """What --model and --adapter name. Without a family, it may be of either."""
     adapter = adapters.find(path) if (path := getattr(config, "adapter", None)) else None
-    name = sources.locate(config)
-    settings = auto_config(sources.named(Backbone, name, config.trust_remote_code))
+    found = sources.named(Backbone, sources.locate(config), config.trust_remote_code, config)
+    name, settings = found.name, auto_config(found)
     actual: Family | None = "masked" if is_masked(settings) else "causal" if is_causal(settings) else None
     if isinstance(config, FineTuneOptions) and family == config.spec.family and actual not in (None, family):
         raise UserError(
@@ -124,9 +124,9 @@ def find(config: ModelOptions, family: Family | None = None, chat: bool = False)
     reference: type[ModelRef] = registry.load(registry.FAMILIES[family or actual or "causal"])
     if in_4bit := config.quantize == "4bit":
         quantized.require_library()
-    backbone = sources.named(reference.backbone_type, name, config.trust_remote_code)
+    backbone = reference.backbone_type(name, found.trust_remote_code, found.fetch, commits=found.commits)
     backbone = replace(backbone, cpu_bf16=config.cpu_bf16, in_4bit=in_4bit, fp16=config.fp16)
-    model = reference.of(backbone, sources.fingerprint(name), chat)
+    model = reference.of(backbone, sources.fingerprint(backbone), chat)
     if not adapter:
         return model
     adapters.require_its_base(adapter, name, model.fingerprint, is_named=bool(config.model))

@@ -2,10 +2,10 @@
 
 import functools
 import re
-from pathlib import Path
+from collections.abc import Iterator
 from typing import TypeVar
 
-from transformers.utils import CONFIG_NAME, cached_file
+from transformers.utils import CONFIG_NAME
 
 from datagen import keyed
 from datagen.errors import UserError
@@ -15,7 +15,7 @@ from workflows.configs import ModelOptions
 from workflows.models import adapters
 from workflows.store import folders, local_copies
 from workflows.store.fingerprints import Fingerprint
-from workflows.store.location import Location
+from workflows.store.location import STAGING, Location
 from workflows.store.records import Manifest
 
 # What transformers may load. A licence, a note or another run's results beside them change no answer.
@@ -25,12 +25,49 @@ _LOADED = re.compile(
     r"|(modeling|configuration|tokenization|generation)_\w+\.py",
     re.IGNORECASE,
 )
+_MADE_WITH_A_MODEL = ("adapter", "planner", "data", "folder")  # options
 BackboneT = TypeVar("BackboneT", bound=Backbone)
 
 
-def named(kind: type[BackboneT], name: str, trust_remote_code: bool) -> BackboneT:
-    place = Location.of(name)
-    return kind(name, trust_remote_code, functools.partial(local_copies.of_model, place) if place.scheme else None)
+def named(kind: type[BackboneT], name: str, trust_remote_code: bool, command: object = None) -> BackboneT:
+    """A hub model is pinned: to the REVISION of NAME@REVISION, the commit in the command's folders, or the newest."""
+    if (place := Location.of(name)).scheme:
+        return kind(name, trust_remote_code, functools.partial(local_copies.of_model, place))
+    if place.is_folder():
+        return kind(name, trust_remote_code)
+    repository, _, revision = name.partition("@")
+    fitting = (
+        commits
+        for commits, is_repeated in _recorded_commits(command, name)
+        if repository in commits and (is_repeated or revision in ("", commits[repository]))
+    )
+    recorded = next(fitting, None)
+    commits = recorded or ({repository: revision} if revision else {})
+    try:
+        return kind(repository, trust_remote_code, commits=commits).pinned()
+    except UserError as error:
+        if not recorded:
+            raise
+        raise UserError(
+            f"{error} (an earlier run used that commit; for the newest, give --model {repository}@main)"
+        ) from None
+
+
+def _recorded_commits(command: object, name: str) -> Iterator[tuple[dict[str, str], bool]]:
+    """What the command's inputs were made with, and then what the run in its --out began with, by repository.
+
+    Each comes with whether it is that run, and was given this very name: a branch in it may have moved since.
+    """
+    inputs = [Location.of(path) for option in _MADE_WITH_A_MODEL if (path := getattr(command, option, None))]
+    out = None if getattr(command, "overwrite", False) else getattr(command, "out", None)
+    outputs = [Location.of(out) / STAGING, Location.of(out)] if out else []
+    for place in (*inputs, *outputs):
+        if run := folders.run_of(place):
+            repository, _, commit = (run.inputs.get("the model") or "").partition("@")
+            is_repeated = place in outputs and run.config.get("model") == name
+            yield run.input_files.get("the model") or {repository: commit}, is_repeated
+        elif adapters.is_adapter(place) and (settings := (place / ADAPTER_FILES[0]).read_json()).get("revision"):
+            yield {settings.get("base_model_name_or_path"): settings["revision"]}, False
 
 
 def locate(config: ModelOptions) -> str:
@@ -60,10 +97,10 @@ def vocabulary_fingerprint(tokenizer: Tokenizer) -> str:
     return keyed.digest(*sorted(tokenizer.get_vocab().items()))
 
 
-def fingerprint(name: str, with_weights: bool = True) -> Fingerprint:
-    folder = Location.of(name)
-    if not folder.is_folder():  # the hub's cache names a snapshot's folder after its commit
-        return Fingerprint(f"{name}@{Path(cached_file(name, CONFIG_NAME)).parent.name}")
+def fingerprint(backbone: Backbone, with_weights: bool = True) -> Fingerprint:
+    if backbone.revision:
+        return Fingerprint(f"{backbone.name}@{backbone.revision}", backbone.commits)
+    folder = Location.of(backbone.name)
     return Fingerprint.of(folder, loaded_names(folder, with_weights))
 
 

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
-from datagen.errors import UserError
+from datagen.errors import UserError, is_out_of_memory
 from workflows import recipes as bundled
 from workflows import registry, runtime
 from workflows.configs import flags, objective_defaults
@@ -143,6 +143,10 @@ def call(command: str, config: Any) -> Any:
         raise
     except OSError as error:  # a missing file, a full disk
         raise UserError(str(error)) from error
+    except (RuntimeError, MemoryError) as error:  # of a model in this process; workers give their own advice
+        if is_out_of_memory(error):
+            raise UserError("out of memory; for a model, try --quantize 4bit or another --device") from error
+        raise
 
 
 def _folder(command: str, options: Mapping[str, Any]) -> Any:

@@ -31,6 +31,7 @@ def add_lora(model: Model, targets: Sequence[str], rank: int, alpha: float, drop
         r=rank,
         lora_alpha=alpha,
         lora_dropout=dropout,
+        revision=getattr(model, "hub_revision", None),
     )
     with warnings.catch_warnings(), quantized.hidden_from_peft():
         warnings.filterwarnings("ignore", _EXPECTED_WARNINGS)

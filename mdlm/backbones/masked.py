@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import torch
 from transformers import AutoModelForMaskedLM
-from transformers.dynamic_module_utils import get_class_from_dynamic_module
 from transformers.models.auto import modeling_auto
 
 from datagen.errors import UserError
@@ -36,15 +35,14 @@ class MaskedBackbone(Backbone):
     def model(self, device: torch.device) -> Model:
         config = self.config()
         if config.model_type not in _OWN_LOADERS:
-            return self._load(AutoModelForMaskedLM.from_pretrained, config, device, "masked")
+            return self._load(AutoModelForMaskedLM.from_pretrained, config, device, "masked", "AutoModelForMaskedLM")
         return self._load(_OWN_LOADERS[config.model_type](self._own_class(config)), config, device, "masked")
 
     def skeleton(self) -> Model:
         """None for a model that needs a loader of its own."""
         if (config := self.config()).model_type in _OWN_LOADERS:
             return None
-        with torch.device("meta"):
-            return AutoModelForMaskedLM.from_config(config, trust_remote_code=self.trust_remote_code)
+        return self._skeleton(AutoModelForMaskedLM, config)
 
     def _own_class(self, config: Any) -> Any:
         # Once imported, LLaDA registers its config, which from then on loads without the opt-in.
@@ -52,8 +50,7 @@ class MaskedBackbone(Backbone):
             raise UserError(f"--model {self.name} runs its own code; allow it with --trust-remote-code")
         if "AutoModel" not in getattr(config, "auto_map", {}):
             raise UserError(f"--model {self.name} names no code to run; its config.json needs AutoModel in auto_map")
-        with self._explained():
-            model_class = get_class_from_dynamic_module(config.auto_map["AutoModel"], self.source())
+        model_class = self._remote_class(config, "AutoModel")
         # So that saving copies the code.
         model_class.register_for_auto_class("AutoModel")
         config.register_for_auto_class()

@@ -19,11 +19,14 @@ ODD_TEXT = " Is  1234 it's\n\n1. ｶﾞ１２\u3000𠮷\tcafé \n"
 Encode = Callable[[str], list[int]]
 
 
-def load(source: str, trust_remote_code: bool) -> Any:
-    file = file_of(source, "tokenizer.json")
-    if not file and (pieces := _sentencepiece(source)) and "auto_map" not in get_tokenizer_config(source):
-        return _checked(PreTrainedTokenizerFast.from_pretrained(source), pieces, "tokenizer.model", [USUAL_TEXT])
-    tokenizer = AutoTokenizer.from_pretrained(source, trust_remote_code=trust_remote_code)
+def load(source: str, revision: str | None, **options: Any) -> Any:
+    """`options` are for `AutoTokenizer`."""
+    file = file_of(source, "tokenizer.json", revision)
+    pieces = None if file else _sentencepiece(source, revision)
+    if pieces and "auto_map" not in get_tokenizer_config(source, revision=revision):
+        converted = PreTrainedTokenizerFast.from_pretrained(source, revision=revision)
+        return _checked(converted, pieces, "tokenizer.model", [USUAL_TEXT])
+    tokenizer = AutoTokenizer.from_pretrained(source, revision=revision, **options)
     is_rebuilt = isinstance(tokenizer, PreTrainedTokenizerFast) and type(tokenizer) is not PreTrainedTokenizerFast
     if not is_rebuilt or _is_own_code(tokenizer) or not file:
         return tokenizer
@@ -36,7 +39,7 @@ def load(source: str, trust_remote_code: bool) -> Any:
 
     if type(core.model) is type(tokenizer.backend_tokenizer.model) and _agrees(tokenizer, makers, texts):
         return tokenizer
-    plain = PreTrainedTokenizerFast.from_pretrained(source, **_special_tokens(tokenizer))
+    plain = PreTrainedTokenizerFast.from_pretrained(source, revision=revision, **_special_tokens(tokenizer))
     return _checked(plain, makers, "tokenizer.json", texts)
 
 
@@ -66,8 +69,8 @@ def _special_tokens(tokenizer: Any) -> dict[str, str]:
     return {name: token for name, token in tokenizer.special_tokens_map.items() if isinstance(token, str)}
 
 
-def _sentencepiece(source: str) -> Encode | None:
-    if not (file := file_of(source, "tokenizer.model")):
+def _sentencepiece(source: str, revision: str | None) -> Encode | None:
+    if not (file := file_of(source, "tokenizer.model", revision)):
         return None
     import sentencepiece
 
@@ -77,7 +80,11 @@ def _sentencepiece(source: str) -> Encode | None:
         return None
 
 
-def file_of(source: str, name: str) -> str | None:
+def file_of(source: str, name: str, revision: str | None = None) -> str | None:
     return cached_file(
-        source, name, _raise_exceptions_for_missing_entries=False, _raise_exceptions_for_connection_errors=False
+        source,
+        name,
+        revision=revision,
+        _raise_exceptions_for_missing_entries=False,
+        _raise_exceptions_for_connection_errors=False,
     )

@@ -7,7 +7,6 @@ from typing import Any
 
 from transformers import PreTrainedTokenizerFast
 
-from mdlm.backbones.vocabulary import file_of
 from workflows.export.weights import Weights
 from workflows.models import sources
 from workflows.models.ref import ModelRef
@@ -23,10 +22,10 @@ _PATHS = ("_name_or_path", "name_or_path", "special_tokens_map_file", "tokenizer
 
 
 def write(model: ModelRef, weights: Weights, folder: Path) -> None:
-    source, is_causal = model.backbone.source(), model.family == "causal"
+    is_causal = model.family == "causal"
     for name in _ALSO_READ:
-        file_of(source, name)
-    base = Path(str(file_of(source, "config.json"))).parent
+        model.backbone.file(name)
+    base = Path(str(model.backbone.file("config.json"))).parent
     for name in sources.loaded_names(Location.of(str(base)), with_weights=False):
         if not (is_causal and "chat_template" in name):
             (folder / name).parent.mkdir(exist_ok=True)

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 import yaml
 from huggingface_hub import metadata_load
-from transformers.utils import cached_file, logging
+from transformers.utils import logging
 
 from datagen.errors import UserError
 from mdlm import notes
@@ -79,7 +79,7 @@ def _write(config: ExportCommand, workers: _Workers, model: ModelRef, adapter: L
     more = ["## After the export", survival.sentence(facts["quiz"])] if facts["quiz"] else []
     if not (masked or thinks):
         more += ["## Serving", serving.section(name, (adapter / ADAPTER_FILES[0]).read_json().get("r", 8), is_gguf)]
-    settings, licence = _training(adapter, masked, thinks), _licence(model.backbone.source())
+    settings, licence = _training(adapter, masked, thinks), _licence(model)
     card = cards.model_card(name, is_on_hub, licence, settings, masked, thinks, is_gguf, more)
     edits.write_documents(
         output.folder, {cards.CARD: card, gguf.MODELFILE: gguf.modelfile(model.renderer) if is_gguf else None}
@@ -162,8 +162,11 @@ def _training(adapter: Location, masked: bool, thinks: bool) -> dict[str, Any]:
     } | trained.counts
 
 
-def _licence(name: str) -> dict[str, str]:
+def _licence(model: ModelRef) -> dict[str, str]:
     metadata: dict[str, Any] = {}
-    with contextlib.suppress(OSError, ValueError, yaml.YAMLError):  # it has no card, or this machine cannot get it
-        metadata = metadata_load(cached_file(name, cards.CARD)) or {}
+    with contextlib.suppress(
+        OSError, ValueError, UserError, yaml.YAMLError
+    ):  # this machine cannot get or read its card
+        if card := model.backbone.file(cards.CARD):
+            metadata = metadata_load(card) or {}
     return {key: metadata[key] for key in ("license", "license_name", "license_link") if metadata.get(key)}

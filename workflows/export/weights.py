@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from transformers.utils import SAFE_WEIGHTS_INDEX_NAME, SAFE_WEIGHTS_NAME, cached_file
+from transformers.utils import SAFE_WEIGHTS_INDEX_NAME, SAFE_WEIGHTS_NAME
 
 from datagen.errors import UserError
 from mdlm.backbones import shards
+from mdlm.backbones.loading import Backbone
 from mdlm.backbones.lora import ADAPTER_FILES
 from mdlm.backbones.merging import merge
-from mdlm.backbones.vocabulary import file_of
 from mdlm.notes import note
 from workflows.models import adapters
 from workflows.models.ref import ModelRef
@@ -52,16 +52,17 @@ def _plan(model: ModelRef) -> shards.Merge | None:
         adapted = adapters.apply(shards.hollow(skeleton), model.trained)
     except UserError:  # it brings some of the base's weights along, or else the whole model will refuse it too
         return None
-    return shards.plan(adapted, _files(model.backbone.source(with_weights=True)))
+    return shards.plan(adapted, _files(model.backbone))
 
 
-def _files(source: str) -> list[Path]:
-    if file := file_of(source, SAFE_WEIGHTS_NAME):
-        return [Path(file)]
-    if not (index := file_of(source, SAFE_WEIGHTS_INDEX_NAME)):
-        raise UserError(f"cannot get the .safetensors weights of {source}; name a folder that has them with --model")
-    names = sorted(set(json.loads(Path(index).read_bytes())["weight_map"].values()))
-    return [Path(cached_file(source, name)) for name in names]
+def _files(base: Backbone) -> list[Path]:
+    files = [base.file(SAFE_WEIGHTS_NAME, with_weights=True)]
+    if not files[0] and (index := base.file(SAFE_WEIGHTS_INDEX_NAME)):
+        names = sorted(set(json.loads(Path(index).read_bytes())["weight_map"].values()))
+        files = [base.file(name, with_weights=True) for name in names]
+    if not all(files):
+        raise UserError(f"cannot get the .safetensors weights of {base.name}; name a folder that has them with --model")
+    return [Path(each) for each in files if each]
 
 
 def _name(dtype: torch.dtype) -> str:

@@ -40,7 +40,7 @@ def fingerprint(config: FineTuneOptions) -> Fingerprint:
     architecture = json.dumps(_architecture(config), sort_keys=True)
     if _lent_tokenizer(config) is None:
         return Fingerprint(keyed.digest(architecture, ""))
-    lender = sources.fingerprint(config.model, with_weights=False)
+    lender = sources.fingerprint(_lender(config), with_weights=False)
     return Fingerprint(keyed.digest(architecture, lender.value), lender.files, lender.folder)
 
 
@@ -48,7 +48,11 @@ def _lent_tokenizer(config: FineTuneOptions) -> Tokenizer | None:
     if not config.model:
         return None
     # A new model learns whichever tokens it is given.
-    return replace(sources.named(Backbone, config.model, config.trust_remote_code), rebuilds_tokenizer=True).tokenizer()
+    return replace(_lender(config), rebuilds_tokenizer=True).tokenizer()
+
+
+def _lender(config: FineTuneOptions) -> Backbone:
+    return sources.named(Backbone, config.model, config.trust_remote_code, config)
 
 
 def _masked_tokenizer(dataset: Dataset) -> Tokenizer:

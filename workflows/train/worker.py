@@ -20,7 +20,7 @@ from mdlm.training.mixture import Mixture
 from mdlm.training.state import Step, TrainState
 from workflows.data import passages
 from workflows.runtime.executor import Evicted, Report
-from workflows.runtime.placement import Placement
+from workflows.runtime.placement import Placement, require_kernels
 from workflows.store.location import Location
 from workflows.store.output import Output
 from workflows.store.records import TrainingManifest
@@ -56,6 +56,8 @@ def work(
 ) -> None:
     config, placement, start = spec.setup.config, spec.placement, time.monotonic()
     torch.set_num_threads(placement.cpus)
+    if placement.gpu:
+        require_kernels()
     accelerator = loop.make_accelerator(placement.gpu, placement.workers, config.trackers)
     say = say if accelerator.is_main_process else lambda _: None
     with notes.told_to(say):

@@ -17,7 +17,7 @@ _POSITIONS = 5
 
 def blocks(config: ShowCommand, manifest: RankingsManifest, parts: list[Location]) -> Iterator[str]:
     name = config.model or manifest.model.name
-    tokenizer = named(Backbone, name, config.trust_remote_code).tokenizer()
+    tokenizer = named(Backbone, name, config.trust_remote_code, config).tokenizer()
     if vocabulary_fingerprint(tokenizer) != manifest.tokenizer["fingerprint"]:
         raise UserError(
             f"{config.folder} was made with another tokenizer than that of {name}; "

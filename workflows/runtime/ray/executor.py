@@ -16,7 +16,7 @@ from datagen.options import Options
 from workflows import terminal
 from workflows.configs import WorkerOptions
 from workflows.runtime.executor import SAVE_MEMORY, Fit, Job, T
-from workflows.runtime.placement import Placement, choose, room
+from workflows.runtime.placement import Placement, choose, require_kernels, room
 from workflows.runtime.ray import cluster, nodes, sharing
 from workflows.runtime.ray.relay import relay
 from workflows.store.location import Location
@@ -54,6 +54,8 @@ class RayExecutor:
             time.sleep(0.3)
         if is_open and config.device == "auto" and not placement.gpu:
             terminal.say("warning: this runs on CPUs, since no GPU node has joined; --device gpu would wait for one")
+        if placement.gpu and cluster.is_one_machine():  # elsewhere, each worker looks at its own
+            require_kernels()
         return placement
 
     def ask_for(self, placement: Placement, say: Say = terminal.say) -> None:

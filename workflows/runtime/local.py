@@ -47,7 +47,7 @@ class LocalExecutor:
         say: Say,
         workers: Placement | int | None = None,
     ) -> None:
-        progress = Progress(label, len(parts), say)
+        progress = Progress.of_parts(label, parts, say)
         with _as_a_worker() if parts and isinstance(workers, Placement) else contextlib.nullcontext():
             for part in parts:
                 try:
@@ -62,11 +62,7 @@ class LocalExecutor:
         return [call() for call in calls]
 
     def fit(self, run: Fit, say: Say) -> Sequence[BaseException]:
-        from accelerate.state import AcceleratorState, GradientState, PartialState
-
-        with _as_a_worker(), contextlib.ExitStack() as stack:
-            for each in (AcceleratorState, GradientState, PartialState):  # one for a process, perhaps the caller's own
-                stack.enter_context(mock.patch.dict(each._shared_state, clear=True))
+        with as_a_trainer():
             try:
                 run.work(say, lambda _: False)
             except Exception as error:
@@ -79,6 +75,17 @@ class LocalExecutor:
     def record(self, jobs: Sequence[Job], folder: Location) -> None:
         if folder.files():
             terminal.say(f"warning: {folder} is from an earlier run on Ray, and lacks what ran with --local")
+
+
+@contextlib.contextmanager
+def as_a_trainer() -> Iterator[None]:
+    """Also leaves Accelerate as the caller had it."""
+    from accelerate.state import AcceleratorState, GradientState, PartialState
+
+    with _as_a_worker(), contextlib.ExitStack() as stack:
+        for each in (AcceleratorState, GradientState, PartialState):  # one for a process, perhaps the caller's own
+            stack.enter_context(mock.patch.dict(each._shared_state, clear=True))
+        yield
 
 
 @contextlib.contextmanager

@@ -38,15 +38,7 @@ class SweepContext:
         return self.executor.place(self.config, trains=self.config.trains)
 
     def trials_at_once(self) -> int:
-        return min(self.executor.copies(self.placement), self.config.concurrent_trials or sys.maxsize)
-
-    def placement_alone(self) -> Placement:
-        """For a trial with no other beside it. On CPUs it takes those that the others had, as far as a node has."""
-        usual = self.placement
-        if usual.gpu:
-            return usual
-        widest = self.executor.place(replace(self.config, cpus_per_worker=None), trains=True)
-        return replace(usual, cpus=max(usual.cpus, min(widest.cpus, usual.cpus * self.trials_at_once())))
+        return _trials_at_once(self.executor, self.config, self.placement)
 
     @cached_property
     def dataset(self) -> Dataset:
@@ -96,3 +88,15 @@ class SweepContext:
             self.executor.ask_for(self.placement)
             self.output.begin()
             self._is_open = True
+
+
+def placement_alone(executor: Executor, config: Sweep, usual: Placement) -> Placement:
+    """For a trial with no other beside it. On CPUs it takes those that the others had, as far as a node has."""
+    if usual.gpu:
+        return usual
+    widest = executor.place(replace(config, cpus_per_worker=None), trains=True)
+    return replace(usual, cpus=max(usual.cpus, min(widest.cpus, usual.cpus * _trials_at_once(executor, config, usual))))
+
+
+def _trials_at_once(executor: Executor, config: Sweep, placement: Placement) -> int:
+    return min(executor.copies(placement), config.concurrent_trials or sys.maxsize)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from typing import Any
 
 from datagen.errors import UserError
 from datagen.tasks.names import QUESTION
@@ -74,15 +75,26 @@ def _of_sweep(context: SweepContext, config: TaskSweep, trials: Sequence[Trial])
     return chosen
 
 
-def _choose(context: SweepContext, config: TaskSweep, trials: Sequence[Trial]) -> PassageSet:
-    """As many as the costliest trial covers."""
-    dataset, short = context.dataset, _short(trials)
+def choose(
+    dataset: Dataset,
+    config: TaskSweep,
+    trials: Sequence[Trial],
+    budget_of: Callable[[Trial, PassageSet], Budget],
+    planned: Callable[[Callable[[], Any]], Any],
+) -> tuple[int, PassageSet]:
+    """How many passages are wanted, and as many of them as the costliest trial covers."""
+    short = _short(trials)
     dataset.parts("train")
-    wanted, offered = context.planned(partial(_offered, dataset, config, short))
-    budgets = [_budget(context, trial, offered) for trial in short]
-    chosen = context.planned(partial(_covered, dataset, budgets, offered)) if budgets else offered
+    wanted, offered = planned(partial(_offered, dataset, config, short))
+    budgets = [budget_of(trial, offered) for trial in short]
+    chosen = planned(partial(_covered, dataset, budgets, offered)) if budgets else offered
     if budgets and not config.passages:
-        chosen = context.planned(partial(_taught, dataset, budgets, chosen))
+        chosen = planned(partial(_taught, dataset, budgets, chosen))
+    return wanted, chosen
+
+
+def _choose(context: SweepContext, config: TaskSweep, trials: Sequence[Trial]) -> PassageSet:
+    wanted, chosen = choose(context.dataset, config, trials, partial(_budget, context), context.planned)
     if chosen.size < wanted:
         say(
             f"every trial trains on the same {chosen.size:,} of {chosen.out_of:,} passages, as many as the shortest "

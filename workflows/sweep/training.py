@@ -22,11 +22,12 @@ from workflows.store.kinds import FINAL
 from workflows.store.location import Location
 from workflows.store.records import ModelsManifest, TasksManifest, TrialRecord
 from workflows.sweep import final, metric
-from workflows.sweep.context import SweepContext
+from workflows.sweep.context import SweepContext, placement_alone
+from workflows.sweep.expected import Expected
 from workflows.sweep.jobs import job_of
 from workflows.sweep.passage_set import FEWEST_TAUGHT, SweepData
 from workflows.terminal import say, show
-from workflows.train.dry_run import rehearse
+from workflows.train.dry_run import Rehearsal
 from workflows.train.objectives import warn_of_unused_questions
 from workflows.trials import training as trials
 from workflows.trials.names import BASE
@@ -64,12 +65,18 @@ class TrainingPlan:
         plan_all(request)  # those that need no dataset
         if search and (len(config.method) > 1 or not planned):
             planned += search.next_trials([], lambda _: None)
-        placement = rehearse(config, {trial.name: trial.config for trial in planned})
+        run = Rehearsal(config, {trial.name: trial.config for trial in planned})
+        run.show_costs()
+        expected = None if run.obstacle else Expected(config, planned, run, request)
+        run.show_times(expected.time_scoring if expected else None)
+        if expected and run.timings:
+            expected.show()
+            return run.placement
         if search:
             show(f"--search goes on from their scores, to {config.search_trials} settings; those are not counted.")
         if config.final:
             show("--final then trains one of these on every passage, unless the trials did; that is not counted.")
-        return placement
+        return run.placement
 
     def rounds(self, errors: dict[str, str]) -> Iterator[list[Job]]:
         if self._planned:
@@ -153,7 +160,9 @@ class TrainingPlan:
             say("warning: --final trains nothing, since no setting gained")
             return []
         self._final = trial = final.trial_of(picked, self._whole.size / max(self._taught_to([picked]), 1))
-        training = context.training_of(trial, self._whole, context.placement_alone())
+        training = context.training_of(
+            trial, self._whole, placement_alone(context.executor, self._config, context.placement)
+        )
         if training:
             say(f"training {picked.name} again, on all {self._whole.size:,} passages")
         scores = functools.partial(picking_metrics, folder, self._scoring, trial.name)

@@ -3,13 +3,13 @@
 import contextlib
 import itertools
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple
 
 import yaml
 
-from datagen.errors import UserError
+from datagen.errors import UserError, is_out_of_memory
+from mdlm.backbones.loading import Model
 from mdlm.backbones.text import Unencodable
 from mdlm.causal.cost import GIB
 from workflows import runtime
@@ -20,85 +20,127 @@ from workflows.data.dataset import Dataset, shuffled_rows
 from workflows.models.start import Start
 from workflows.report.tables import Cell, Table, as_text
 from workflows.runtime.placement import Placement
-from workflows.store.location import Location
-from workflows.store.records import DatasetManifest
-from workflows.terminal import show
-from workflows.train import forecast, objectives
+from workflows.terminal import duration, say, show
+from workflows.train import forecast, objectives, probe
+from workflows.train.sample import FEWEST_OF_A_TASK, SampleDataset, count_distinct
 from workflows.train.setup import TrainingSetup
+from workflows.train.sft import SftSetup
 from workflows.train.source import tasks_config
 
-_SAMPLE_ROWS, _FEWEST_OF_A_TASK = 400, 20
+_SAMPLE_ROWS = 400
 _ANY = "training"  # stands for the task where rows are not mixed
+# Trials that agree in these are as fast as each other.
+_OF_THE_SPEED = ("batch_size", "optimizer", "lora_targets", "lora_rank", "lora_depth", "lora_dropout")
+_PROBING_SECONDS = 45  # after which the other settings take the speed of the first
 
 
-@dataclass
-class _Sample(Dataset):
-    """Stands in for the dataset that a corpus would give."""
-
-    rows: list[dict[str, Any]]
-    passages: float
-    kind: str = "tasks"
-
-    def __post_init__(self) -> None:
-        self.manifest, self.folder = DatasetManifest(counts={}, drops={}, parts=[]), Location.of("--corpus")
-
-    def training_texts(self, *columns: str) -> Iterator[str]:
-        return (row[name] for row in self.rows for name in columns)
+class Cost(NamedTuple):
+    steps: int
+    examples: int
+    tokens: int
 
 
 def rehearse(config: TrainCommand | Sweep, trainings: Mapping[str, TrainCommand]) -> Placement:
-    dataset = objectives.dataset_of(config) or _of_corpus(config)
-    costs, rows, setups, samples = {}, list[dict[str, Any]](), {}, {}
-    if trainings:
-        base = Start.find(config).model(dataset)
-        rows, passages = (dataset.rows, dataset.passages) if isinstance(dataset, _Sample) else _of_dataset(dataset)
-        setups = {name: objectives.setup_of(each, dataset, base) for name, each in trainings.items()}
-        samples = {name: _encoded(each, dataset, rows) for name, each in setups.items()}
-        costs = {name: _cost(each, samples[name], passages) for name, each in setups.items()}
-    if config.card:  # which this machine need not have
-        placement = Placement(config.workers, config.cpus_per_worker or 1, gpu=True, copies=1)
-    else:
-        placement = runtime.executor_of(config).place(config, trains=bool(costs))
-    show(yaml.safe_dump(_options(config, bool(costs)), allow_unicode=True, default_flow_style=None, sort_keys=False))
-    if costs:
-        lines = {name: [Cell(str(placement)), *map(_number, cost)] for name, cost in costs.items()}
-        lines["in all"] = [Cell(""), *(_number(sum(each)) for each in zip(*costs.values(), strict=True))]
-        show(as_text(Table("Training", list(map(Cell, ("workers", "steps", "examples", "tokens"))), lines)))
-        estimated = "Tokens are" if config.examples or (config.data and not config.tokens) else "Steps and tokens are"
-        show(f"{estimated} estimated from {len(rows):,} rows.")
-    if fitted := {name: each for name, each in setups.items() if each.is_fitted}:
-        device = forecast.device_of(next(iter(fitted.values())), placement)
-        _show_forecasts(
-            {name: forecast.of(each, device, samples[name], costs[name][0]) for name, each in fitted.items()}
-        )
-    return placement
+    run = Rehearsal(config, trainings)
+    run.show_costs()
+    run.show_times()
+    return run.placement
 
 
-def _show_forecasts(forecasts: Mapping[str, forecast.Forecast]) -> None:
-    lines = {
-        name: [
-            _number(fit.pack_tokens),
-            *map(Cell, ("yes" if fit.recomputes else "no", f"{memory / GIB:.2f}", _time(seconds))),
-        ]
-        for name, (fit, memory, seconds) in forecasts.items()
-    }
-    lines["in all"] = [*[Cell("")] * 3, Cell(_time(sum(each.seconds for each in forecasts.values())))]
-    fits = [each.fit for each in forecasts.values()]
-    title = f"\nOn each worker's {fits[0].device.name}, with {fits[0].device.memory / GIB:.1f} GiB"
-    show(as_text(Table(title, list(map(Cell, ("tokens a pass", "recomputes", "peak GiB", "time"))), lines)))
-    show("These are estimates, and leave out start-up and scoring. --card asks about another GPU.")
-    for shortfall in dict.fromkeys(each.shortfall() for each in fits if not each.fits):
-        show(f"warning: {shortfall}")
+class Rehearsal:
+    """Some training runs, as far as they can be known without running them."""
 
+    def __init__(self, config: TrainCommand | Sweep, trainings: Mapping[str, TrainCommand]) -> None:
+        start, given = probe.clock(), objectives.dataset_of(config)
+        self.sample = None if given else SampleDataset.of_corpus(tasks_config(config))
+        making = (probe.clock() - start) / self.sample.read_share if self.sample else 0
+        if given and trainings and given.kind == "tasks":
+            self.sample = SampleDataset.of_dataset(given)
+        dataset = given or self.sample
+        assert dataset
+        self._config, self._dataset, self._rows = config, dataset, list[dict[str, Any]]()
+        self.costs, setups, samples = dict[str, Cost](), {}, {}
+        if trainings:
+            self.base = Start.find(config).model(dataset)
+            self._rows, passages = _rows_of(self.sample or dataset)
+            setups = {name: self.setup_of(each) for name, each in trainings.items()}
+            samples = {name: _encoded(each, dataset, self._rows) for name, each in setups.items()}
+            self.costs = {name: _cost(each, samples[name], passages) for name, each in setups.items()}
 
-def _time(seconds: float) -> str:
-    return (
-        f"{seconds:.0f} s"
-        if seconds < 120
-        else f"{seconds / 60:.0f} min"
-        if seconds < 7200
-        else f"{seconds / 3600:,.1f} h"
-    )
+        start = probe.clock()
+        if config.card:  # which this machine need not have
+            self.placement = Placement(config.workers, config.cpus_per_worker or 1, gpu=True, copies=1)
+        else:
+            executor = runtime.executor_of(config)
+            self.placement = executor.place(config, trains=bool(trainings))
+            making /= max(executor.most_cpus(), 1)
+        self.preparing = probe.clock() - start + making  # seconds to start Ray and to make the tasks
+        self.room = min(self.placement.copies, getattr(config, "concurrent_trials", None) or self.placement.copies)
+
+        self.forecasts, self.timings = dict[str, forecast.Forecast](), dict[str, probe.Timing]()
+        if fitted := {name: each for name, each in setups.items() if isinstance(each, SftSetup)}:
+            device = forecast.device_of(next(iter(fitted.values())), self.placement)
+            for name, each in fitted.items():
+                self.forecasts[name] = forecast.of(each, device, samples[name], self.costs[name].tokens)
+        obstacles = (probe.obstacle(each, self.placement) for each in self.forecasts.values())
+        self.obstacle = next(filter(None, obstacles), None)  # to timing the runs here
+
+    def setup_of(self, config: TrainCommand) -> TrainingSetup:
+        return objectives.setup_of(config, self._dataset, self.base)
+
+    def seconds(self, name: str) -> float:
+        """Of a run's steps: as timed, or else as calculated."""
+        return self.forecasts[name].flops * (self.timings.get(name) or self.forecasts[name]).seconds_a_flop
+
+    def show_costs(self) -> None:
+        config, costs = self._config, self.costs
+        options = _options(config, bool(costs))
+        show(yaml.safe_dump(options, allow_unicode=True, default_flow_style=None, sort_keys=False))
+        if costs:
+            lines = {name: [Cell(str(self.placement)), *map(_number, cost)] for name, cost in costs.items()}
+            lines["in all"] = [Cell(""), *(_number(sum(each)) for each in zip(*costs.values(), strict=True))]
+            show(as_text(Table("Training", list(map(Cell, ("workers", *Cost._fields))), lines)))
+            is_exact = config.examples or (config.data and not config.tokens)
+            show(f"{'Tokens are' if is_exact else 'Steps and tokens are'} estimated from {len(self._rows):,} rows.")
+
+    def show_times(self, then: Callable[[Model], None] | None = None) -> None:
+        """It probes, unless there is an obstacle. `then` is given the first model that is timed."""
+        if not self.forecasts:
+            return
+        if not self.obstacle:
+            self._probe(then)
+        lines = {
+            name: [
+                _number(each.fit.pack_tokens),
+                *map(Cell, ("yes" if each.fit.recomputes else "no", f"{each.memory / GIB:.2f}")),
+                Cell(duration(self.seconds(name))),
+            ]
+            for name, each in self.forecasts.items()
+        }
+        fits = [each.fit for each in self.forecasts.values()]
+        title = f"\nOn each worker's {fits[0].device.name}, with {fits[0].device.memory / GIB:.1f} GiB"
+        show(as_text(Table(title, list(map(Cell, ("tokens a pass", "recomputes", "peak GiB", "time"))), lines)))
+        if self.obstacle:
+            show(f"The times are calculated, and leave out start-up and scoring. Nothing was timed: {self.obstacle}.")
+        else:
+            show("The times are from a few real steps. --card asks about another GPU.")
+        for shortfall in dict.fromkeys(each.shortfall() for each in fits if not each.fits):
+            show(f"warning: {shortfall}")
+
+    def _probe(self, then: Callable[[Model], None] | None) -> None:
+        say("timing the model on this machine")
+        start, at_once = probe.clock(), min(self.room, len(self.forecasts))
+        timed: dict[tuple[Any, ...], probe.Timing] = {}
+        try:
+            for name, each in self.forecasts.items():
+                key = tuple(getattr(each.setup.config, option) for option in _OF_THE_SPEED)
+                if not timed or (key not in timed and probe.clock() - start < _PROBING_SECONDS):
+                    timed[key] = probe.training(each, self.placement, at_once, None if timed else then)
+                self.timings[name] = timed.get(key) or next(iter(timed.values()))
+        except Exception as error:
+            if not is_out_of_memory(error):
+                raise
+            self.timings, self.obstacle = {}, "memory ran out"
 
 
 def _options(config: TrainCommand | Sweep, trains: bool) -> dict[str, Any]:
@@ -109,32 +151,22 @@ def _options(config: TrainCommand | Sweep, trains: bool) -> dict[str, Any]:
     return {name: list(each) if isinstance(each, tuple) else each for name, each in values.items() if name != "dry_run"}
 
 
-def _of_corpus(config: TrainCommand | Sweep) -> _Sample:
-    from workflows.tasks import preview
-
-    making = tasks_config(config)
-    found = preview.sample(making)
-    if not len(found.table):
-        raise UserError("the corpus gives no task; `anaume tasks --preview` says what is dropped")
-    rows = sorted(found.table.to_pylist(), key=lambda row: row["id"])
-    scale = sum(found.sizes.values()) / len(rows) * (1 - making.validation_share)
-    return _Sample(_first_rows(rows), len({row["passage_id"] for row in rows}) * scale)
+def _rows_of(dataset: Dataset) -> tuple[list[dict[str, Any]], float]:
+    """Some training rows, and the passages or problems that there are to train on."""
+    parts = dataset.parts("train")
+    if isinstance(dataset, SampleDataset):
+        return _first_rows(parts[0].read_table().sort_by("id").to_pylist()), dataset.passages["train"]
+    return list(itertools.islice(shuffled_rows(parts[:4], 0), _SAMPLE_ROWS)), count_distinct(parts, "id")
 
 
 def _first_rows(rows: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
     """With a few of every task, since the first passages may have no questions, or little else."""
     kept, counts = list[dict[str, Any]](), Counter[str]()
     for row in rows:
-        if len(kept) < _SAMPLE_ROWS or counts[row["task"]] < _FEWEST_OF_A_TASK:
+        if len(kept) < _SAMPLE_ROWS or counts[row["task"]] < FEWEST_OF_A_TASK:
             kept.append(row)
             counts[row["task"]] += 1
     return kept
-
-
-def _of_dataset(dataset: Dataset) -> tuple[list[dict[str, Any]], float]:
-    key = "passage_id" if dataset.kind == "tasks" else "id"
-    passages = sum(len(part.read_table([key])[key].unique()) for part in dataset.parts("train"))
-    return list(itertools.islice(shuffled_rows(dataset.parts("train")[:4], 0), _SAMPLE_ROWS)), passages
 
 
 def _encoded(setup: TrainingSetup, dataset: Dataset, rows: list[dict[str, Any]]) -> forecast.Sample:
@@ -155,8 +187,7 @@ def _encoded(setup: TrainingSetup, dataset: Dataset, rows: list[dict[str, Any]])
     return [(share, stored[task]) for task, share in shares.items() if share]
 
 
-def _cost(setup: TrainingSetup, sample: forecast.Sample, passages: float) -> tuple[int, int, int]:
-    """Steps, examples and tokens."""
+def _cost(setup: TrainingSetup, sample: forecast.Sample, passages: float) -> Cost:
     config = setup.config
     passages = min(passages, config.passages or passages)
 
@@ -165,7 +196,7 @@ def _cost(setup: TrainingSetup, sample: forecast.Sample, passages: float) -> tup
 
     steps = config.steps_for(round(passages), mean_in(1) if config.tokens else 1)
     mean = mean_in(steps)
-    return steps, steps * config.batch_size, round(steps * config.batch_size * mean)
+    return Cost(steps, steps * config.batch_size, round(steps * config.batch_size * mean))
 
 
 def _number(value: int) -> Cell:

@@ -1,4 +1,4 @@
-"""For a dry run: the peak memory and the time of a LoRA run, from steps that are made up of sampled rows."""
+"""For a dry run: the peak memory and the arithmetic of a LoRA run, from steps that are made up of sampled rows."""
 
 import random
 from collections.abc import Iterator, Sequence
@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 import torch
 
 from mdlm.causal import packing
+from mdlm.causal.rendering import Example
 from mdlm.training import devices
 from mdlm.training.batching import worker_share
 from mdlm.training.devices import Device
 from workflows.runtime.placement import Placement
 from workflows.train import fitting
-from workflows.train.setup import TrainingSetup
+from workflows.train.sft import SftSetup
 
 _STEPS = 20
 _USUAL_CARD = "l4"
@@ -22,12 +23,36 @@ Sample = list[tuple[float, list[Encoded]]]  # each task's share of the examples,
 
 
 class Forecast(NamedTuple):
+    setup: SftSetup
     fit: fitting.Fit
-    memory: float
-    seconds: float
+    batches: list[list[Example]]  # the first worker's share of some steps
+    repeats: float  # how many times these the whole run is
+
+    @property
+    def memory(self) -> float:
+        passes = (each for batch in self.batches for each in self._passes(batch))
+        return max(self.fit.cost.memory(*each, self.fit.recomputes) for each in passes)
+
+    @property
+    def flops(self) -> float:
+        return self.repeats * sum(map(self.flops_of, self.batches))
+
+    @property
+    def seconds_a_flop(self) -> float:
+        """As calculated from the device's peak. A probe measures it."""
+        return (_SLOWER_IN_4BIT if self.setup.base.backbone.in_4bit else 1) / (self.fit.device.flops or 1)
+
+    def flops_of(self, batch: Sequence[Example]) -> float:
+        return sum(self.fit.cost.flops(*each, self.fit.recomputes) for each in self._passes(batch))
+
+    def _passes(self, batch: Sequence[Example]) -> Iterator[tuple[int, int]]:
+        """The tokens and labels of each."""
+        for group in packing.packs([each.input_ids for each in batch], self.fit.pack_tokens):
+            row = packing.Row.of([batch[at].input_ids for at in group], shares=not self.setup.config.lora_dropout)
+            yield sum(map(len, row.tokens)), sum(len(batch[at]) - batch[at].prompt_length for at in group)
 
 
-def device_of(setup: TrainingSetup, placement: Placement) -> Device:
+def device_of(setup: SftSetup, placement: Placement) -> Device:
     """A cluster's head may lack the GPU that its workers have, and then takes a common one of 24 GB."""
     config = setup.config
     if config.card or (placement.gpu and not torch.cuda.is_available()):
@@ -37,21 +62,12 @@ def device_of(setup: TrainingSetup, placement: Placement) -> Device:
     return found._replace(peak_flops=flops if found.is_gpu else flops * placement.cpus / torch.get_num_threads())
 
 
-def of(setup: TrainingSetup, device: Device, sample: Sample, steps: int) -> Forecast:
-    rows, weights = zip(*((row, share / len(own)) for share, own in sample for row in own), strict=True)
-    config, fit, draws = setup.config, fitting.fit(setup.config, setup.base, device), random.Random(0)
-    batches = [draws.choices(rows, weights, k=config.batch_size) for _ in range(min(steps, _STEPS))]
-    passes = [each for batch in batches for each in _passes(setup, batch, fit.pack_tokens)]
-    flops = sum(fit.cost.flops(*each, fit.recomputes) for each in passes) * steps / len(batches)
-    seconds = flops / (device.flops or 1) * (_SLOWER_IN_4BIT if setup.base.backbone.in_4bit else 1)
-    return Forecast(fit, max(fit.cost.memory(*each, fit.recomputes) for each in passes), seconds)
-
-
-def _passes(setup: TrainingSetup, batch: Sequence[Encoded], budget: int) -> Iterator[tuple[int, int]]:
-    """The tokens and labels of each of the first worker's."""
-    config = setup.config
-    mine = [batch[at] for at in worker_share([each["input_ids"] for each in batch], 0, config.workers)]
-    for group in packing.packs([each["input_ids"] for each in mine], budget):
-        row = packing.Row.of([mine[at]["input_ids"] for at in group], shares=not config.lora_dropout)
-        unlabelled = 0 if config.prompt_loss else sum(mine[at]["prompt_length"] for at in group)
-        yield sum(map(len, row.tokens)), sum(map(len, row.paths)) - unlabelled
+def of(setup: SftSetup, device: Device, sample: Sample, tokens: int) -> Forecast:
+    """Of a run on so many tokens."""
+    examples = [setup.example(row["input_ids"], row["prompt_length"]) for _, own in sample for row in own]
+    weights = [share / len(own) for share, own in sample for _ in own]
+    config, draws = setup.config, random.Random(0)
+    steps = [draws.choices(examples, weights, k=config.batch_size) for _ in range(_STEPS)]
+    mine = [[step[at] for at in worker_share([each.input_ids for each in step], 0, config.workers)] for step in steps]
+    drawn = sum(len(each) for step in steps for each in step)
+    return Forecast(setup, fitting.fit(config, setup.base, device), mine, tokens / drawn)

@@ -27,7 +27,6 @@ class TrainingSetup:
     config: TrainCommand
     base: ModelRef
     one_row_a_passage: ClassVar[bool] = False
-    is_fitted: ClassVar[bool] = False  # to its device's memory
 
     @classmethod
     def completed(cls, config: TrainCommand) -> TrainCommand:

@@ -21,8 +21,6 @@ from workflows.train.tokens import Row, TokenCache
 
 
 class SftSetup(TrainingSetup):
-    is_fitted = True
-
     @property
     def cache_key(self) -> str:
         config, replayed = self.config, self.replay_rows()
@@ -46,11 +44,12 @@ class SftSetup(TrainingSetup):
 
         return encode
 
+    def example(self, input_ids: Sequence[int], prompt_length: int) -> Example:
+        latest = max(self.base.renderer.template_opening, 1) if self.config.prompt_loss else prompt_length
+        return Example(input_ids, min(prompt_length, latest))
+
     def collator(self, rows: TokenCache) -> Collator:
-        latest = max(self.base.renderer.template_opening, 1) if self.config.prompt_loss else self.token_limit
-        return lambda _, indexes: [
-            Example(rows.value("input_ids", at), min(rows.prompt_length(at), latest)) for at in indexes
-        ]
+        return lambda _, indexes: [self.example(rows.value("input_ids", at), rows.prompt_length(at)) for at in indexes]
 
     def objective(self, device: torch.device) -> Objective:
         fit, config = fitting.on_this_worker(self.config, self.base, device), self.config

@@ -27,6 +27,7 @@ def clock(monkeypatch):
 
     monkeypatch.setattr(probe, "clock", lambda: ticks[0])
     monkeypatch.setattr(expected, "_IMPORTING", 0)
+    monkeypatch.setattr("workflows.evaluate.free._HELD_BACK", 8)
     with torch.nn.modules.module.register_module_forward_pre_hook(tick):
         yield probe.clock
 

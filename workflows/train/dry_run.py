@@ -61,6 +61,8 @@ class Rehearsal:
         self._config, self._dataset, self._rows = config, dataset, list[dict[str, Any]]()
         self.costs, setups, samples = dict[str, Cost](), {}, {}
         if trainings:
+            if not given and not dataset.has("train"):
+                raise UserError("the corpus gives no task to train on; add text, or lower --validation-share")
             self.base = Start.find(config).model(dataset)
             self._rows, passages = _rows_of(self.sample or dataset)
             setups = {name: self.setup_of(each) for name, each in trainings.items()}
@@ -117,6 +119,7 @@ class Rehearsal:
             ]
             for name, each in self.forecasts.items()
         }
+        lines["in all"] = [*[Cell("")] * 3, Cell(duration(sum(map(self.seconds, self.forecasts))))]
         fits = [each.fit for each in self.forecasts.values()]
         title = f"\nOn each worker's {fits[0].device.name}, with {fits[0].device.memory / GIB:.1f} GiB"
         show(as_text(Table(title, list(map(Cell, ("tokens a pass", "recomputes", "peak GiB", "time"))), lines)))

@@ -2,7 +2,9 @@
 
 import random
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import torch
 
@@ -15,14 +17,15 @@ from workflows.runtime.placement import Placement
 from workflows.train import fitting
 from workflows.train.sft import SftSetup
 
-_STEPS = 20
+_MOST_STEPS, _EXAMPLES = 20, 200  # that are drawn, in at least three steps
 _USUAL_CARD = "l4"
 _SLOWER_IN_4BIT = 1.3  # as torchtune publishes for an 8B model on an RTX 4090
 Encoded = dict[str, Any]
 Sample = list[tuple[float, list[Encoded]]]  # each task's share of the examples, and some of its rows
 
 
-class Forecast(NamedTuple):
+@dataclass(frozen=True)
+class Forecast:
     setup: SftSetup
     fit: fitting.Fit
     batches: list[list[Example]]  # the first worker's share of some steps
@@ -33,7 +36,7 @@ class Forecast(NamedTuple):
         passes = (each for batch in self.batches for each in self._passes(batch))
         return max(self.fit.cost.memory(*each, self.fit.recomputes) for each in passes)
 
-    @property
+    @cached_property
     def flops(self) -> float:
         return self.repeats * sum(map(self.flops_of, self.batches))
 
@@ -67,7 +70,8 @@ def of(setup: SftSetup, device: Device, sample: Sample, tokens: int) -> Forecast
     examples = [setup.example(row["input_ids"], row["prompt_length"]) for _, own in sample for row in own]
     weights = [share / len(own) for share, own in sample for _ in own]
     config, draws = setup.config, random.Random(0)
-    steps = [draws.choices(examples, weights, k=config.batch_size) for _ in range(_STEPS)]
+    count = min(max(_EXAMPLES // config.batch_size, 3), _MOST_STEPS)
+    steps = [draws.choices(examples, weights, k=config.batch_size) for _ in range(count)]
     mine = [[step[at] for at in worker_share([each.input_ids for each in step], 0, config.workers)] for step in steps]
     drawn = sum(len(each) for step in steps for each in step)
     return Forecast(setup, fitting.fit(config, setup.base, device), mine, tokens / drawn)

@@ -43,7 +43,7 @@ def obstacle(forecast: Forecast, placement: Placement) -> str | None:
         return "the workers are those of a cluster"
     if config.shard or not forecast.fit.fits:
         return "the model may not fit one device"
-    if forecast.flops_of(_typical(forecast)[0][:1]) * forecast.seconds_a_flop > 2 * _LONGEST_STEP:
+    if forecast.flops_of(forecast.batches[0][:1]) * forecast.seconds_a_flop > 2 * _LONGEST_STEP:
         return "one example would take too long"
     backbone = forecast.setup.base.backbone
     if not _is_here(backbone) and backbone.skeleton().num_parameters() > _MOST_WEIGHTS:

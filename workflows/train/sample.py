@@ -51,13 +51,13 @@ class SampleDataset(Dataset):
         from workflows.tasks import preview  # a GPU host may lack its libraries
 
         found = preview.sample(config)
+        if not len(found.table):
+            raise UserError("the corpus gives no task; `anaume tasks --preview` says what is dropped")
         ids = {split: [each.passage_id for each in found.passages if each.split == split] for split in SPLITS}
         tables = {
             split: found.table.filter(pc.field("passage_id").isin(pa.array(ids[split], pa.string())))
             for split in SPLITS
         }
-        if not tables["train"]:
-            raise UserError("the corpus gives no task to train on; `anaume tasks --preview` says what is dropped")
         scale = found.all_passages / len(found.passages)
         sample = cls(tables, {split: len(each["passage_id"].unique()) * scale for split, each in tables.items()})
         sample.read_share = 1 / scale

@@ -2,6 +2,7 @@ import json
 import re
 import struct
 from pathlib import Path
+from unittest import mock
 
 import pyarrow.parquet as pq
 import pytest
@@ -22,7 +23,8 @@ def anaume(*words, code=0, ray=False):
 
 def dry_run(capsys, *words):
     capsys.readouterr()
-    anaume(*words, "--dry-run")
+    with mock.patch("workflows.train.probe.obstacle", return_value="test_dry_run.py times it"):
+        anaume(*words, "--dry-run")
     options, _, table = capsys.readouterr().out.partition("\nTraining\n")
     found = re.findall(r"^(\S+) +\d+ × \d+ CPU +(\S+) +(\S+) +(\S+)$", table.replace(",", ""), re.MULTILINE)
     return yaml.safe_load(options), {name: list(map(int, figures)) for name, *figures in found}

@@ -88,7 +88,7 @@ def test_a_config_made_in_python_has_its_objectives_defaults(options):
 def test_run_itself_takes_the_lock_and_heeds_dry_run_and_preview(corpus, dataset, model_folder, tmp_path, monkeypatch):
     shared = {"model": str(model_folder), "data": str(dataset), "out": str(tmp_path), "local": True}
     workflows.train.run(TrainCommand(**shared, dry_run=True))
-    workflows.sweep.run(SweepCommand(**shared, dry_run=True))
+    workflows.sweep.run(SweepCommand(**shared, dry_run=True, card="l4"))
     workflows.tasks.run(TasksCommand(paths=(str(corpus),), out=str(tmp_path), preview=True))
     assert api.train(**shared, dry_run=True) is None
     assert not os.listdir(tmp_path)

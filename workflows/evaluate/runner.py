@@ -30,6 +30,11 @@ class Part(NamedTuple):
     rows: list[Row]
     files: dict[str, Location]  # for each trial that lacks it
 
+    @property
+    def effort(self) -> int:
+        """For the time left."""
+        return len(self.rows)
+
     def write(self, model: LoadedModel) -> None:
         tables = self.evaluator.score(model, self.rows, list(self.files))
         for (trial, file), table in zip(self.files.items(), tables, strict=True):
@@ -95,7 +100,7 @@ class EvaluationRunner:
 def score_in_place(model: ModelRef, parts: Sequence[Part], module: Model, rank: int, workers: int, say: Say) -> None:
     """One worker's share, with the model that it has just trained. That spares starting others and loading it."""
     loaded, mine = LoadedModel(model, folded(module)), parts[rank::workers]
-    progress = Progress(_LABEL, len(mine), say)
+    progress = Progress.of_parts(_LABEL, mine, say)
     with notes.told_to(say):
         for part in mine:
             part.write(loaded)

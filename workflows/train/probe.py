@@ -111,7 +111,7 @@ def _is_here(backbone: Backbone) -> bool:
     """Whether its weights load without a download."""
     folder = backbone.source()
     if not Path(folder).is_dir():
-        if not isinstance(cached := try_to_load_from_cache(folder, CONFIG_NAME), str):
+        if not isinstance(cached := try_to_load_from_cache(folder, CONFIG_NAME, revision=backbone.revision), str):
             return False
         folder = str(Path(cached).parent)
     index = Location.of(folder) / SAFE_WEIGHTS_INDEX_NAME

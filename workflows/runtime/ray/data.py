@@ -47,7 +47,7 @@ def run_parts(
         dataset = dataset.map(lambda row: call(row), compute=ray.data.TaskPoolStrategy(size=workers))
 
     warnings.filterwarnings("ignore", "The maximum number of concurrent tasks")  # fewer workers were asked for
-    progress = Progress(label, len(parts), say)
+    progress = Progress.of_parts(label, parts, say)
     for row in dataset.iter_rows():
         internals.forget(row["key"])
         if row["mistake"]:

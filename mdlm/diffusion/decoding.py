@@ -1,6 +1,7 @@
 """Many walks at once. Those that reach the same state share one forward pass."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -20,6 +21,8 @@ from mdlm.diffusion.walk import Walk
 _PASS_TOKENS = {"cpu": 1024, "cuda": 4096}  # padding included
 # Logits that are worked on at once, each in a few float32 copies. A CPU is quicker with what fits its cache.
 _LOGITS_AT_ONCE = {"cpu": 1 << 20, "cuda": 1 << 27}
+
+Step = Callable[[Predictions, Sequence[Sequence[Any]]], None]  # with the walks that are in each state
 
 
 def decode(
@@ -53,7 +56,9 @@ def lattices(canvas: Canvas, framer: Framer, config: DecodeConfig) -> Lattices:
 
 
 @torch.inference_mode()
-def finish(denoiser: Denoiser, walks: Sequence[Walk], pass_tokens: int | None = None) -> None:
+def finish(
+    denoiser: Denoiser, walks: Sequence[Walk], pass_tokens: int | None = None, step: Step = stepping.advance
+) -> None:
     """Walks of one canvas must have one config."""
     budget = pass_tokens or usual_pass_tokens(denoiser)
     while waiting := [each for walk in walks for each in walk.waiting()]:
@@ -62,21 +67,21 @@ def finish(denoiser: Denoiser, walks: Sequence[Walk], pass_tokens: int | None = 
             alike.setdefault((id(walk.canvas), walk.ids.tobytes()), []).append(walk)
         for batch in _batches(list(alike.values()), budget):
             positions = [group[0].open_positions() for group in batch]
-            _advance(batch, positions, denoiser.read([group[0].ids for group in batch], positions))
+            _advance(step, batch, positions, denoiser.read([group[0].ids for group in batch], positions))
 
 
 def usual_pass_tokens(denoiser: Denoiser) -> int:
     return _PASS_TOKENS.get(denoiser.model.device.type, _PASS_TOKENS["cpu"])
 
 
-def _advance(batch: list[list[Walk]], positions: list[np.ndarray], reading: Reading) -> None:
+def _advance(step: Step, batch: list[list[Walk]], positions: list[np.ndarray], reading: Reading) -> None:
     most = _LOGITS_AT_ONCE.get(reading.logits.device.type, _LOGITS_AT_ONCE["cpu"]) // reading.logits.shape[1]
     starts, first = np.cumsum([0, *map(len, positions)]), 0
     while first < len(batch):
         last = max(int(np.searchsorted(starts, starts[first] + most, side="right")) - 1, first + 1)
         groups, own = batch[first:last], slice(starts[first], starts[last])
         walks = [group[0] for group in groups]
-        stepping.advance(Predictions(walks, positions[first:last], reading.logits[own], reading.hidden[own]), groups)
+        step(Predictions(walks, positions[first:last], reading.logits[own], reading.hidden[own]), groups)
         first = last
 
 

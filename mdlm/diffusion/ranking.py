@@ -1,7 +1,7 @@
 """An oracle's ranking of the masked positions, for each state of an example."""
 
+import functools
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,13 +9,15 @@ import pyarrow as pa
 
 from datagen import keyed
 from mdlm.backbones.denoiser import Denoiser
-from mdlm.diffusion import decoding
+from mdlm.backbones.masked import SpecialTokens
+from mdlm.diffusion import decoding, stepping
 from mdlm.diffusion.canvas import Canvas, Framer
 from mdlm.diffusion.config import DecodeConfig, RankConfig
 from mdlm.diffusion.hints import Lattices
-from mdlm.diffusion.orders import ORDERS
+from mdlm.diffusion.orders import ORDERS, margin
+from mdlm.diffusion.predictions import Predictions
 from mdlm.diffusion.schedule import SCHEDULES
-from mdlm.diffusion.walk import Prediction, Walk
+from mdlm.diffusion.walk import Walk
 
 _IDS = pa.list_(pa.int32())
 _HINT = pa.struct([("positions", _IDS), ("hint", pa.list_(pa.string()))])
@@ -36,7 +38,6 @@ COLUMNS = {
     "scores": (pa.list_(pa.float32()), "the oracle's score of each"),
 }
 SCHEMA = pa.schema([(name, kind) for name, (kind, _) in COLUMNS.items()])
-_MODELS_OWN_ORDER = "margin"
 
 
 def rank(
@@ -45,13 +46,13 @@ def rank(
     pace = DecodeConfig(seed=config.seed, schedule=config.schedule, steps=config.steps, hints=config.hints)
     walks: list[_Ranked] = []
     for canvas in canvases:
-        shared = _Shared(config, pace, framer, decoding.lattices(canvas, framer, pace))
+        shared = canvas, config, pace, framer.special, decoding.lattices(canvas, framer, pace)
         if config.states == "forward":
             draws = min(config.max_states or len(canvas.slots), len(canvas.slots))
-            walks += [_Draw(canvas, shared, number) for number in range(draws)]
+            walks += [_Draw(number, *shared) for number in range(draws)]
         else:
-            walks.append(_Path(canvas, shared))
-    decoding.finish(denoiser, walks, pass_tokens)
+            walks.append(_Path(*shared))
+    decoding.finish(denoiser, walks, pass_tokens, functools.partial(_advance, config))
     return pa.Table.from_pylist([row for walk in walks for row in walk.rows], SCHEMA)
 
 
@@ -60,25 +61,41 @@ def passage_of(state_id: str) -> str:
     return state_id.rsplit("-", 4)[0]
 
 
-@dataclass(frozen=True)
-class _Shared:
-    config: RankConfig
-    pace: DecodeConfig
-    framer: Framer
-    lattices: Lattices
+def _advance(config: RankConfig, predictions: Predictions, groups: Sequence[Sequence["_Ranked"]]) -> None:
+    """Scores all the states of a pass on the device, and brings the results to the host at once."""
+    scores = predictions.scores(ORDERS[config.oracle], range(len(groups)))
+    stepping.refuse_nan(scores)
+    by_state = (stepping.split(each, predictions.positions) for each in (scores, predictions.logits.argmax(-1)))
+    for group, positions, own, likeliest in zip(groups, predictions.positions, *by_state, strict=True):
+        best = np.argsort(-own, kind="stable")
+        for walk in group:
+            walk.visit(positions[best], likeliest[best], own[best])
+    if config.states == "model":
+        stepping.advance(predictions, groups)
 
 
 class _Ranked(Walk):
-    def __init__(self, canvas: Canvas, shared: _Shared) -> None:
-        self.ranking, self.rows = shared.config, list[dict[str, Any]]()
-        order = ORDERS[_MODELS_OWN_ORDER if self.ranking.states == "model" else self.ranking.oracle]
-        super().__init__(canvas, order, shared.pace, shared.framer.special, shared.lattices)
+    needs_ndcg = False
 
-    def record(self, prediction: Prediction, positions: np.ndarray, step: int, t: float) -> None:
+    def __init__(
+        self, canvas: Canvas, ranking: RankConfig, pace: DecodeConfig, special: SpecialTokens, lattices: Lattices
+    ) -> None:
+        super().__init__(
+            canvas, margin if ranking.states == "model" else ORDERS[ranking.oracle], pace, special, lattices
+        )
+        self.ranking, self.rows, self._wanted = ranking, list[dict[str, Any]](), 1
+
+    def waiting(self) -> list[Walk]:
+        return [self] if len(self.rows) < self._wanted else []
+
+    def visit(self, positions: np.ndarray, likeliest: np.ndarray, scores: np.ndarray) -> None:
+        """Takes the oracle's ranking of its present state, best first."""
+        raise NotImplementedError
+
+    def record(self, step: int, t: float, positions: np.ndarray, likeliest: np.ndarray, scores: np.ndarray) -> None:
         canvas, config = self.canvas, self.ranking
-        scores = self.scores(ORDERS[config.oracle], prediction.state)
-        best = np.argsort(-scores, kind="stable")
         hints = canvas.limiting_hints if config.hints else ()
+        # In the schema's own types, which Arrow copies whole and not number by number.
         row = {
             "id": f"{canvas.id}-{config.states}-{step}",
             "example_id": canvas.id,
@@ -86,48 +103,43 @@ class _Ranked(Walk):
             "t": t,
             "oracle": config.oracle,
             "state_source": config.states,
-            "input_ids": self.ids.copy(),
+            "input_ids": self.ids.astype(np.int32),
             "prompt_length": int(canvas.slots[0]),
             "n_unmask": self.due(),
             "hints": [{"positions": list(range(start, end)), "hint": hint} for start, end, hint in hints],
-            "positions": positions[best],
-            "gold_ids": canvas.input_ids[positions[best]],
-            "predicted_ids": prediction.likeliest[best],
-            "scores": scores[best].astype(np.float32),
+            "positions": positions.astype(np.int32),
+            "gold_ids": canvas.input_ids[positions].astype(np.int32),
+            "predicted_ids": likeliest.astype(np.int32),
+            "scores": scores.astype(np.float32),
         }
         self.rows.append(row)
-
-    def stop(self) -> None:
-        self.ids = self.canvas.input_ids
 
 
 class _Path(_Ranked):
     """Under the oracle with the truth filled in, or under the model's own order with its own tokens."""
 
-    def __init__(self, canvas: Canvas, shared: _Shared) -> None:
-        super().__init__(canvas, shared)
-        shuffled = sorted(range(self.planned_steps), key=lambda step: keyed.digest(self.config.seed, canvas.id, step))
+    def __init__(self, *shared: Any) -> None:
+        super().__init__(*shared)
+        seed, key = self.config.seed, self.canvas.id
+        shuffled = sorted(range(self.planned_steps), key=lambda step: keyed.digest(seed, key, step))
         self._kept = set(shuffled[: self.ranking.max_states or None])
+        self._wanted = len(self._kept)
 
-    def advance(self, prediction: Prediction, positions: np.ndarray) -> None:
+    def visit(self, positions: np.ndarray, likeliest: np.ndarray, scores: np.ndarray) -> None:
         if self.steps in self._kept:
             t = SCHEDULES[self.config.schedule].time(len(positions) / len(self.canvas.slots))
-            self.record(prediction, positions, self.steps, t)
-        super().advance(prediction, positions)
-        if len(self.rows) == len(self._kept):
-            self.stop()
-
-    def token(self, prediction: Prediction, at: int, position: int, is_first: bool) -> int:
+            self.record(self.steps, t, positions, likeliest, scores)
         if self.ranking.states == "oracle":
-            return int(self.canvas.input_ids[position])
-        return super().token(prediction, at, position, is_first)
+            opened = positions[: self.due()]
+            self.write(opened, self.canvas.input_ids[opened])
 
 
 class _Draw(_Ranked):
     """One state of the forward process, given that it has a mask."""
 
-    def __init__(self, canvas: Canvas, shared: _Shared, number: int) -> None:
-        super().__init__(canvas, shared)
+    def __init__(self, number: int, *shared: Any) -> None:
+        super().__init__(*shared)
+        canvas = self.canvas
         draws = keyed.numbers(self.config.seed, "forward", canvas.id, number)
         self._number, shown = number, canvas.slots
         while len(shown) == len(canvas.slots):
@@ -135,6 +147,5 @@ class _Draw(_Ranked):
             shown = canvas.slots[draws.random(len(canvas.slots)) >= SCHEDULES[self.config.schedule].masked(self._t)]
         self.ids[shown] = canvas.input_ids[shown]
 
-    def advance(self, prediction: Prediction, positions: np.ndarray) -> None:
-        self.record(prediction, positions, self._number, self._t)
-        self.stop()
+    def visit(self, positions: np.ndarray, likeliest: np.ndarray, scores: np.ndarray) -> None:
+        self.record(self._number, self._t, positions, likeliest, scores)

@@ -1,5 +1,6 @@
 """One step for all the walks of a pass. However many they are, the host waits for the device as few times."""
 
+import itertools
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -10,7 +11,6 @@ from datagen.errors import UserError
 from mdlm.diffusion import selection
 from mdlm.diffusion.orders import ORDERS, gt_margin, ndcg
 from mdlm.diffusion.predictions import Predictions
-from mdlm.diffusion.remasking import RemaskingWalk
 from mdlm.diffusion.walk import Walk
 
 
@@ -32,9 +32,19 @@ def advance(predictions: Predictions, groups: Sequence[Sequence[Walk]]) -> None:
         _advance_together(predictions, members)
 
 
+def refuse_nan(scores: torch.Tensor) -> None:
+    if scores.isnan().any():
+        raise UserError("the model's probabilities are NaN; if it was trained here, train it again at a lower --lr")
+
+
+def split(values: torch.Tensor, like: Sequence[np.ndarray]) -> list[np.ndarray]:
+    """Brought to the host at once, and cut to these lengths."""
+    whole, starts = values.cpu().numpy(), itertools.accumulate(map(len, like), initial=0)
+    return [whole[start:end] for start, end in itertools.pairwise(starts)]
+
+
 def _goes_with_others(walk: Walk) -> bool:
-    """Another kind of walk may step in its own way."""
-    return type(walk) in (Walk, RemaskingWalk)
+    return type(walk).advance is Walk.advance
 
 
 def _sharing(members: Sequence[_Member], part: Callable[[Walk], object]) -> list[list[_Member]]:
@@ -48,8 +58,7 @@ def _advance_together(predictions: Predictions, members: Sequence[_Member]) -> N
     by_order = _sharing(members, lambda walk: walk.order)
     members = [member for alike in by_order for member in alike]
     scores = torch.cat([_scores(predictions, alike) for alike in by_order])
-    if scores.isnan().any():
-        raise UserError("the model's probabilities are NaN; if it was trained here, train it again at a lower --lr")
+    refuse_nan(scores)
     if any(walk.needs_ndcg for walk, _ in members):
         _note_ndcg(predictions, members, scores)
     rows, due = [predictions.places(row) for _, row in members], [walk.due() for walk, _ in members]
@@ -68,7 +77,7 @@ def _scores(predictions: Predictions, members: Sequence[_Member]) -> torch.Tenso
 
 def _note_ndcg(predictions: Predictions, members: Sequence[_Member], scores: torch.Tensor) -> None:
     oracle = predictions.scores(gt_margin, range(len(predictions.positions))).cpu().numpy()
-    by_member = _split(scores, [predictions.positions[row] for _, row in members])
+    by_member = split(scores, [predictions.positions[row] for _, row in members])
     for (walk, row), own in zip(members, by_member, strict=True):
         if walk.needs_ndcg:
             walk.ndcg = ndcg(own, oracle[predictions.places(row)])
@@ -79,7 +88,7 @@ def _write(predictions: Predictions, members: Sequence[_Member], chosen: Sequenc
     positions = [predictions.positions[row][own] for (_, row), own in zip(members, chosen, strict=True)]
     draws = np.concatenate([walk.token_draws[own] for (walk, _), own in zip(members, positions, strict=True)])
     logits = predictions.logits[torch.as_tensor(np.concatenate(places), device=predictions.logits.device)]
-    tokens = _split(selection.tokens(logits, draws, members[0].walk.config.temperature), chosen)
+    tokens = split(selection.tokens(logits, draws, members[0].walk.config.temperature), chosen)
     for at, (walk, _) in enumerate(members):
         walk.write(positions[at], _within_hints(predictions, walk, places[at], positions[at], tokens[at]))
 
@@ -92,8 +101,3 @@ def _within_hints(
     for place, position, token in zip(places[1:], positions[1:], tokens[1:], strict=True):
         allowed = walk.allowed().get(position)
         yield token if allowed is None else allowed[walk.pick(predictions.logits_of(place, allowed), position)]
-
-
-def _split(values: torch.Tensor, like: Sequence[np.ndarray]) -> list[np.ndarray]:
-    """Brought to the host at once, and cut to these lengths."""
-    return np.split(values.cpu().numpy(), np.cumsum([len(each) for each in like[:-1]], dtype=int))

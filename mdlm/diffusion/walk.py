@@ -4,7 +4,6 @@ import bisect
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 import torch
@@ -26,11 +25,6 @@ class Prediction:
 
     state: State
     logits: torch.Tensor  # [n, vocabulary]; −inf for the mask and for what a hint forbids
-
-    @cached_property
-    def likeliest(self) -> np.ndarray:
-        """[n]. A plain step needs only one of them, and a CPU is slow to find them all."""
-        return self.logits.argmax(-1).cpu().numpy()
 
 
 class Walk:
@@ -73,7 +67,9 @@ class Walk:
 
     def open_positions(self) -> np.ndarray:
         """The masks of the first unfinished block."""
-        slots, block = self.canvas.slots, self.config.block or len(self.canvas.slots)
+        slots, block = self.canvas.slots, self.config.block
+        if not block:
+            return slots[self.ids[slots] == self.special.mask]
         waiting = np.flatnonzero(self.ids[slots] == self.special.mask)
         return slots[waiting[waiting // block == waiting[0] // block]]
 
@@ -92,10 +88,8 @@ class Walk:
         return scores
 
     def advance(self, prediction: Prediction, positions: np.ndarray) -> None:
-        """A step by itself. `stepping` takes the same step for many walks at once, where it can."""
-        chosen = self.choose(prediction)
-        tokens = (self.token(prediction, at, positions[at], is_first=not number) for number, at in enumerate(chosen))
-        self.write(positions[chosen], tokens)
+        """For a kind of walk that steps by itself, as a beam's does. `stepping` steps all others together."""
+        raise NotImplementedError
 
     def write(self, positions: np.ndarray, tokens: Iterable[int]) -> None:
         """Each token is written before the next is asked for, since it may narrow a hint."""
@@ -112,15 +106,6 @@ class Walk:
         tensors = torch.as_tensor(scores, device=state.probs.device), state.probs, prediction.logits
         [chosen] = selection.opened(*tensors, [np.arange(len(scores))], [self.due()], self.config, self.special.ends)
         return chosen
-
-    def token(self, prediction: Prediction, at: int, position: int, is_first: bool) -> int:
-        # A token written earlier in this step may have used up this one's character.
-        allowed = None if is_first else self.allowed().get(position)
-        if allowed is not None:
-            return int(allowed[self.pick(prediction.logits[at, allowed], position)])
-        if is_first or self.config.temperature:
-            return self.pick(prediction.logits[at], position)
-        return int(prediction.likeliest[at])
 
     def pick(self, logits: torch.Tensor, position: int) -> int:
         """The number of one of the logits, by this position's draw."""

@@ -9,7 +9,7 @@ from torch.overrides import TorchFunctionMode
 
 from datagen.errors import UserError
 from mdlm.backbones.denoiser import Denoiser
-from mdlm.diffusion import decoding, stepping
+from mdlm.diffusion import decoding
 from mdlm.diffusion.config import DecodeConfig
 from mdlm.diffusion.orders import ORDERS
 from tests import tiny_masked
@@ -32,8 +32,9 @@ def test_walks_that_step_together_end_as_they_would_alone(options, monkeypatch):
     model.get_output_embeddings().bias.data[END] = 7
     rows, orders = [*PROBLEMS, *tiny_masked.blank_rows()[:3]], [*ORDERS, lambda state: state.hidden[:, 0].cumsum(0)]
     together = results(walks_of(rows, orders, model, length=6, **options))
-    monkeypatch.setattr(stepping, "_goes_with_others", lambda _: False)
-    assert together == results(walks_of(rows, orders, model, length=6, **options))
+    alone = [walks_of([row], [order], model, length=6, **options)[0] for row in rows for order in orders]
+    assert [each[:3] for each in together] == [each[:3] for each in results(alone)]
+    assert [each[3] for each in together] == pytest.approx([each[3] for each in results(alone)], abs=1e-4)
 
 
 def test_ties_go_to_the_left_in_a_batch_too():

@@ -8,7 +8,7 @@ import torch
 
 from mdlm.backbones.denoiser import Denoiser, Reading
 from mdlm.backbones.masked import SpecialTokens
-from mdlm.diffusion import stepping
+from mdlm.diffusion import shortcuts, stepping
 from mdlm.diffusion.beam import Beam, BeamSearch
 from mdlm.diffusion.canvas import Canvas, Framer
 from mdlm.diffusion.config import DecodeConfig
@@ -67,7 +67,9 @@ def finish(
             alike.setdefault((id(walk.canvas), walk.ids.tobytes()), []).append(walk)
         for batch in _batches(list(alike.values()), budget):
             positions = [group[0].open_positions() for group in batch]
-            _advance(step, batch, positions, denoiser.read([group[0].ids for group in batch], positions))
+            with shortcuts.taken(denoiser, batch, positions):
+                reading = denoiser.read([group[0].ids for group in batch], positions)
+            _advance(step, batch, positions, reading)
 
 
 def usual_pass_tokens(denoiser: Denoiser) -> int:

@@ -44,6 +44,7 @@ class Lattice:
                 edges += [np.stack([starts, np.full_like(starts, each), ends]) for each in spelling.tokens(spelled)]
         self._starts, self._tokens, self._ends = np.concatenate(edges, axis=1)
         self._nodes, self._goal = size * len(owed), size - 1
+        self.tokens = np.unique(self._tokens)  # that any place may take
 
     def allowed(self, written: Sequence[int | None]) -> list[np.ndarray]:
         """The token ids for each place of the blank. None stands for a place that is still masked."""

@@ -23,8 +23,8 @@ def advance(predictions: Predictions, groups: Sequence[Sequence[Walk]]) -> None:
     """`groups` has the walks that are in each of the predictions' states."""
     together = []
     for row, group in enumerate(groups):
-        together += [_Member(walk, row) for walk in group if _goes_with_others(walk)]
-        if alone := [walk for walk in group if not _goes_with_others(walk)]:
+        together += [_Member(walk, row) for walk in group if not walk.steps_alone]
+        if alone := [walk for walk in group if walk.steps_alone]:
             prediction = predictions[row]
             for walk in alone:
                 walk.advance(prediction, predictions.positions[row])
@@ -41,10 +41,6 @@ def split(values: torch.Tensor, like: Sequence[np.ndarray]) -> list[np.ndarray]:
     """Brought to the host at once, and cut to these lengths."""
     whole, starts = values.cpu().numpy(), itertools.accumulate(map(len, like), initial=0)
     return [whole[start:end] for start, end in itertools.pairwise(starts)]
-
-
-def _goes_with_others(walk: Walk) -> bool:
-    return type(walk).advance is Walk.advance
 
 
 def _sharing(members: Sequence[_Member], part: Callable[[Walk], object]) -> list[list[_Member]]:

@@ -58,6 +58,10 @@ class Walk:
         return not self.steps and self.special.mask not in self.canvas.input_ids
 
     @property
+    def steps_alone(self) -> bool:
+        return type(self).advance is not Walk.advance
+
+    @property
     def masked(self) -> np.ndarray:
         return np.flatnonzero(self.ids == self.special.mask)
 

@@ -6,10 +6,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+import transformers
 
 from datagen.errors import UserError
 from mdlm.backbones.denoiser import Denoiser
-from mdlm.diffusion import decoding, ranking
+from mdlm.backbones.lora import add_lora
+from mdlm.diffusion import decoding, ranking, shortcuts
 from mdlm.diffusion.canvas import Canvas, Hint
 from mdlm.diffusion.config import RankConfig
 from tests import tiny_masked
@@ -46,6 +48,30 @@ def test_the_work_on_the_device_does_not_grow_with_the_rows(states, monkeypatch)
     with Calls() as many:
         ranked(copies(8), states)
     assert few.names == many.names
+
+
+@pytest.mark.parametrize("kind", [*shortcuts._LAID_OUT_AS_BERT, "adapted"])
+def test_the_shortcuts_on_a_cpu_spare_work_and_change_no_ranking(kind, monkeypatch):
+    sizes = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 32}
+    config = transformers.AutoConfig.for_model(
+        kind.replace("adapted", "bert"), vocab_size=len(FRAMER.tokenizer), initializer_range=0.5, **sizes
+    )
+    torch.manual_seed(0)
+    model, places = transformers.AutoModelForMaskedLM.from_config(config), []
+    for layer in model.base_model.encoder.layer:
+        layer.intermediate.register_forward_hook(lambda _, __, output: places.append(output.shape[:-1].numel()))
+    model = add_lora(model, ["all-linear", "head"], 4, 8, 0) if kind == "adapted" else model
+    for name, weight in model.named_parameters():
+        if "lora_B" in name or "bias" in name:
+            weight.data.normal_()
+    denoiser, canvases = Denoiser(model.double().eval()), [CANVAS, Canvas("short", IDS[4:10], np.arange(2, 5))]
+
+    short = ranking.rank(denoiser, FRAMER, canvases, RankConfig(steps=1)).to_pylist()
+    assert places[-2:] == [14 + 6, 8 + 3]  # the tokens without padding, and then the masks
+    monkeypatch.setattr(shortcuts, "_LAID_OUT_AS_BERT", ())
+    whole = ranking.rank(denoiser, FRAMER, canvases, RankConfig(steps=1)).to_pylist()
+    assert places[-2:] == [2 * 14] * 2
+    assert short == [row | {"scores": pytest.approx(row["scores"], abs=1e-6)} for row in whole]
 
 
 def test_probabilities_that_are_not_numbers_are_refused():

@@ -22,20 +22,24 @@ def sweep(accuracies: list[float], rows: int, draws: np.random.Generator) -> lis
     return scores
 
 
+def named(accuracies: list[float], rows: int, sweeps: int, draws: np.random.Generator) -> np.ndarray:
+    """The share of sweeps in which each setting is named as the cheapest."""
+    counts = np.zeros(len(accuracies))
+    for _ in range(sweeps):
+        if (saving := frontier.saving(sweep(accuracies, rows, draws))) and saving.cheapest:
+            counts[saving.cheapest.setting["steps"]] += 1
+    return counts / sweeps
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sweeps", type=int, default=200)
     count, draws = parser.parse_args().sweeps, np.random.default_rng(0)
-    print("rows  the cheaper 8 of 10 lose  one of them is named  the cheapest is  its loss exceeds the bound")
-    for rows, loss in ((100, 0.05), (500, 0.0), (500, 0.02), (500, 0.05), (500, 0.1)):
-        truth, tally = [_ACCURACY - loss] * 8 + [_ACCURACY] * 2, np.zeros(3)
-        for _ in range(count):
-            saving = frontier.saving(sweep(truth, rows, draws))
-            assert saving
-            named, best = (each.setting["steps"] for each in (saving.cheapest, saving.best))
-            low = saving.gap.low if saving.gap else None
-            tally += [named < 8, named == 0, low is not None and truth[named] - truth[best] < low]
-        print(f"{rows:4}  {loss:24.2f}", *(f"{each:20.3f}" for each in tally / count))
+    print("rows  cheaper settings  points that they lose  one of them is named")
+    for rows, loss in ((100, 0.05), (500, 0.05), (2000, 0.05), (2000, 0.02), (500, 0.0), (2000, 0.0)):
+        for cheaper, best in ((1, 1), (8, 2)):
+            shares = named([_ACCURACY - loss] * cheaper + [_ACCURACY] * best, rows, count, draws)
+            print(f"{rows:4}  {cheaper:10} of {cheaper + best:2}  {100 * loss:21.0f}  {shares[:cheaper].sum():20.3f}")
 
 
 if __name__ == "__main__":

@@ -2,15 +2,21 @@
 
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from datagen.problems import grading
 from datagen.tasks import hints
-from mdlm.diffusion.canvas import Framer, Row, fills_in_place
+from mdlm.diffusion.canvas import Canvas, Framer, Row, fills_in_place
+from mdlm.diffusion.phrases import Phrases
 from mdlm.diffusion.walk import Walk
 
 _BLANK = pa.struct(
-    [("answer", pa.string()), ("prediction", pa.string()), ("length", pa.int32()), ("correct", pa.bool_())]
+    [
+        *((name, pa.string()) for name in ("answer", "prediction")),
+        ("length", pa.int32()),
+        *((name, pa.bool_()) for name in ("correct", "seen", "by_phrases")),  # the last two only after rankings
+    ]
 )
 _TOKEN = pa.struct(
     [("position", pa.int32()), ("id", pa.int32()), ("text", pa.string()), ("step", pa.int32()), ("correct", pa.bool_())]
@@ -55,6 +61,16 @@ def graded(row: Row, walk: Walk, framer: Framer, equivalence: bool = False) -> d
     reply = framer.reply([each["id"] for each in tokens])
     correct = grading.is_right(row["kind"], reply, row["answer"], equivalence)
     return facts | {"prompt": row["prompt"], "truth": row["answer"], "prediction": reply, "correct": correct}
+
+
+def by_phrases(row: Row, canvas: Canvas, framer: Framer, phrases: Phrases) -> list[bool]:
+    """The control for a planner: whether its phrases spell each blank from the hint, without the model."""
+    ids = np.where(np.isin(np.arange(len(canvas)), canvas.slots), framer.special.mask, canvas.input_ids).tolist()
+    return [
+        not hints.is_withheld(hint)
+        and phrases.unshuffled(hint, framer.word(ids[:start]), framer.word(ids[end:])) == blank["answer"]
+        for (start, end, hint), blank in zip(canvas.hints, row["blanks"], strict=True)
+    ]
 
 
 def _blanks(row: Row, words: list[str]) -> dict[str, Any]:

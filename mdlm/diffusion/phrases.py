@@ -1,15 +1,17 @@
 """What a planner remembers of its rankings' text: how often each short run of characters was seen."""
 
+import heapq
 import math
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 import torch
 
 LONGEST = 6  # characters in a run
 _CHARACTERS = 4000  # about as many as Japanese text uses
 _SMOOTHING = 3.0  # how many sightings a shorter history's estimate is worth
+_KEPT = 64  # beginnings of a word, as its hint is put in order
 
 
 def runs_of(text: str) -> Counter[int]:
@@ -51,6 +53,20 @@ class Phrases:
                 chance = (max(self._count(whole[start : at + 1]), 0) + _SMOOTHING * chance) / (seen + _SMOOTHING)
             total += math.log(chance)
         return total
+
+    def unshuffled(self, hint: Sequence[str], before: str, after: str) -> str:
+        """The order of a hint's characters that reads best between two texts. No model has a say in it."""
+        seen, kept = self.changed(more=f"{before}\n{after}"), [(0.0, "", tuple(hint))]
+        for _ in hint:
+            longer = (
+                (score + seen.log_prob(before + word, each), word + each, left[:at] + left[at + 1 :])
+                for score, word, left in kept
+                for at, each in enumerate(left)
+                if each not in left[:at]
+            )
+            kept = heapq.nlargest(_KEPT, longer)
+        ending = after.partition("\ufffd")[0][: LONGEST - 1]  # up to the next mask
+        return max((score + seen.log_prob(before + word, ending), word) for score, word, _ in kept)[1]
 
     def _count(self, run: str) -> int:
         key = _key(run)

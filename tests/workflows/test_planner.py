@@ -1,3 +1,4 @@
+import json
 import shlex
 import shutil
 
@@ -5,6 +6,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from datagen.errors import UserError
+from mdlm.diffusion.phrases import Phrases
 from mdlm.diffusion.planner import Planner
 from mdlm.diffusion.planner_loss import PlannerLoss
 from tests import tiny
@@ -45,6 +47,66 @@ def test_a_sweep_ranks_training_rows_and_reports_its_planner_beside_the_others(p
     assert value["planner", "forward_passes"] == value["margin", "forward_passes"] < value["beam-2", "forward_passes"]
     plain, learned = (value[each, "blank_accuracy"] for each in ("margin", "planner"))
     assert value["planner", "blank_accuracy_vs_margin"] == pytest.approx(learned - plain)
+
+
+def test_an_answer_is_seen_if_it_stands_in_a_ranked_passage(planned, dataset):
+    ranked = set(pq.read_table(planned / "rankings/m-1/train")["example_id"].to_pylist())
+    texts = [row["text"] for row in pq.read_table(dataset / "train").to_pylist() if row["id"] in ranked]
+    rows = pq.read_table(planned / "predictions/decoded/order-planner").to_pylist()
+    blanks = [blank for row in rows for blank in row["blanks"]]
+    assert [each["seen"] for each in blanks] == [any(each["answer"] in text for text in texts) for each in blanks]
+    found, new = figures(planned), [each for each in blanks if not each["seen"]]
+    assert 0 < len(new) < len(blanks)
+    for field, metric in (("correct", "new_answer_accuracy"), ("by_phrases", "new_answer_accuracy_by_phrases")):
+        assert found[str({"order": "planner"}), metric] == pytest.approx(sum(each[field] for each in new) / len(new))
+    assert (str({"order": "margin", "arm": "base"}), "new_answer_accuracy") in found
+    assert "phrases without the model" in (planned / "report.html").read_text("utf-8")
+
+
+def test_rows_that_were_ranked_are_never_scored(planned, masked_folder, dataset, tmp_path, refusal, capsys):
+    moved, out = shutil.copytree(planned, tmp_path / "moved"), tmp_path / "out"
+    words = ["--data", dataset, "--orders", "planner", "--limit", 12, "--out", out]
+    decode = ["decode", "--adapter", moved / "adapters/m-1", "--planner", moved / "planners/m-1", *words]
+    assert "moved/rankings/m-1, and then learned from" in refusal(*decode, "--split", "train")
+    assert "held-out rows" in refusal("sweep", "--model", masked_folder, *words, "--split", "train")
+
+    shutil.rmtree(moved / "rankings")
+    run = moved / "planners/m-1/run.json"
+    run.write_text(run.read_text().replace(str(planned), str(moved)))
+    assert "held-out rows" in refusal(*decode, "--split", "train")
+    assert not (out / "run.json").exists()
+    anaume(*decode)
+    assert "are gone" in capsys.readouterr().err and not any("new" in metric for _, metric in figures(out))
+
+
+def test_an_adapter_that_learned_from_rankings_is_judged_in_the_same_way(planned, dataset, tmp_path, refusal):
+    adapter = shutil.copytree(planned / "adapters/m-1", tmp_path / "adapter")
+    run = read_json(adapter / "run.json")
+    run["config"]["rankings"] = str(planned / "rankings/m-1")
+    (adapter / "run.json").write_text(json.dumps(run))
+    words = [
+        "decode",
+        "--adapter",
+        adapter,
+        "--data",
+        dataset,
+        "--orders",
+        "margin",
+        "--limit",
+        12,
+        "--out",
+        tmp_path / "out",
+    ]
+    assert "were ranked" in refusal(*words, "--split", "train")
+    anaume(*words)
+    key = str({"order": "margin"}), "seen_answer_accuracy"
+    assert figures(tmp_path / "out")[key] == figures(planned)[key]
+
+
+def test_phrases_put_a_hint_in_order_without_a_model():
+    phrases = Phrases.of(["保険契約を結ぶ。", "契約保険料を払う。"])
+    assert phrases.unshuffled([*"約保契険"], "", "を結ぶ") == "保険契約"
+    assert phrases.unshuffled([*"約保契険"], "", "料を払う") == "契約保険"
 
 
 def test_the_untuned_base_stands_beside_the_trained_model(planned, masked_folder, dataset, tmp_path):

@@ -4,15 +4,18 @@ import itertools
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import pyarrow as pa
 
 from datagen.problems import grading
 from mdlm.diffusion import answers, length
+from mdlm.diffusion.canvas import Canvas
 from mdlm.diffusion.decoding import decode
 from workflows.data.dataset import Dataset, shuffled_rows
 from workflows.evaluate.evaluator import Evaluator, Row, in_parts
 from workflows.models.loaded import LoadedModel
+from workflows.research.diffusion import ranked
 from workflows.research.diffusion.model import (
     MaskedRef,
     canvas_of,
@@ -25,6 +28,7 @@ from workflows.research.diffusion.model import (
 from workflows.research.diffusion.planners import planner_of
 from workflows.research.diffusion.trials import Config, DecodeTrial
 from workflows.store.kinds import DECODED
+from workflows.store.location import Location
 
 _ROWS_A_PART = 32
 
@@ -35,6 +39,8 @@ class DecodingEvaluator(Evaluator):
     pack_tokens: int | None
     equivalence: bool
     most_tokens: int
+    seen: frozenset[str] | None  # the answers that stand in ranked passages; None without rankings
+    answers: frozenset[str]  # all of them, if a sweep is yet to rank for its planners
 
     @classmethod
     def of(
@@ -49,7 +55,14 @@ class DecodingEvaluator(Evaluator):
         if not (rows := list(itertools.islice(found, config.limit))):
             raise nothing_unmaskable(split, limit, drops)
         parts, trials = in_parts(rows, _ROWS_A_PART), {trial.name: trial for trial in planned}
-        return cls(DECODED, parts, trials, config.pack_tokens, config.equivalence, limit, drops=dict(drops))
+        will_rank = not config.planner and any(trial.order.needs_planner for trial in planned)
+        if will_rank and split == "train":
+            raise ranked.training_rows_refused()
+        known = _rankings_of(config, model, split)
+        seen = ranked.seen_answers(known, ranked.answers_of(rows), model.framer, rows) if known else None
+        wanted = ranked.answers_of(rows if will_rank and known is not None else [])
+        scoring = config.pack_tokens, config.equivalence, limit
+        return cls(DECODED, parts, trials, *scoring, seen, wanted, drops=dict(drops))
 
     def score(self, model: LoadedModel, rows: list[Row], trials: Sequence[str]) -> list[pa.Table]:
         """The trials differ only in their order."""
@@ -60,11 +73,45 @@ class DecodingEvaluator(Evaluator):
             canvases = length.find(denoiser_of(model), framer.special, canvases, self.pack_tokens)
         functions = [order.function(planner_of(model)) for order in orders]
         walks = decode(denoiser_of(model), framer, canvases, functions, settings, self.pack_tokens)
-        tables = []
+        notes, tables = self._notes(model, rows, canvases, settings.hints), []
         for at, order in enumerate(orders):
             graded = [
                 answers.graded(row, each[at], framer, self.equivalence) for row, each in zip(rows, walks, strict=True)
             ]
+            for blank, note in zip((blank for row in graded for blank in row["blanks"]), notes, strict=True):
+                blank |= note
             table = pa.Table.from_pylist(graded, answers.SCHEMA)
             tables.append(table.add_column(0, "order", pa.array([order.name] * len(rows))))
         return tables
+
+    def _notes(self, model: LoadedModel, rows: list[Row], canvases: list[Canvas], hinted: bool) -> list[dict[str, Any]]:
+        """For each blank: whether its answer was seen, and whether a planner's phrases spell it by themselves."""
+        seen, planner, notes = self._seen_by(model), planner_of(model), []
+        for row, canvas in zip(rows, canvases, strict=True):
+            blanks = row.get("blanks") or []
+            spelled: Sequence[bool | None] = [None] * len(blanks)
+            if blanks and hinted and planner and planner.phrases:
+                spelled = answers.by_phrases(row, canvas, masked(model.ref).framer, planner.phrases)
+            for blank, is_spelled in zip(blanks, spelled, strict=True):
+                notes.append({"seen": None if seen is None else blank["answer"] in seen, "by_phrases": is_spelled})
+        return notes
+
+    def _seen_by(self, model: LoadedModel) -> frozenset[str] | None:
+        """A sweep's own planner has rankings that were made after the rows were chosen."""
+        ref = masked(model.ref)
+        if not (self.answers and ref.planner):
+            return self.seen
+        if self.answers not in model.wrappers:
+            own = ranked.rankings_behind([ref.planner])
+            model.wrappers[self.answers] = ranked.seen_answers(own, self.answers, ref.framer) if own else None
+        seen = model.wrappers[self.answers]
+        return None if seen is None else seen | (self.seen or frozenset())
+
+
+def _rankings_of(config: Config, model: MaskedRef, split: str) -> list[Dataset] | None:
+    """Those that the model and the planner learned from, and that a sweep is to train on. None if some are gone."""
+    found = ranked.rankings_behind([model.folder, *map(Location.of, filter(None, [config.planner]))])
+    if found is None and split == "train":
+        raise ranked.training_rows_refused()
+    given = getattr(config, "rankings", None)
+    return [*found, Dataset(given, ["rankings"])] if given and found is not None else found

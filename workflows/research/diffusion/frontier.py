@@ -1,24 +1,30 @@
-"""Accuracy against forward passes: the settings worth their cost, and the cheapest that keeps up with the best."""
+"""Accuracy against forward passes: the settings worth their cost, and the cheapest that is shown to keep up."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from workflows.analysis import intervals
 from workflows.analysis.intervals import Estimate
-from workflows.analysis.measures import HARM, reading
 from workflows.research.diffusion.scores import FEWEST_GROUPS, Score, choose, usable
 
 _SMALLEST_SAVING = 0.05  # of the best's passes. Orders at one threshold differ by a few hundredths
+MOST_LOST = 0.02  # by the cheapest, to any other setting
+_ONE_SIDED = 1.645 / 1.960  # a 95% bound in one direction, as a share of the 95% interval's margin
 
 
 class Saving(NamedTuple):
     best: Score
     cheaper: list[Score]  # from the cheapest up
-    cheapest: Score  # that keeps up; the best itself, if none of those does
+    cheapest: Score | None  # that is shown to keep up; if none of those is, the best may be
+    most_lost: float = 0.0  # by that
 
     @property
     def gap(self) -> Estimate | None:
-        return None if self.cheapest is self.best else judged(self.cheapest, self.best)
+        return judged(self.cheapest, self.best) if self.cheapest and self.cheapest is not self.best else None
+
+    @property
+    def named(self) -> list[Score]:
+        return [self.best, *filter(None, [self.cheapest])]
 
     def role(self, score: Score) -> str:
         return "best" if score is self.best else "cheapest" if score is self.cheapest else ""
@@ -39,7 +45,7 @@ def frontier(scores: list[Score]) -> list[Score]:
 
 
 def saving(scores: list[Score]) -> Saving | None:
-    """None without a best, and on so few rows that hardly anything would be detectably worse."""
+    """None without a best, and on too few rows to trust an interval."""
     able = candidates(scores)
     picked = choose(able)
     if not picked or picked.winner.groups < FEWEST_GROUPS:
@@ -47,12 +53,15 @@ def saving(scores: list[Score]) -> Saving | None:
     best = picked.winner
     cheaper = [each for each in able if each.passes <= (1 - _SMALLEST_SAVING) * best.passes]
     cheaper.sort(key=lambda each: (each.passes, -each.picking.mean, each.order != "margin"))
-    return Saving(best, cheaper, next((each for each in cheaper if _keeps_up(each, best)), best))
+    for score in (*cheaper, best):
+        if score.picking.mean > 0 and (lost := _most_lost(score, able)) <= MOST_LOST:
+            return Saving(best, cheaper, score, lost)
+    return Saving(best, cheaper, None)
 
 
 def notable(scores: list[Score], found: Saving | None) -> list[Score]:
     """The frontier, with the best and the cheapest, which were not chosen on all rows and may lie below it."""
-    named = {each.label: each for each in (*frontier(scores), *((found.best, found.cheapest) if found else ()))}
+    named = {each.label: each for each in (*frontier(scores), *(found.named if found else ()))}
     return sorted(named.values(), key=lambda each: each.passes)
 
 
@@ -68,7 +77,10 @@ def summary(scores: list[Score], found: Saving | None) -> Iterator[dict[str, Any
             yield where | judged(score, found.best)._asdict() | {"headline": True, "uses_truth": False}
 
 
-def _keeps_up(score: Score, best: Score) -> bool:
-    """All rows find a loss that half of them would miss. That they flatter the best errs on the safe side."""
-    gaps = (judged(score, best), score.against(best))
-    return score.picking.mean > 0 and all(reading(gap, score.metric) != HARM for gap in gaps)
+def _most_lost(score: Score, able: list[Score]) -> float:
+    """A 95% bound on its loss to the setting that is truly best.
+
+    That may be any of them, so it is held against each. Nothing is picked here, and so all rows can be used.
+    """
+    gaps = (other.against(score) for other in able if other is not score)
+    return max((gap.value + _ONE_SIDED * ((gap.high or 0) - gap.value) for gap in gaps), default=0.0)

@@ -18,6 +18,7 @@ from workflows.store.location import Location
 from workflows.store.records import DecodeTrialRecord, DecodingManifest
 
 PASSES, BLANK_ACCURACY = "forward_passes", "blank_accuracy"
+NEW, SEEN = "new_answer_accuracy", "seen_answer_accuracy"  # a seen answer stands in a passage that was ranked
 FEWEST_GROUPS = 30  # below this, an order that leads undetectably is not recommended
 USUAL = asdict(DecodeConfig())
 
@@ -47,7 +48,7 @@ class Score:
 
     @property
     def groups(self) -> int:
-        return len({row["group"] for row in self.rows})
+        return self.samples[self.metric].group_count
 
     @property
     def length(self) -> int:
@@ -112,21 +113,36 @@ class Score:
     def samples(self) -> dict[str, Sample]:
         """The first is the headline."""
 
-        def shares(column: str) -> Sample:
-            pairs = [(each["correct"], row["group"]) for row in self.rows for each in row[column]]
-            return Sample.of([[value for value, _ in pairs]], [group for _, group in pairs], True)
-
         def of_rows(column: str, is_share: bool) -> Sample:
             return Sample.of([[row[column] for row in self.rows]], [row["group"] for row in self.rows], is_share)
 
         if self.rows[0]["blanks"]:
-            measured = {BLANK_ACCURACY: shares("blanks"), "exact_match": of_rows("correct", True)}
+            measured = self._of_blanks("correct") | {"exact_match": of_rows("correct", True)}
         else:
             measured = {ACCURACY: of_rows("correct", True)}
-            measured |= {"cell_accuracy": shares("tokens")} if self.dataset == SUDOKU else {}
+            if self.dataset == SUDOKU:
+                cells = [(each["correct"], row["group"]) for row in self.rows for each in row["tokens"]]
+                measured["cell_accuracy"] = _share(cells)
         if all(row.get("ndcg") is not None for row in self.rows):
             measured["ndcg"] = of_rows("ndcg", False)
         return measured | {PASSES: of_rows("passes", False)}
+
+    @cached_property
+    def by_phrases(self) -> dict[str, Sample]:
+        """What its planner's phrases spell without the model. Empty if it has none."""
+        is_known = all(each.get("by_phrases") is not None for row in self.rows for each in row["blanks"])
+        return self._of_blanks("by_phrases") if self.trial.planner and is_known else {}
+
+    def _of_blanks(self, field: str) -> dict[str, Sample]:
+        found: dict[str, list[tuple[bool, str]]] = {NEW: [], SEEN: [], BLANK_ACCURACY: []}
+        for row in self.rows:
+            for blank in row["blanks"]:
+                found[BLANK_ACCURACY].append(pair := (blank[field], row["group"]))
+                if blank.get("seen") is not None:
+                    found[SEEN if blank["seen"] else NEW].append(pair)
+        # Where no answer is new, the headline is of all.
+        names = (NEW, SEEN, BLANK_ACCURACY) if found[NEW] else (BLANK_ACCURACY, SEEN)
+        return {name: _share(found[name]) for name in names if found[name]}
 
     @cached_property
     def estimates(self) -> dict[str, Estimate]:
@@ -138,10 +154,7 @@ class Score:
         for row in self.rows:
             for blank in row["blanks"]:
                 found.setdefault(blank["length"], []).append((blank["correct"], row["group"]))
-        return {
-            length: intervals.estimate(Sample.of([[value for value, _ in pairs]], [group for _, group in pairs], True))
-            for length, pairs in sorted(found.items())
-        }
+        return {length: intervals.estimate(_share(pairs)) for length, pairs in sorted(found.items())}
 
     @cached_property
     def _halves(self) -> tuple[list[Sample], list[Sample]]:
@@ -160,8 +173,13 @@ class Score:
         """Empty if there is only one group."""
         return self._halves[1]
 
-    def against(self, other: "Score") -> Estimate:
-        return intervals.difference(self.samples[self.metric], other.samples[self.metric])
+    def against(self, other: "Score", metric: str = "") -> Estimate:
+        return intervals.difference(self.samples[metric or self.metric], other.samples[metric or self.metric])
+
+
+def _share(pairs: list[tuple[bool, str]]) -> Sample:
+    """Each pair is whether something is right, and its group."""
+    return Sample.of([[value for value, _ in pairs]], [group for _, group in pairs], True)
 
 
 class Choice(NamedTuple):
@@ -196,7 +214,19 @@ def read(folder: Location, manifest: DecodingManifest) -> list[Score]:
         if len(rows) != manifest.counts["rows"]:
             raise UserError(f"{stored} has lost rows; run the command that made it again")
         scores.append(Score(trial, trial.setting, manifest.dataset, parts, rows))
+    _agree_on_seen(scores)
     return scores
+
+
+def _agree_on_seen(scores: list[Score]) -> None:
+    """An answer that one trial saw counts as seen for all, so that they are compared on the same new ones."""
+    blanks = [[blank for row in score.rows for blank in row["blanks"]] for score in scores]
+    # A planner from before answers were marked may have seen any of them.
+    marked = [all(blank.get("seen") is not None for blank in own) for own in blanks]
+    is_known = any(marked) and all(each or not score.trial.planner for score, each in zip(scores, marked, strict=True))
+    seen = {blank["answer"] for own in blanks for blank in own if blank.get("seen")}
+    for blank in (blank for own in blanks for blank in own):
+        blank["seen"] = blank["answer"] in seen if is_known else None
 
 
 def reference(order: str, score: Score, scores: list[Score]) -> Score | None:
@@ -210,18 +240,18 @@ def reference(order: str, score: Score, scores: list[Score]) -> Score | None:
     return found[0] if len(found) == 1 and found[0] is not score else None
 
 
-def against_margin(score: Score, scores: list[Score]) -> Estimate | None:
-    return score.against(margin) if (margin := reference("margin", score, scores)) else None
+def against_margin(score: Score, scores: list[Score], metric: str = "") -> Estimate | None:
+    return score.against(margin, metric) if (margin := reference("margin", score, scores)) else None
 
 
-def against_base(score: Score, scores: list[Score]) -> Estimate | None:
+def against_base(score: Score, scores: list[Score], metric: str = "") -> Estimate | None:
     """What training changed, at the same order and decode setting."""
 
     def decoding(each: Score) -> tuple[Any, ...]:
         return each.order, each.dataset, each.setting.get("model"), each.trial.decoding
 
     base = next((each for each in scores if each.is_base and decoding(each) == decoding(score)), None)
-    return score.against(base) if base and not score.is_base else None
+    return score.against(base, metric) if base and not score.is_base else None
 
 
 def gap_closed(score: Score, scores: list[Score]) -> Estimate | None:
@@ -255,11 +285,12 @@ def summary(scores: list[Score]) -> Iterator[dict[str, Any]]:
         found: list[tuple[dict[str, int], str, Estimate]]
         found = [({}, metric, estimate) for metric, estimate in score.estimates.items()]
         found += [({"blank_length": length}, BLANK_ACCURACY, each) for length, each in score.by_blank_length.items()]
-        compared = {
-            f"{score.metric}_vs_margin": against_margin(score, scores),
-            f"{score.metric}_vs_base": against_base(score, scores),
-            "gap_closed": gap_closed(score, scores),
-        }
+        compared = {}
+        for metric in (each for each in score.samples if each in (score.metric, SEEN, BLANK_ACCURACY)):
+            compared[f"{metric}_vs_margin"] = against_margin(score, scores, metric)
+            compared[f"{metric}_vs_base"] = against_base(score, scores, metric)
+        compared["gap_closed"] = gap_closed(score, scores)
+        compared |= {f"{metric}_by_phrases": intervals.estimate(each) for metric, each in score.by_phrases.items()}
         found += [({}, metric, estimate) for metric, estimate in compared.items() if estimate]
         for more, metric, estimate in found:
             where = {"setting": score.setting | more, "metric": metric}

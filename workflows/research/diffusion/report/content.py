@@ -13,7 +13,7 @@ from workflows.research.diffusion import frontier, scores
 from workflows.research.diffusion.frontier import Saving
 from workflows.research.diffusion.report import benchmarks, pictures, quiz, tables, verdict
 from workflows.research.diffusion.report.frontier_plot import frontier_plot
-from workflows.research.diffusion.scores import PASSES, USUAL, Choice, Score
+from workflows.research.diffusion.scores import NEW, PASSES, SEEN, USUAL, Choice, Score
 from workflows.store.folders import read_manifest
 from workflows.store.kinds import SHEET
 from workflows.store.location import Location
@@ -73,7 +73,7 @@ def merged(runs: Sequence[Run]) -> Content:
 def _tabulated(
     found: list[Score], runs: list[DecodingManifest], warnings: list[str], said: list[str], language: str
 ) -> Content:
-    main = tables.main(found)
+    main, seen = tables.main(found), list(tables.new_and_seen(found))
     return Content(
         verdict=said,
         warnings=warnings,
@@ -82,17 +82,18 @@ def _tabulated(
             "orders.csv": tables.as_csv(found).encode("utf-8-sig"),  # Excel needs the BOM
             "orders.tex": tables.as_latex(main).encode(),
         },
-        printed=main,
+        printed=[*main, *seen],
         footnotes=[f"{tables.ORACLE_MARK} sees the truth."] * any(each.uses_truth for each in found),
         template="research/diffusion/report/page.html.jinja",
         page={
-            "tables": [*main, *tables.details(found)],
+            "tables": [*main, *seen, *tables.details(found)],
             "opening": said,
             "quiz": None,
             "benchmarks": None,
             "runs": runs,
             "language": language,
             "in_place": any(each.rows[0]["blanks"] for each in found),
+            "has_seen": any(NEW in each.samples or SEEN in each.samples for each in found),
             "published": any(each.published is not None for each in found),
             "winner": None,
             "plot": "",
@@ -147,10 +148,10 @@ def _record(picked: Choice, manifest: DecodingManifest) -> dict[str, Any]:
 
 def _costs(found: list[Score], saving: Saving | None, manifest: DecodingManifest) -> dict[str, Any]:
     cheapest = None
-    if saving:
+    if saving and saving.cheapest:
         against = {"best": saving.gap._asdict()} if saving.gap else {}
         compared = {PASSES: saving.cheapest.passes, "best": saving.best.trial.name, "against": against}
-        cheapest = _described(saving.cheapest, manifest) | compared
+        cheapest = _described(saving.cheapest, manifest) | compared | {"most_lost": saving.most_lost}
     return {"cheapest": cheapest, "frontier": [each.trial.name for each in frontier.frontier(found)]}
 
 

@@ -66,7 +66,7 @@ def _worth_naming(scores: list[Score], saving: Saving | None) -> list[Score]:
     oracles = sorted((each for each in scores if each.uses_truth), key=lambda each: (-each.accuracy, each.passes))
     edge = frontier.frontier(scores)
     spread = np.linspace(0, len(edge) - 1, min(len(edge), _MOST_NAMED - 3)).round().astype(int)
-    chosen = (*(edge[at] for at in spread), *oracles[:1], *((saving.best, saving.cheapest) if saving else ()))
+    chosen = (*(edge[at] for at in spread), *oracles[:1], *(saving.named if saving else ()))
     return list({each.label: each for each in chosen}.values())
 
 

@@ -4,16 +4,29 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 
+from workflows.analysis import intervals
 from workflows.report.tables import Cell, Table, estimate_cell, gap_cell
 from workflows.research.diffusion import frontier
 from workflows.research.diffusion.frontier import Saving
-from workflows.research.diffusion.scores import Score, against_base, against_margin, gap_closed
+from workflows.research.diffusion.scores import (
+    BLANK_ACCURACY,
+    NEW,
+    SEEN,
+    USUAL,
+    Score,
+    against_base,
+    against_margin,
+    gap_closed,
+    reference,
+)
 
 ORACLE_MARK = "†"
 _MOST_SETTINGS_ACROSS, _MOST_CHARACTERS_ACROSS = 6, 100
 _LENGTHS = {"true": "the true", "fixed": "a fixed", "free": "a free"}
+_ANSWERS = {NEW: "new", SEEN: "seen", BLANK_ACCURACY: "all"}
 _CSV_COLUMNS = ["dataset", "setting", "order", "uses_truth", "metric", "value", "low", "high", "n", "published"]
 _COMPARISONS = {
     "Paired difference from the untuned base (* its interval leaves out zero)": against_base,
@@ -43,12 +56,36 @@ def main(scores: list[Score]) -> list[Table]:
             for score in scores:
                 rows[row_label(score)].insert(1, _published(score))
         return [Table("Unmask orders", columns, rows)]
+    what = "Accuracy on new answers" if all(each.metric == NEW for each in scores) else "Accuracy"
     kinds = {name: [each for each in scores if each.length_kind == kind] for kind, name in _LENGTHS.items()}
     return [
-        _crossed(f"Accuracy at {name} length", members, lambda each: estimate_cell(each.estimates[each.metric]), True)
+        _crossed(f"{what} at {name} length", members, lambda each: estimate_cell(each.estimates[each.metric]), True)
         for name, members in kinds.items()
         if members
     ]
+
+
+def new_and_seen(scores: list[Score]) -> Iterator[Table]:
+    """Each planner beside margin and its own phrases, or else every setting."""
+    apart = [each for each in scores if NEW in each.samples or SEEN in each.samples]
+    planned = [each for each in apart if each.trial.planner]
+    by_heads: dict[tuple[Cell, ...], dict[str, list[Cell]]] = {}  # merged runs may have other rows
+    for score in planned or (apart if len({each.column for each in scores}) > 1 else []):
+        metrics = [each for each in _ANSWERS if each in score.samples]
+        heads = tuple(Cell(_ANSWERS[each], f"n={score.estimates[each].n:,}") for each in metrics)
+        rows = by_heads.setdefault(heads, {})
+        if score.by_phrases:
+            # Its phrases are the same at every decode setting.
+            owner = {name: each for name, each in score.setting.items() if name not in USUAL}
+            label = replace(score, setting=owner | {"order": "phrases without the model"}).label
+            rows[label] = [estimate_cell(intervals.estimate(score.by_phrases[each])) for each in metrics]
+        margin = reference("margin", score, scores) if planned else None
+        for shown in filter(None, [margin, score]):
+            rows[full_label(shown)] = [estimate_cell(shown.estimates[each]) for each in metrics]
+        if margin:
+            rows[f"{score.label} less margin"] = [gap_cell(score.against(margin, each)) for each in metrics]
+    for heads, rows in by_heads.items():
+        yield Table("New and seen answers (* its interval leaves out zero)", list(heads), rows)
 
 
 def of_frontier(scores: list[Score], saving: Saving | None) -> Table | None:
@@ -124,7 +161,8 @@ def _crossed(title: str, scores: list[Score], cell: Callable[[Score], Cell], is_
     for column in dict.fromkeys(each.column for each in scores):
         members = {row_label(each): each for each in scores if each.column == column}
         first = next(iter(members.values()))
-        shown = {Cell(first.heading or unnamed, f"n={first.estimates[first.metric].n:,}" * is_main): cell}
+        size = f"n={first.estimates[first.metric].n:,}" + " new answers" * (first.metric == NEW)
+        shown = {Cell(first.heading or unnamed, size * is_main): cell}
         if is_main and any(each.published is not None for each in members.values()):
             shown[Cell("published", "LLaDA-8B")] = _published
         heads += shown

@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from functools import partial
 
-from workflows.analysis import measures
+from workflows.analysis import intervals, measures
 from workflows.analysis.intervals import Estimate
 from workflows.report.words import Words
-from workflows.research.diffusion.frontier import Saving, candidates
+from workflows.research.diffusion.frontier import MOST_LOST, Saving, candidates
 from workflows.research.diffusion.scores import (
     FEWEST_GROUPS,
+    NEW,
+    SEEN,
     Choice,
     Score,
     against_base,
@@ -16,8 +18,6 @@ from workflows.research.diffusion.scores import (
     gap_closed,
     reference,
 )
-
-_LARGE_LOSS = 0.05
 
 
 def merger(count: int, language: str) -> str:
@@ -36,6 +36,8 @@ def sentences(scores: list[Score], picked: Choice | None, language: str, saving:
         yield words("few", count=winner.groups, fewest=FEWEST_GROUPS)
     phrase = "use" if picked.is_settled else "lead"
     yield words(phrase, label=winner.label, metric=winner.metric, value=value, passes=passes)
+    if said := list(_of_seen(winner, words)):
+        yield words.joined(said)
     if other and gap and picked.is_settled:
         yield words(measures.reading(gap, winner.metric), other=other.label, gap=spoken(gap, "+"))
     if learned := against_base(winner, scores):
@@ -46,10 +48,8 @@ def sentences(scores: list[Score], picked: Choice | None, language: str, saving:
     if oracles:  # gt-margin comes last
         yield words("oracle", label=oracles[-1].order, gap=spoken(oracles[-1].against(winner), "+"))
     planner = winner if winner.order == "planner" else reference("planner", winner, scores)
-    if planner and (gain := against_margin(planner, scores)):
-        yield words("planner", gap=spoken(gain, "+"))
-        if share := gap_closed(planner, scores):
-            yield words("closed", share=spoken(share))
+    if planner:
+        yield from filter(None, [words.joined(list(_of_planner(planner, scores, words)))])
     if winner.rows[0]["blanks"] and any(each.trial.planner for each in scores):
         yield words("own words")
     if saving and len(candidates(scores)) > 1:
@@ -57,20 +57,39 @@ def sentences(scores: list[Score], picked: Choice | None, language: str, saving:
         yield words.joined([*said, *_of_saving(saving, words)])
 
 
+def _of_seen(winner: Score, words: Words) -> Iterator[str]:
+    if winner.metric == NEW:
+        yield words("new", count=winner.estimates[NEW].n)
+    if seen := winner.estimates.get(SEEN):
+        yield words("seen" if winner.metric == NEW else "all seen", count=seen.n, value=_spoken(words, seen))
+
+
+def _of_planner(planner: Score, scores: list[Score], words: Words) -> Iterator[str]:
+    if gain := against_margin(planner, scores):
+        yield words("planner on new" if planner.metric == NEW else "planner", gap=_spoken(words, gain, "+"))
+        if share := gap_closed(planner, scores):
+            yield words("closed", share=_spoken(words, share))
+    if alone := planner.by_phrases.get(planner.metric):
+        lead = intervals.difference(planner.samples[planner.metric], alone)
+        yield words("phrases", value=_spoken(words, intervals.estimate(alone)), gap=_spoken(words, lead, "+"))
+
+
 def _of_saving(saving: Saving, words: Words) -> Iterator[str]:
-    best, cheaper, cheapest = saving
-    if (gap := saving.gap) and gap.low is not None:
+    best, cheaper, cheapest, most_lost = saving
+    allowed = 100 * MOST_LOST
+    if cheapest and cheapest is not best:
         value, saved = _spoken(words, cheapest.estimates[best.metric]), 1 - cheapest.passes / best.passes
-        yield words(
-            "cheapest", label=cheapest.label, metric=best.metric, value=value, passes=cheapest.passes, saved=saved
-        )
-        yield words("at stake" if gap.low <= 0 else "no stake", gap=_spoken(words, gap, "+"), points=-100 * gap.low)
-        if gap.low < -_LARGE_LOSS:
-            yield words("weak")
+        cost = {"passes": cheapest.passes, "saved": saved}
+        yield words("cheapest", allowed=allowed, label=cheapest.label, metric=best.metric, value=value, **cost)
+        yield words("at stake", points=100 * max(most_lost, 0))
     elif cheaper:
         nearest = max(cheaper, key=lambda each: each.accuracy)
-        behind = _spoken(words, nearest.against(best), "+")
-        yield words("all worse", label=nearest.label, passes=nearest.passes, gap=behind)
+        gap = nearest.against(best)
+        yield words(
+            "none shown", allowed=allowed, label=nearest.label, passes=nearest.passes, gap=_spoken(words, gap, "+")
+        )
+        if gap.value > -MOST_LOST:
+            yield words("more rows")
     else:
         yield words("none cheaper")
 

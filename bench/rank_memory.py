@@ -1,6 +1,6 @@
 """Peak memory of `anaume rank` on Ray, for 100,000 and for a million states of a tiny model on Sudoku.
 
-python -m bench.rank_memory [--states 100000 1000000]
+python -m bench.rank_memory [--states 100000 1000000] [--local]
 """
 
 import argparse
@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from pathlib import Path
 
 import psutil
@@ -32,7 +33,7 @@ def tiny_model(folder: Path) -> Path:
 
 def peaks(words: list[object]) -> dict[str, int]:
     """The most that the driver and a ranking worker held, and the most private memory of all processes at one time."""
-    found = dict.fromkeys(("driver", "worker", "all processes"), 0)
+    found = Counter[str]()
     driver = psutil.Popen([*_ANAUME, *map(str, words)], stdout=sys.stderr)
     while driver.poll() is None:
         together = 0
@@ -54,20 +55,20 @@ def peaks(words: list[object]) -> dict[str, int]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--states", type=int, nargs="+", default=[100_000, 1_000_000])
-    sizes, first = parser.parse_args().states, None
+    parser.add_argument("--local", action="store_true", help="rank in one process, without Ray")
+    options, first = parser.parse_args(), None
     with tempfile.TemporaryDirectory() as scratch:
         model = tiny_model(Path(scratch, "model"))
-        for size in sizes:
+        for size in options.states:
             data, out = Path(scratch, f"puzzles-{size}"), Path(scratch, f"rankings-{size}")
             making = ["problems", "sudoku", "--count", size // _STATES_A_PUZZLE, "--held-out", 10, "--out", data]
             subprocess.run([*_ANAUME, *map(str, making), "--local"], check=True, stdout=sys.stderr)
-            found = peaks(["rank", "--model", model, "--data", data, "--max-states", 0, "--out", out])
+            words = ["rank", "--model", model, "--data", data, "--max-states", 0, "--out", out]
+            found = peaks([*words, *["--local"] * options.local])
             states = sum(pq.read_metadata(part).num_rows for part in out.glob("train/*.parquet"))
             assert states == json.loads((out / "manifest.json").read_bytes())["counts"]["states"]
             first = first or found
-            shown = (
-                f"{who} {peak / 1e6:,.0f} MB ({peak / max(first[who], 1) - 1:+.0%})" for who, peak in found.items()
-            )
+            shown = (f"{who} {found[who] / 1e6:,.0f} MB ({found[who] / first[who] - 1:+.0%})" for who in first)
             print(f"{states:,} states: {', '.join(shown)}", flush=True)
 
 

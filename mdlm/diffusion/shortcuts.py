@@ -1,6 +1,6 @@
 """Work that a CPU is spared in a pass of a BERT, because nothing reads its result.
 
-That is the padding, most of the last layer, and the tokens that a hint rules out: a fifth of a pass on short blanks.
+That is the padding, most of the last layer, and the tokens that a hint rules out: a sixth of a pass on short blanks.
 """
 
 import contextlib

@@ -49,14 +49,19 @@ def test_a_sweep_ranks_training_rows_and_reports_its_planner_beside_the_others(p
     assert value["planner", "blank_accuracy_vs_margin"] == pytest.approx(learned - plain)
 
 
-def test_an_answer_is_seen_if_it_stands_in_a_ranked_passage(planned, dataset):
-    ranked = set(pq.read_table(planned / "rankings/m-1/train")["example_id"].to_pylist())
+def marked_blanks(folder, order, rankings, dataset):
+    """Checks that an answer is seen if it stands in a ranked passage."""
+    ranked = set(pq.read_table(rankings / "train")["example_id"].to_pylist())
     texts = [row["text"] for row in pq.read_table(dataset / "train").to_pylist() if row["id"] in ranked]
-    rows = pq.read_table(planned / "predictions/decoded/order-planner").to_pylist()
+    rows = pq.read_table(folder / f"predictions/decoded/order-{order}").to_pylist()
     blanks = [blank for row in rows for blank in row["blanks"]]
     assert [each["seen"] for each in blanks] == [any(each["answer"] in text for text in texts) for each in blanks]
+    return blanks
+
+
+def test_a_sweep_judges_its_planner_on_new_answers_and_beside_its_phrases(planned, dataset):
+    blanks = marked_blanks(planned, "planner", planned / "rankings/m-1", dataset)
     found, new = figures(planned), [each for each in blanks if not each["seen"]]
-    assert 0 < len(new) < len(blanks)
     for field, metric in (("correct", "new_answer_accuracy"), ("by_phrases", "new_answer_accuracy_by_phrases")):
         assert found[str({"order": "planner"}), metric] == pytest.approx(sum(each[field] for each in new) / len(new))
     assert (str({"order": "margin", "arm": "base"}), "new_answer_accuracy") in found
@@ -80,27 +85,23 @@ def test_rows_that_were_ranked_are_never_scored(planned, masked_folder, dataset,
 
 
 def test_an_adapter_that_learned_from_rankings_is_judged_in_the_same_way(planned, dataset, tmp_path, refusal):
+    rows = pq.read_table(dataset / "train").to_pylist()
+    words = sorted({blank["answer"] for row in rows for blank in row["blanks"]})[-40:]
+    texts = (f"{word}には、{words[at % 3]}がある。" for at, word in enumerate(words))  # one word is its own, one common
+    (tmp_path / "text.txt").write_text("\n\n".join(texts), "utf-8")
+    making = ["--unit", "paragraph", "--blank-choice", "paper", "--validation-share", 0.4]
+    anaume("tasks", tmp_path / "text.txt", *making, "--out", dataset := tmp_path / "tasks")
     adapter = shutil.copytree(planned / "adapters/m-1", tmp_path / "adapter")
+    inputs, rankings, out = ["--adapter", adapter, "--data", dataset], tmp_path / "rankings", tmp_path / "out"
+    anaume("rank", *inputs, "--steps", 1, "--out", rankings)
     run = read_json(adapter / "run.json")
-    run["config"]["rankings"] = str(planned / "rankings/m-1")
+    run["config"]["rankings"] = str(rankings)
     (adapter / "run.json").write_text(json.dumps(run))
-    words = [
-        "decode",
-        "--adapter",
-        adapter,
-        "--data",
-        dataset,
-        "--orders",
-        "margin",
-        "--limit",
-        12,
-        "--out",
-        tmp_path / "out",
-    ]
+    words = ["decode", *inputs, "--orders", "margin", "--steps", 1, "--out", out]
     assert "were ranked" in refusal(*words, "--split", "train")
     anaume(*words)
-    key = str({"order": "margin"}), "seen_answer_accuracy"
-    assert figures(tmp_path / "out")[key] == figures(planned)[key]
+    assert {each["seen"] for each in marked_blanks(out, "margin", rankings, dataset)} == {True, False}
+    assert [metric for _, metric in figures(out)][:2] == ["new_answer_accuracy", "seen_answer_accuracy"]
 
 
 def test_phrases_put_a_hint_in_order_without_a_model():

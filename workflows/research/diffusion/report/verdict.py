@@ -28,7 +28,8 @@ def sentences(scores: list[Score], picked: Choice | None, language: str, saving:
     words = Words(language, "orders")
     spoken = partial(_spoken, words)
     if not picked:
-        yield words("none" if all(each.uses_truth for each in scores) else "zero")
+        zero = "zero on new" if scores and scores[0].metric == NEW else "zero"
+        yield words("none" if all(each.uses_truth for each in scores) else zero)
         return
     winner, other, gap = picked
     value, passes = spoken(winner.estimates[winner.metric]), winner.passes

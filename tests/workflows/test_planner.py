@@ -1,3 +1,4 @@
+import json
 import shlex
 import shutil
 
@@ -5,6 +6,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from datagen.errors import UserError
+from mdlm.diffusion.phrases import Phrases
 from mdlm.diffusion.planner import Planner
 from mdlm.diffusion.planner_loss import PlannerLoss
 from tests import tiny
@@ -45,6 +47,67 @@ def test_a_sweep_ranks_training_rows_and_reports_its_planner_beside_the_others(p
     assert value["planner", "forward_passes"] == value["margin", "forward_passes"] < value["beam-2", "forward_passes"]
     plain, learned = (value[each, "blank_accuracy"] for each in ("margin", "planner"))
     assert value["planner", "blank_accuracy_vs_margin"] == pytest.approx(learned - plain)
+
+
+def marked_blanks(folder, order, rankings, dataset):
+    """Checks that an answer is seen if it stands in a ranked passage."""
+    ranked = set(pq.read_table(rankings / "train")["example_id"].to_pylist())
+    texts = [row["text"] for row in pq.read_table(dataset / "train").to_pylist() if row["id"] in ranked]
+    rows = pq.read_table(folder / f"predictions/decoded/order-{order}").to_pylist()
+    blanks = [blank for row in rows for blank in row["blanks"]]
+    assert [each["seen"] for each in blanks] == [any(each["answer"] in text for text in texts) for each in blanks]
+    return blanks
+
+
+def test_a_sweep_judges_its_planner_on_new_answers_and_beside_its_phrases(planned, dataset):
+    blanks = marked_blanks(planned, "planner", planned / "rankings/m-1", dataset)
+    found, new = figures(planned), [each for each in blanks if not each["seen"]]
+    for field, metric in (("correct", "new_answer_accuracy"), ("by_phrases", "new_answer_accuracy_by_phrases")):
+        assert found[str({"order": "planner"}), metric] == pytest.approx(sum(each[field] for each in new) / len(new))
+    assert (str({"order": "margin", "arm": "base"}), "new_answer_accuracy") in found
+    assert "phrases without the model" in (planned / "report.html").read_text("utf-8")
+
+
+def test_rows_that_were_ranked_are_never_scored(planned, masked_folder, dataset, tmp_path, refusal, capsys):
+    moved, out = shutil.copytree(planned, tmp_path / "moved"), tmp_path / "out"
+    words = ["--data", dataset, "--orders", "planner", "--limit", 12, "--out", out]
+    decode = ["decode", "--adapter", moved / "adapters/m-1", "--planner", moved / "planners/m-1", *words]
+    assert "moved/rankings/m-1, and then learned from" in refusal(*decode, "--split", "train")
+    assert "held-out rows" in refusal("sweep", "--model", masked_folder, *words, "--split", "train")
+
+    shutil.rmtree(moved / "rankings")
+    run = moved / "planners/m-1/run.json"
+    run.write_text(run.read_text().replace(str(planned), str(moved)))
+    assert "held-out rows" in refusal(*decode, "--split", "train")
+    assert not (out / "run.json").exists()
+    anaume(*decode)
+    assert "are gone" in capsys.readouterr().err and not any("new" in metric for _, metric in figures(out))
+
+
+def test_an_adapter_that_learned_from_rankings_is_judged_in_the_same_way(planned, dataset, tmp_path, refusal):
+    rows = pq.read_table(dataset / "train").to_pylist()
+    words = sorted({blank["answer"] for row in rows for blank in row["blanks"]})[-40:]
+    texts = (f"{word}には、{words[at % 3]}がある。" for at, word in enumerate(words))  # one word is its own, one common
+    (tmp_path / "text.txt").write_text("\n\n".join(texts), "utf-8")
+    making = ["--unit", "paragraph", "--blank-choice", "paper", "--validation-share", 0.4]
+    anaume("tasks", tmp_path / "text.txt", *making, "--out", dataset := tmp_path / "tasks")
+    adapter = shutil.copytree(planned / "adapters/m-1", tmp_path / "adapter")
+    inputs, rankings, out = ["--adapter", adapter, "--data", dataset], tmp_path / "rankings", tmp_path / "out"
+    anaume("rank", *inputs, "--steps", 1, "--out", rankings)
+    run = read_json(adapter / "run.json")
+    run["config"]["rankings"] = str(rankings)
+    (adapter / "run.json").write_text(json.dumps(run))
+    words = ["decode", *inputs, "--orders", "margin", "--steps", 1, "--out", out]
+    assert "were ranked" in refusal(*words, "--split", "train")
+    anaume(*words)
+    assert {each["seen"] for each in marked_blanks(out, "margin", rankings, dataset)} == {True, False}
+    assert [metric for _, metric in figures(out)][:2] == ["new_answer_accuracy", "seen_answer_accuracy"]
+
+
+def test_phrases_put_a_hint_in_order_without_a_model():
+    phrases = Phrases.of(["保険契約を結ぶ。", "契約保険料を払う。"])
+    assert phrases.unshuffled([*"約保契険"], "", "を結ぶ") == "保険契約"
+    assert phrases.unshuffled([*"約保契険"], "", "料を払う") == "契約保険"
 
 
 def test_the_untuned_base_stands_beside_the_trained_model(planned, masked_folder, dataset, tmp_path):

@@ -44,5 +44,6 @@ bench: $(INSTALLED)
 	$(BIN)/python -m bench.coconut
 	$(BIN)/python -m bench.trial runs/bench/blanks
 	$(BIN)/python -m bench.scale memory
+	$(BIN)/python -m bench.rank_memory
 	$(BIN)/python -m bench.scale text "$(CORPUS)"
 	$(BIN)/python -m bench.scale files

@@ -146,6 +146,8 @@ def test_its_folders_serve_as_data_adapter_and_planner(opened, release):
         now, before = (
             {k: v for k, v in figures(each).items() if "general" not in k[1]} for each in (out, folder / name)
         )
+        if name == "decoding":  # which now also tells new answers from seen ones
+            now = {key: each for key, each in now.items() if key in before}
         assert now == pytest.approx(before, rel=1e-4)
     anaume("export", "tasks", "--out", mixed := folder.parent / "mixed")
     assert pq.read_table(mixed / "train") == pq.read_table(folder / "export-dataset/train")
@@ -181,7 +183,7 @@ def test_its_planner_fills_its_problems_in_the_order_that_it_did(opened):
     inputs = ["--model", "decode-sweep/adapters/m-1", "--data", "sudoku", "--planner", "planner"]
     anaume("decode", *inputs, "--orders", "planner", "--limit", 2, "--device", "cpu", "--out", "again")
     before, now = (pq.read_table(stored / each / "predictions/decoded/order-planner") for each in ("planned", "again"))
-    assert now.drop_columns("ndcg") == before.drop_columns("ndcg")
+    assert now.drop_columns("ndcg").to_pylist() == before.drop_columns("ndcg").to_pylist()
 
 
 def test_its_coconut_model_thinks_as_it_did(opened, capsys):

@@ -1,10 +1,13 @@
+import functools
 import re
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import peft
 import torch
+import torch.nn.functional as F
 from safetensors import SafetensorError
 from transformers.pytorch_utils import Conv1D
 
@@ -34,7 +37,7 @@ def add_lora(model: Model, targets: Sequence[str], rank: int, alpha: float, drop
     )
     with warnings.catch_warnings(), quantized.hidden_from_peft():
         warnings.filterwarnings("ignore", _EXPECTED_WARNINGS)
-        return peft.get_peft_model(model, config)
+        return _leaner(peft.get_peft_model(model, config))
 
 
 def save_adapter(model: Model, folder: Path) -> None:
@@ -47,13 +50,31 @@ def load_adapter(model: Model, folder: Path) -> Model:
         with warnings.catch_warnings(), quantized.hidden_from_peft():
             warnings.filterwarnings("ignore", _EXPECTED_WARNINGS)
             warnings.filterwarnings("error", ".*Found (missing|unexpected) adapter keys")
-            return peft.PeftModel.from_pretrained(model, str(folder), torch_device=str(model.device)).eval()
+            return _leaner(peft.PeftModel.from_pretrained(model, str(folder), torch_device=str(model.device)).eval())
     except SafetensorError as error:
         raise UserError(f"--adapter has a damaged {ADAPTER_FILES[1]}; copy it again ({first_line(error)})") from None
     except (RuntimeError, ValueError, UserWarning) as error:
         raise UserError(
             f"--adapter does not fit --model; name the base it was trained on ({first_line(error)})"
         ) from None
+
+
+def _leaner(model: Model) -> Model:
+    """Plain LoRA without PEFT's passes over each layer's input and output: to cast them, to scale and to add."""
+    for layer in model.modules():
+        is_plain = type(layer) is peft.tuners.lora.Linear and type(layer.base_layer) is torch.nn.Linear
+        if is_plain and not layer.lora_variant and not any(layer.lora_bias.values()):
+            layer.forward = functools.partial(_forward, layer)
+    return model
+
+
+def _forward(layer: Any, inputs: torch.Tensor, **options: Any) -> torch.Tensor:
+    if options or layer.merged or layer.disable_adapters or layer.active_adapters != ["default"]:
+        return type(layer).forward(layer, inputs, **options)
+    result = layer.base_layer(rows := inputs.reshape(-1, layer.in_features))
+    down, up = (each["default"].weight.to(result.dtype) for each in (layer.lora_A, layer.lora_B))
+    result.addmm_(F.linear(layer.lora_dropout["default"](rows), down), up.t(), alpha=layer.scaling["default"])
+    return result.view(*inputs.shape[:-1], layer.out_features)
 
 
 @torch.no_grad()

@@ -12,6 +12,7 @@ import torch.nn.functional as F
 
 _FEWEST_WEIGHTS = 1 << 16  # oneDNN takes a millisecond to prepare each new shape
 _USUAL_TOKENS = 256
+_FEW_TOKENS = 32
 
 
 def is_faster() -> bool:
@@ -46,10 +47,13 @@ def _capabilities() -> Any:
 
 class _Product:
     def __init__(self, layer: torch.nn.Linear) -> None:
-        self.layer = layer
+        self.layer, self._has_avx512 = layer, _capabilities().get("avx512_f")
 
     def __call__(self, inputs: torch.Tensor, is_backward: bool) -> torch.Tensor:
         weight, bias = self.layer.weight, self.layer.bias
+        # Where oneDNN has no wider registers than MKL, it is the slower with transposed weights, or with few tokens.
+        if not self._has_avx512 and (is_backward or len(inputs) < _FEW_TOKENS):
+            return inputs @ weight if is_backward else F.linear(inputs, weight, bias)
         return _linear(inputs, weight.t(), None) if is_backward else _linear(inputs, weight, bias)
 
 
@@ -75,6 +79,8 @@ def _forward(product: _Product, inputs: torch.Tensor) -> torch.Tensor:
     is_plain = inputs.is_cpu and inputs.dtype == torch.float32 and not torch.is_autocast_enabled("cpu")
     if is_trained or not is_plain or not inputs.numel():
         return F.linear(inputs, layer.weight, layer.bias)
+    if inputs.ndim == 2:  # changing a view in place would cost a copy of its gradient
+        return _Frozen.apply(inputs, product)
     # Reshaped out here, since a view that a Function makes cannot be changed in place.
     return _Frozen.apply(inputs.reshape(-1, layer.in_features), product).view(*inputs.shape[:-1], -1)
 

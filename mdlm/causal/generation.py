@@ -12,8 +12,8 @@ from mdlm.backbones.loading import Model, context_length
 from mdlm.causal import stepping
 from mdlm.causal.rendering import Renderer
 
-# These bound the key-value cache. A CPU spends a large batch's time copying it.
-_CPU_BATCH_TOKENS, _BATCH_TOKENS = 4096, 16_384
+_BATCH_TOKENS = 16_384  # this bounds the key-value cache, though few replies come near their limits
+_CPU_PROMPT_TOKENS = 8192  # a CPU gains nothing by more
 _TOKENS_A_CHARACTER = 3  # at most, as when a tokenizer spells a kanji in bytes
 
 
@@ -57,20 +57,20 @@ def replies_to(
         return characters is not None and len(renderer.decode(tokens).rstrip("\ufffd")) > characters[row]
 
     replies = [Reply("", 0)] * len(prompts)
-    budget = _CPU_BATCH_TOKENS if model.device.type == "cpu" else _BATCH_TOKENS
-    can_step = len(prompts) > 1 and stepping.can_step(model)
-    for batch in _batches([len(prompt) for prompt in prompts], limits, context, budget):
+    prompt_budget = _CPU_PROMPT_TOKENS if model.device.type == "cpu" else _BATCH_TOKENS
+    for batch in _batches([len(prompt) for prompt in prompts], limits, context, prompt_budget):
         own, ends = [prompts[row] for row in batch], functools.partial(is_done, batch)
-        if can_step:
+        limit = max(limits[row] for row in batch)
+        if len(prompts) > 1 and stepping.can_step(model, max(map(len, own)) + limit):
             written = stepping.written(model, own, ends)
         else:
-            written = _by_transformers(model, own, ends, stops, max(limits[row] for row in batch))
+            written = by_transformers(model, own, ends, stops, limit)
         for row, tokens in zip(batch, written, strict=True):
             replies[row] = Reply(renderer.decode(tokens[:-1] if tokens[-1] in stops else tokens), len(tokens))
     return replies
 
 
-def _by_transformers(
+def by_transformers(
     model: Model, prompts: Sequence[Sequence[int]], is_done: stepping.IsDone, stops: list[int], limit: int
 ) -> list[list[int]]:
     """What `stepping.written` gives, for any model. Every row is computed until the last one is done."""
@@ -96,12 +96,13 @@ def _by_transformers(
     return [done.get(line, tokens) for line, tokens in enumerate(written[:, width:].tolist())]
 
 
-def _batches(lengths: list[int], limits: Sequence[int], context: int, budget: int) -> Iterator[list[int]]:
+def _batches(lengths: list[int], limits: Sequence[int], context: int, prompt_budget: int) -> Iterator[list[int]]:
     """Rows of like length, such that the widest prompt and the longest reply together fit the context."""
     batch: list[int] = []
     for row in sorted(range(len(lengths)), key=lengths.__getitem__):
         width = lengths[row] + max(limits[each] for each in [*batch, row])
-        if batch and (width > context or width * (len(batch) + 1) > budget):
+        rows = len(batch) + 1
+        if batch and (width > context or width * rows > _BATCH_TOKENS or lengths[row] * rows > prompt_budget):
             yield batch
             batch = []
         batch.append(row)

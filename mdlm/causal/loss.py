@@ -16,7 +16,8 @@ from mdlm.causal.rendering import Example
 from mdlm.notes import note
 from mdlm.training.loop import Objective
 
-PACK_TOKENS = {"cuda": 2048, "cpu": 1024}
+PACK_TOKENS = {"cuda": 8192, "cpu": 1024}
+_ROOM = 2048  # tokens, where nobody has worked out the memory
 
 
 class CompletionLoss(Objective):
@@ -31,7 +32,7 @@ class CompletionLoss(Objective):
         self._shares = bool(self._longest_in_a_row) and not has_dropout  # each example draws its own
         usual = PACK_TOKENS.get(model.device.type, 1)
         gains = self._shares or model.device.type == "cuda"  # a CPU gains only by what is shared
-        self.pack_tokens = pack_tokens or (min(usual, room or usual) if gains else 1)
+        self.pack_tokens = pack_tokens or (min(usual, room or _ROOM) if gains else 1)
         self._takes_positions = self._longest_in_a_row < sys.maxsize and self._keeps_examples_apart()
         kind = model.config.model_type
         if not self._longest_in_a_row and not self._takes_positions:
@@ -51,8 +52,9 @@ class CompletionLoss(Objective):
 
     def forward(self, examples: Sequence[Example]) -> torch.Tensor:
         labels = packing.joined([each.input_ids[each.prompt_length :] for each in examples], self.model.device)
+        counts = packing.joined([[len(each) - each.prompt_length for each in examples]], self.model.device)
         losses = F.cross_entropy(self._logits(examples, self._fit_a_row(examples)).float(), labels, reduction="none")
-        return torch.stack([each.mean() for each in losses.split([len(e) - e.prompt_length for e in examples])])
+        return torch.segment_reduce(losses, "mean", lengths=counts, unsafe=True)  # its check would wait for a GPU
 
     def save(self, folder: Path) -> None:
         save_adapter(self.model, folder)

@@ -28,17 +28,19 @@ class Muon(torch.optim.Optimizer):
                 if weight.grad is not None:
                     alike[weight.shape].append(weight)
             for shape, weights in alike.items():
-                updates = orthogonalized(torch.stack([self._look_ahead(each) for each in weights]))
-                for weight, update in zip(weights, updates, strict=True):
-                    weight.mul_(1 - group["lr"] * group["weight_decay"])
-                    weight.add_(update, alpha=-group["lr"] * _ADAMW_SIZE * math.sqrt(max(shape)))
+                updates = orthogonalized(self._look_ahead(weights)).contiguous().unbind()
+                if group["weight_decay"]:
+                    torch._foreach_mul_(weights, 1 - group["lr"] * group["weight_decay"])
+                torch._foreach_add_(weights, updates, alpha=-group["lr"] * _ADAMW_SIZE * math.sqrt(max(shape)))
 
-    def _look_ahead(self, weight: Any) -> torch.Tensor:
-        """Nesterov's momentum."""
-        state = self.state[weight]
-        if not state:
-            state["momentum"] = torch.zeros_like(weight)
-        return weight.grad.lerp(state["momentum"].lerp_(weight.grad, 1 - MOMENTUM), MOMENTUM)
+    def _look_ahead(self, weights: list[Any]) -> torch.Tensor:
+        """Nesterov's momentum, in a stack."""
+        for weight in weights:
+            if not self.state[weight]:
+                self.state[weight]["momentum"] = torch.zeros_like(weight)
+        momenta, gradients = [self.state[each]["momentum"] for each in weights], [each.grad for each in weights]
+        torch._foreach_lerp_(momenta, gradients, 1 - MOMENTUM)
+        return torch.stack(gradients).lerp_(torch.stack(momenta), MOMENTUM)
 
 
 def orthogonalized(matrices: torch.Tensor) -> torch.Tensor:

@@ -22,15 +22,19 @@ def test_a_batch_gives_what_plain_greedy_decoding_gives_whatever_the_checkpoint_
     assert generate(model, RENDERER, PROMPTS, limits) == expected
 
 
-def test_only_a_model_that_reads_padding_in_mid_row_rightly_shares_the_opening():
-    assert [stepping.can_step(tiny.model(each)) for each in ("llama", "gpt2", "gemma2", "mamba")] == [1, 1, 0, 0]
+def test_only_a_model_that_takes_a_row_shares_the_opening_and_is_probed_once():
+    models = [tiny.model(each) for each in ("llama", "gpt2", "gemma2", "bloom", "mamba")]
+    assert [stepping.can_step(each) for each in models] == [1, 1, 1, 0, 0]
+    models[0].forward = None
+    assert stepping.can_step(models[0])
 
 
 def test_the_opening_is_computed_once_and_a_finished_row_no_more():
     model, shapes = tiny.model(), []
+    assert stepping.can_step(model)
     model.get_input_embeddings().register_forward_pre_hook(lambda _, given: shapes.append(tuple(given[0].shape)))
     written = stepping.written(model, [[5, 6, 7, 8], [5, 6, 7, 9, 10]], lambda row, tokens: len(tokens) == 2 + 2 * row)
-    assert shapes == [(1, 3), (2, 2), (2, 1), (1, 1), (1, 1)]
+    assert shapes == [(1, 3 + 1 + 2), (1, 2), (1, 1), (1, 1)]
     assert list(map(len, written)) == [2, 4]
 
 

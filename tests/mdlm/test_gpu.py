@@ -1,5 +1,6 @@
 """bf16 on a GPU, without Ray or fugashi. The choice scorer and the hinted decoder have theirs beside their tests."""
 
+import copy
 import math
 import warnings
 from dataclasses import replace
@@ -12,8 +13,9 @@ from accelerate.state import AcceleratorState
 
 from datagen import keyed
 from mdlm.backbones.denoiser import Denoiser
-from mdlm.backbones.loading import recompute_layers
+from mdlm.backbones.loading import recompute_layers, uses_bf16
 from mdlm.backbones.lora import add_lora
+from mdlm.causal import attention, stepping
 from mdlm.causal.loss import CompletionLoss
 from mdlm.causal.rendering import Example
 from mdlm.coconut.config import CurriculumConfig
@@ -30,6 +32,7 @@ from mdlm.diffusion.schedule import SCHEDULES
 from mdlm.training import loop
 from mdlm.training.config import TrainingConfig
 from tests import tiny, tiny_masked
+from tests.families import FAMILIES
 from tests.mdlm import plain
 
 gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
@@ -76,6 +79,45 @@ def test_bf16_starts_at_the_float32_loss_and_learns(make, device):
     steps = train(objective, batch, 20, device)
     assert steps[0]["loss"] == pytest.approx(expected, rel=0.03)
     assert steps[-1]["loss"] < 0.9 * expected
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=gpu)])
+@pytest.mark.parametrize(
+    ("family", "way"), [("Qwen 3", "flash"), ("Mistral", "flash"), ("Qwen 3", "padded"), ("Mistral", "padded")]
+)
+def test_a_row_in_bf16_has_float32s_losses_gradients_and_nearly_its_replies(family, way, device, monkeypatch):
+    calls, kernel = [], attention._flash_kernel
+    monkeypatch.setattr(attention, "_flash_kernel", lambda *args, **more: calls.append(1) or kernel(*args, **more))
+    if way == "padded":
+        monkeypatch.setattr(attention, "_has_flash", lambda *_: False)
+    torch.manual_seed(0)
+    base = transformers.AutoModelForCausalLM.from_config(FAMILIES[family].config()).eval().bfloat16()
+    model = add_lora(base, ["all-linear"], 4, 8, 0)
+    for weight in trained(model):
+        torch.nn.init.normal_(weight, std=0.1)
+    exact, batch = copy.deepcopy(model).float(), plain.EXAMPLES[:5]
+    objective = CompletionLoss(model.to(device))
+    with torch.autocast(device, torch.bfloat16):
+        losses = objective(batch)
+    expected = torch.stack([plain.loss(exact, each) for each in batch])
+    torch.testing.assert_close(losses.cpu(), expected, rtol=0.01, atol=0)
+    ours, theirs = (
+        torch.cat([each.flatten().cpu() for each in torch.autograd.grad(loss.sum(), trained(of))])
+        for loss, of in ((losses, model), (expected, exact))
+    )
+    assert (ours - theirs).norm() < 0.08 * theirs.norm()
+    assert bool(calls) == (way == "flash" and uses_bf16(torch.device(device)))
+
+    assert stepping.can_step(model)
+    with torch.no_grad():
+        replies = stepping.written(model, [each.input_ids for each in batch], lambda row, tokens: len(tokens) > 2 * row)
+        for each, reply in zip(batch, replies, strict=True):
+            logits = exact(input_ids=torch.tensor([[*each.input_ids, *reply[:-1]]])).logits[0, -len(reply) :]
+            assert (logits.amax(1) - logits[range(len(reply)), reply]).max() < 0.15
+
+
+def trained(model):
+    return [each for each in model.parameters() if each.requires_grad]
 
 
 def decoded(device, copies, options):

@@ -17,13 +17,16 @@ pytestmark = pytest.mark.skipif(not hasattr(torch.ops.mkldnn, "_linear_pointwise
 def products(monkeypatch):
     made, linear = [], onednn._linear
     monkeypatch.setattr(onednn, "_FEWEST_WEIGHTS", 1)
+    monkeypatch.setattr(onednn, "_FEW_TOKENS", 2)
     monkeypatch.setattr(onednn, "_linear", lambda *args: made.append(1) or linear(*args))
     return made
 
 
 @pytest.mark.parametrize("is_trained", [False, True])
 @pytest.mark.parametrize("shape", [(1, 24), (7, 24), (3, 5, 24), (2, 3, 4, 24), (0, 24), (24,)])
-def test_a_layer_gives_torchs_own_values_and_gradients(shape, is_trained, products):
+@pytest.mark.parametrize("has_avx512", [False, True])
+def test_a_layer_gives_torchs_own_values_and_gradients(has_avx512, shape, is_trained, products, monkeypatch):
+    monkeypatch.setattr(onednn, "_capabilities", lambda: {"avx512_f": has_avx512})
     torch.manual_seed(0)
     plain = torch.nn.Linear(24, 40).requires_grad_(is_trained)
     onednn.use_in(fast := copy.deepcopy(plain))
@@ -32,7 +35,7 @@ def test_a_layer_gives_torchs_own_values_and_gradients(shape, is_trained, produc
         output = layer(inputs).relu_()
         found.append([output, *torch.autograd.grad(output.square().sum(), [inputs, *[layer.weight] * is_trained])])
     assert_close(*found)
-    assert len(products) == 2 * (not is_trained and 0 not in shape)
+    assert len(products) == (0 if is_trained or 0 in shape else 2 if has_avx512 else inputs.numel() > 24)
 
 
 def test_lora_gets_the_same_loss_and_gradients(products):

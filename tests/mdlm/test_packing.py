@@ -1,20 +1,22 @@
+import copy
+
 import numpy as np
 import pytest
 import torch
+import torch.nn.functional as F
 import transformers
-from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.testing import assert_close
+from torch.utils._python_dispatch import TorchDispatchMode
 
 from mdlm import notes
 from mdlm.backbones.lora import add_lora
-from mdlm.causal import packing
+from mdlm.causal import attention, norms, packing, stepping
+from mdlm.causal.generation import generate
 from mdlm.causal.loss import CompletionLoss
 from mdlm.causal.rendering import Example
 from tests import tiny
 from tests.families import FAMILIES
 from tests.mdlm import plain
-
-gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
 
 def examples(seed):
@@ -24,10 +26,37 @@ def examples(seed):
     return [Example(draws.integers(5, 7, size).tolist(), int(draws.integers(1, size))) for size in [*lengths, 150]]
 
 
-@pytest.mark.parametrize("as_on_a_gpu", [False, True])
+def flash_by_hand(query, key, value, queries, keys, most_queries, most_keys, *flags, scale, **reach):
+    """What FlashAttention documents for sequences of several lengths. torch checks the call against its own schema."""
+    tensors = (each.to("meta") for each in (query, key, value, queries, keys))
+    torch.ops.aten._flash_attention_forward(*tensors, most_queries, most_keys, *flags, scale=scale, **reach)
+    assert flags == (0, True, False) and queries.dtype == keys.dtype == torch.int32
+    assert queries.diff().max() <= most_queries and keys.diff().max() <= most_keys
+    (own, last), (seen, at) = (
+        (number := torch.repeat_interleave(each.diff()), torch.arange(each[-1]) - each[1:][number])
+        for each in (queries, keys)
+    )
+    back = last[:, None] - at
+    sees = (own[:, None] == seen) & (back >= 0) & (back <= reach.get("window_size_left", most_keys))
+    heads = (each.transpose(0, 1) for each in (query, key, value))
+    return [F.scaled_dot_product_attention(*heads, sees, scale=scale, enable_gqa=True).transpose(0, 1)]
+
+
+@pytest.fixture
+def way(request, monkeypatch):
+    """Those of a GPU, with and without the flash kernel, are taken here on the CPU."""
+    monkeypatch.setattr(attention, "_is_cpu", lambda _: request.param == "cpu")
+    monkeypatch.setattr(attention, "_has_flash", lambda *_: request.param == "flash")
+    monkeypatch.setattr(attention, "_flash_kernel", flash_by_hand)
+
+
+@pytest.mark.parametrize("way", ["cpu", "flash", "padded"], indirect=True)
 @pytest.mark.parametrize("family", ["Llama 3", "Mistral"])
-def test_any_row_has_the_plain_losses_and_gradients(family, as_on_a_gpu, monkeypatch):
-    monkeypatch.setattr(packing, "_in_strips", lambda _: not as_on_a_gpu)
+def test_any_row_has_the_plain_losses_gradients_and_replies(family, way, monkeypatch):
+    monkeypatch.setattr(attention, "_MOST_SCORES", 100)
+    monkeypatch.setattr(stepping, "_CPU_PASS_TOKENS", 9)
+    monkeypatch.setattr(stepping, "_USUAL_REPLY", 0)
+    torch.manual_seed(0)
     model = transformers.AutoModelForCausalLM.from_config(FAMILIES[family].config()).eval()
     objective, batch = CompletionLoss(model, 170), examples(len(family))
     groups = objective.packs(batch)
@@ -38,35 +67,52 @@ def test_any_row_has_the_plain_losses_and_gradients(family, as_on_a_gpu, monkeyp
     assert_close(
         *(torch.autograd.grad(each.sum(), model.parameters()) for each in (ours, expected)), atol=1e-4, rtol=1e-3
     )
+    prompts, limits = [each.input_ids for each in [*batch, batch[0]]], [1, 2, 6] * 4
+    replies = [plain.greedy(model, *each) for each in zip(prompts, limits, strict=True)]
+    assert generate(model, plain.RENDERER, prompts, limits) == replies
 
 
-def test_the_way_of_a_gpu_gives_attention_no_mask(monkeypatch):
-    monkeypatch.setattr(packing, "_in_strips", lambda _: False)
-    objective, calls, attend = CompletionLoss(tiny.model()), [], torch.nn.functional.scaled_dot_product_attention
+class Kernels(TorchDispatchMode):
+    count = 0
 
-    def watched(*args, **options):
-        calls.append((options["attn_mask"], options["is_causal"]))
-        return attend(*args, **options)
-
-    monkeypatch.setattr(torch.nn.functional, "scaled_dot_product_attention", watched)
-    objective(plain.EXAMPLES)
-    assert calls == [(None, True)] * 2 * len(plain.EXAMPLES)
+    def __torch_dispatch__(self, function, types, args=(), kwargs=None):
+        self.count += 1
+        return function(*args, **(kwargs or {}))
 
 
-def test_a_gpu_without_the_flash_kernel_gets_keys_that_its_other_lean_kernel_takes(monkeypatch):
-    monkeypatch.setattr(packing, "_in_strips", lambda _: False)
-    monkeypatch.setattr(packing, "_lacks_flash", lambda _: True)
-    model = transformers.AutoModelForCausalLM.from_config(FAMILIES["Llama 3"].config()).eval()
-    expected = torch.stack([plain.loss(model, each) for each in plain.EXAMPLES])
-    objective, heads, attend = CompletionLoss(model), set(), torch.nn.functional.scaled_dot_product_attention
+@pytest.mark.parametrize("way", ["flash", "padded"], indirect=True)
+def test_a_gpu_launches_no_more_kernels_for_more_examples(way):
+    objective, counts = CompletionLoss(add_lora(tiny.model(), ["all-linear"], 2, 2, 0)), []
+    for size in (3, 24):
+        batch = [Example([5, 6, 7, *range(8 + at, 16 + at + at % 3)], 7) for at in range(size)]
+        with Kernels() as kernels:
+            objective(batch).sum().backward()
+            generate(objective.model, plain.RENDERER, [each.input_ids for each in batch], [2] * size)
+        objective.zero_grad()
+        counts.append(kernels.count)
+    assert counts[0] == counts[1] > 100
 
-    def watched(query, key, *args, **options):
-        heads.add((query.shape[1], key.shape[1]))
-        return attend(query, key, *args, **options)
 
-    monkeypatch.setattr(torch.nn.functional, "scaled_dot_product_attention", watched)
-    assert_close(objective(plain.EXAMPLES), expected)
-    assert heads == {(2, 2)}
+@pytest.mark.parametrize(("family", "fused"), [("Qwen 3", 9), ("Gemma 2", 0)])
+def test_fused_norms_change_no_logit_or_gradient(family, fused):
+    model = transformers.AutoModelForCausalLM.from_config(FAMILIES[family].config()).eval()
+    for weight in model.parameters():
+        torch.nn.init.normal_(weight, std=0.3)
+    norms.fuse(faster := copy.deepcopy(model))
+    assert sum("forward" in vars(each) for each in faster.modules()) == fused
+    losses = [plain.loss(each, plain.EXAMPLES[0]) for each in (model, faster)]
+    assert_close(*losses)
+    assert_close(
+        torch.autograd.grad(losses[0], model.parameters()), torch.autograd.grad(losses[1], faster.parameters())
+    )
+
+
+def test_the_last_mlp_runs_only_where_a_label_is_read():
+    objective, sizes = CompletionLoss(tiny.model()), []
+    for block in objective.model.model.layers:
+        block.mlp.down_proj.register_forward_hook(lambda _, __, output: sizes.append(output.shape[1]))
+    objective([Example(list(range(5, 26)), 18)])
+    assert sizes == [20, 3]
 
 
 def test_eager_attention_keeps_no_matrix_of_scores():
@@ -86,13 +132,3 @@ def test_under_dropout_a_cpu_keeps_to_one_example_a_pass_and_says_so():
 
 def test_a_pack_is_measured_by_what_it_does_not_share():
     assert packing.packs([[1, 2, 3, 9], [7, 7, 7], [1, 2, 3, 4]], budget=5) == [[2, 0], [1]]
-
-
-@gpu
-def test_a_pack_runs_on_a_gpus_flash_kernel():
-    expected = torch.stack([plain.loss(tiny.model(), each) for each in plain.EXAMPLES])
-    objective = CompletionLoss(tiny.model().to("cuda", torch.bfloat16))
-    with sdpa_kernel(SDPBackend.FLASH_ATTENTION):
-        losses = objective(plain.EXAMPLES)
-        losses.sum().backward()
-    assert_close(losses.cpu(), expected, rtol=0.03, atol=0)

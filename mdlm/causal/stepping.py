@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
+import torch
 
 from mdlm.backbones.loading import Model
 from mdlm.causal.attention import Cache, joined
@@ -19,6 +20,7 @@ def can_step(model: Model, length: int = 1) -> bool:
     return length <= longest_in_a_row(model)
 
 
+@torch.no_grad()
 def written(model: Model, prompts: Sequence[Sequence[int]], is_done: IsDone) -> list[list[int]]:
     """The tokens that follow each prompt, up to the one at which `is_done` holds. Ask `can_step` first."""
     going = sorted(range(len(prompts)), key=lambda at: list(prompts[at]))  # like beside like

@@ -21,7 +21,7 @@ from mdlm.backbones.loading import uses_bf16
 
 _STRIP = 64
 _MOST_SCORES = 1 << 21  # of one head in a padded group, which eager attention holds all at once
-_flash_kernel = torch.ops.aten._flash_attention_forward  # its public wrapper takes no grouped keys in torch 2.11
+_flash_kernel = torch.ops.aten._flash_attention_forward  # as under torch.nn.attention.varlen
 
 
 def joined(parts: Sequence[Any], device: torch.device) -> torch.Tensor:

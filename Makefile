@@ -38,7 +38,9 @@ bench: $(INSTALLED)
 	$(BIN)/anaume tasks "$(CORPUS)" --unit paragraph --max-chars 80 --max-blanks 1 --min-blank-chars 4 \
 		--blank-choice paper --overwrite --out runs/bench/blanks
 	$(BIN)/python -m bench.tasks "$(CORPUS)"
-	$(BIN)/python -m bench.lora runs/bench/tasks
+	$(BIN)/anaume tasks bench/written/laboratory.jsonl --questions 12 --draws 4 --max-blanks 1 --max-chars 150 \
+		--validation-share 0 --overwrite --out runs/bench/questions
+	$(BIN)/python -m bench.lora runs/bench/questions
 	$(BIN)/python -m bench.orders runs/bench/blanks $(if $(LLADA),--llada "$(LLADA)")
 	$(BIN)/python -m bench.quiz runs/bench/tasks
 	$(BIN)/python -m bench.coconut

@@ -78,9 +78,9 @@ def of_lora(
     normed = sum(
         hidden if getattr(each, "weight", head.weight).shape == (hidden,) else (queries + keys) / 2 for each in norms
     )
-    # In float32, LoRA keeps an input that several layers share once; on a GPU each layer keeps its own cast of it.
+    # LoRA keeps an input that several layers share once. Over 4-bit weights on a GPU, each keeps its own cast of it.
     inputs = [min(each.weight.shape) if isinstance(each, Conv1D) else each.in_features for each in adapted]
-    lora_inputs = sum(inputs) * (1 if is_gpu else 0.6)
+    lora_inputs = sum(inputs) * (1 if is_gpu and in_4bit else 0.6)
     a_layer = size * (3 * inner + 2 * queries + 3 * keys) + (4 * normed + size * lora_inputs) / layers
     # Log-probabilities, their gradient and the logits' own, in float32. LoRA or a soft cap on the head adds a copy.
     copies = 3 + (head in adapted) + bool(getattr(config, "final_logit_softcapping", None))

@@ -15,10 +15,12 @@ class CurriculumConfig(Options):
     last_stage: int | None = option(
         None, help="coconut: most steps to replace (default: all of the longest item's)", low=1, high=10_000
     )
-    stage_steps: int | None = option(None, help="coconut: training steps in a stage (default: an even share)", low=1)
+    stage_steps: int | None = option(
+        None, help="coconut: steps in a stage, or kept for it with --advance-at (default: an even share)", low=1
+    )
     stage_epochs: float | None = option(None, help="coconut: in place of --stage-steps", low=0.000001)
     advance_at: float = option(
-        0.0, help="coconut: end a stage early at this validation accuracy (default: never)", low=0, high=1
+        0.0, help="coconut: go on with a stage until this validation accuracy (default: off)", low=0, high=1
     )
     validate_every: int = option(50, help="coconut: steps between the validations of --advance-at", low=1)
     replay: float = option(0.0, help="coconut: chance that an example is of any stage up to this one", low=0, high=1)

@@ -52,10 +52,31 @@ class Curriculum:
             return self.first, 0
         stage, taken = step["stage"], step["steps_in_stage"]
         is_learned = step.get(ACCURACY, -1) >= self.config.advance_at > 0
-        return (stage + 1, 0) if stage < self.final and (is_learned or taken >= self.stage_steps) else (stage, taken)
+        is_over = is_learned or taken >= self.most_of(stage, step["step"] - taken)
+        return (stage + 1, 0) if stage < self.final and is_over else (stage, taken)
 
-    def validates(self, taken: int) -> bool:
-        return bool(self.config.advance_at) and taken % self.config.validate_every == 0
+    def most_of(self, stage: int, start: int) -> int:
+        """The steps that a stage may take, if it begins after `start`.
+
+        A stage may sit at chance for long, and the next cannot be learned without it. So with --advance-at, it may
+        have all that the later stages can spare.
+        """
+        spare = self.steps - start - self.stage_steps * (self.final - stage)
+        if stage == self.final:
+            return spare
+        return max(spare, self.stage_steps) if self.config.advance_at else self.stage_steps
+
+    def validates(self, stage: int, start: int, taken: int) -> bool:
+        """Also at a stage's last step, to tell whether it was left unlearned."""
+        is_due = taken % self.config.validate_every == 0 or taken == self.most_of(stage, start)
+        return bool(self.config.advance_at) and is_due
+
+    def lengths(self) -> dict[int, int]:
+        """The steps of each stage, if none ends early."""
+        found: dict[int, int] = {}
+        for stage in range(self.first, self.final + 1):
+            found[stage] = self.most_of(stage, sum(found.values()))
+        return found
 
     def thoughts(self, stage: int) -> int:
         """The same for every item, so that their number never tells how long its reasoning is."""

@@ -1,5 +1,6 @@
 """The objective of all eight arms: each example's mean cross-entropy over the steps that are left, and the answer."""
 
+import contextlib
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -14,12 +15,14 @@ from mdlm.coconut.config import ACCURACY
 from mdlm.coconut.curriculum import Curriculum
 from mdlm.coconut.framing import Problem, Staged
 from mdlm.coconut.reasoner import InferenceConfig, save_marks
-from mdlm.coconut.thinker import PADDING, Thinker, padded
+from mdlm.coconut.thinker import PADDING, Thinker, padded, sent
 from mdlm.training.config import TrainingConfig
 from mdlm.training.loop import Objective
 from mdlm.training.state import Step
 
 _PACK_TOKENS = {"cpu": 2048, "cuda": 8192}
+# Below this, a GPU waits on launches, so autocast's casts only add some, and round the gradients of every thought.
+_FEW_WEIGHTS = 10_000_000
 Validation = Callable[[Thinker, InferenceConfig], float]
 
 
@@ -30,6 +33,8 @@ class ThoughtLoss(Objective):
         self._curriculum, self._seed, self._validation = curriculum, config.seed, validation
         self.pack_tokens = (config.pack_tokens or _PACK_TOKENS[model.device.type]) if self.thinker.can_pad else 1
         self._stage, self._taken = curriculum.after(None)
+        self._start = 0  # the steps before this stage
+        self._keeps_float32 = model.dtype == torch.float32 and model.num_parameters() < _FEW_WEIGHTS
 
     @property
     def inference(self) -> InferenceConfig:
@@ -39,6 +44,7 @@ class ThoughtLoss(Objective):
     def begin_step(self, batch: Sequence[Problem], history: Sequence[Step]) -> tuple[Sequence[Staged], bool]:
         curriculum = self._curriculum
         self._stage, self._taken = curriculum.after(history[-1] if history else None)
+        self._start = len(history) - self._taken
         stages = curriculum.drawn(self._stage, keyed.numbers(self._seed, "replay", len(history)), len(batch))
         return list(map(curriculum.shown, batch, stages)), curriculum.config.reset_optimizer and not self._taken
 
@@ -48,14 +54,16 @@ class ThoughtLoss(Objective):
         is_label = labels != PADDING
         ids = np.concatenate([given, np.where(is_label[:, 1:], labels[:, :-1], PADDING)], 1)
         wanted = np.pad(is_label, ((0, 0), (given.shape[1] - 1, 0)))
-        logits = self.thinker.read(self.thinker.start(len(examples)), ids, wanted).float()
-        targets, owners = (torch.from_numpy(e).to(logits.device) for e in (labels[is_label], np.nonzero(is_label)[0]))
+        device = self.thinker.marks.device
+        with torch.autocast(device.type, enabled=False) if self._keeps_float32 else contextlib.nullcontext():
+            logits = self.thinker.read(self.thinker.start(len(examples)), ids, wanted).float()
+        targets, owners = sent(labels[is_label], device), sent(np.nonzero(is_label)[0], device)
         sums = logits.new_zeros(len(examples)).index_add(0, owners, F.cross_entropy(logits, targets, reduction="none"))
-        return sums / sums.new_tensor(is_label.sum(1))
+        return sums / sent(is_label.sum(1), device)
 
     def end_step(self) -> dict[str, float]:
         figures: dict[str, float] = {"stage": self._stage, "steps_in_stage": self._taken + 1}
-        if self._curriculum.validates(self._taken + 1):
+        if self._curriculum.validates(self._stage, self._start, self._taken + 1):
             figures[ACCURACY] = self._validation(self.thinker.eval(), self._inference_at(self._stage))
             self.thinker.train()
         return figures

@@ -13,7 +13,7 @@ from safetensors.torch import load, save_file
 from datagen.errors import UserError
 from mdlm.coconut.config import MARKS_FILE
 from mdlm.coconut.framing import ARMS, THOUGHT, Arm
-from mdlm.coconut.thinker import PADDING, Context, Thinker, padded
+from mdlm.coconut.thinker import PADDING, Context, Thinker, padded, sent
 
 
 class InferenceConfig(NamedTuple):
@@ -73,7 +73,7 @@ def replies(thinker: Thinker, moment: Moment, limits: Sequence[int], end_id: int
         if not going:
             return written
         if len(going) < len(rows):
-            context.keep(torch.tensor(going, device=logits.device))
+            context.keep(sent(np.array(going), logits.device))
             rows = [rows[at] for at in going]
         logits = _go_on(thinker, context, np.array([written[row][-1:] for row in rows]))
 

@@ -74,7 +74,7 @@ class Thinker(torch.nn.Module):
         """
         starts = sorted({0, *np.flatnonzero((ids == THOUGHT).any(0)).tolist()})
         spans = list(map(slice, starts, [*starts[1:], None]))
-        on_device = torch.from_numpy(ids).to(self.marks.device)
+        on_device = sent(ids, self.marks.device)
         embedded, mask = self._embed(on_device), (on_device != PADDING).long()
         logits, places = [], np.arange(ids.size).reshape(ids.shape)
         for span in spans:
@@ -86,7 +86,7 @@ class Thinker(torch.nn.Module):
                 inputs = torch.cat([first[:, None], inputs[:, 1:]], 1)
             logits.append(self._pass(context, inputs, mask[:, span], wanted[:, span]))
         order = np.concatenate([places[:, span][wanted[:, span]] for span in spans]).argsort()
-        return torch.cat(logits) if (np.diff(order) > 0).all() else torch.cat(logits)[order]
+        return torch.cat(logits) if (np.diff(order) > 0).all() else torch.cat(logits)[sent(order, mask.device)]
 
     def _embed(self, ids: torch.Tensor) -> torch.Tensor:
         words = self.model.get_input_embeddings()(ids.clamp(min=0))
@@ -102,7 +102,7 @@ class Thinker(torch.nn.Module):
         if self._takes_positions:
             given["position_ids"] = (context.mask.cumsum(1) - 1).clamp(min=0)[:, -inputs.shape[1] :]
         rows, columns = np.nonzero(wanted)
-        places = torch.from_numpy((rows + 1) * inputs.shape[1] - wanted.shape[1] + columns).to(inputs.device)
+        places = sent((rows + 1) * inputs.shape[1] - wanted.shape[1] + columns, inputs.device)
         context.last = None
 
         # A hook, so that whatever the model does around its head (scaling, soft caps) still happens.
@@ -146,6 +146,11 @@ def require_one_width(model: Model) -> None:
             f"--model has hidden states of {hidden} and embeddings of {embedding}, so a thought cannot be an input; "
             "use a model in which they are equal"
         )
+
+
+def sent(array: np.ndarray, device: torch.device) -> torch.Tensor:
+    """Without waiting for the GPU to finish what it has been given."""
+    return torch.from_numpy(array).to(device, non_blocking=True)
 
 
 def padded(rows: Sequence[Sequence[int] | np.ndarray], on_left: bool) -> np.ndarray:

@@ -150,11 +150,37 @@ def training(accuracies=(), checkpoint=None, **options):
 @pytest.mark.parametrize("resets", [True, False])
 def test_a_stage_ends_on_accuracy_or_at_its_limit_and_the_optimiser_starts_afresh(resets):
     options = {"stage_steps": 3, "advance_at": 0.9, "validate_every": 2, "reset_optimizer": resets}
-    state, steps = training([0.9, 0.89, 1, 1, 1], **options)
+    state, steps = training([0.9, 0.89, 0.89, 1, 1, 1, 1], **options)
     ages = [int(state.optimizer.state[state.weights["thinker.marks"]]["step"]) for _ in steps]
-    assert [step["stage"] for step in state.steps] == [0, 0, 1, 1, 1, 2, 2, 3, 3, 3, 3, 3]
-    assert [step["step"] for step in state.steps if ACCURACY in step] == [2, 4, 7, 9, 11]
-    assert ages == ([1, 2, 1, 2, 3, 1, 2, 1, 2, 3, 4, 5] if resets else list(range(1, 13)))
+    assert [step["stage"] for step in state.steps] == [0, 0, 1, 1, 1, 1, 2, 2, 3, 3, 3, 3]
+    assert [step["step"] for step in state.steps if ACCURACY in step] == [2, 4, 6, 8, 10, 12]
+    assert ages == ([1, 2, 1, 2, 3, 4, 1, 2, 1, 2, 3, 4] if resets else list(range(1, 13)))
+
+
+@pytest.mark.parametrize(
+    ("needs", "options", "lengths"),
+    [
+        ([2, 25, 3, 1], {"stage_steps": 4, "advance_at": 0.9}, [2, 25, 3, 10]),
+        ([2, 99, 99, 1], {"stage_steps": 4, "advance_at": 0.9}, [2, 30, 4, 4]),
+        ([99] * 4, {"stage_steps": 4, "advance_at": 0.9}, [28, 4, 4, 4]),
+        ([99] * 4, {"stage_steps": 13, "advance_at": 0.9}, [13, 13, 13, 1]),
+        ([99] * 4, {"stage_steps": 4}, [4, 4, 4, 28]),
+    ],
+)
+def test_a_slow_stage_gets_the_steps_that_the_later_ones_can_spare(needs, options, lengths):
+    course, step, taken_by = curriculum(**options), None, {}
+    for number in range(1, 41):
+        stage, taken = course.after(step)
+        taken_by[stage] = taken = taken + 1
+        step = {"step": number, "stage": stage, "steps_in_stage": taken, ACCURACY: float(taken >= needs[stage])}
+    assert list(taken_by.values()) == lengths
+    assert (course.lengths() == taken_by) == (min(needs) == 99)
+
+
+def test_a_small_model_trains_in_float32_under_autocast():
+    objective = ThoughtLoss(tiny.model(), curriculum(), TrainingConfig(), None)
+    examples = [curriculum().shown(each, 2) for each in PROBLEMS]
+    assert torch.equal(torch.autocast("cpu", torch.bfloat16)(objective.forward)(examples), objective(examples))
 
 
 @pytest.mark.parametrize("stop", [5, 6], ids=["in mid-stage", "between stages"])

@@ -45,9 +45,10 @@ def test_a_sweep_reports_each_arm_and_each_number_of_thoughts(arms):
     assert all(
         len(row["readings"]) == row["thoughts"] and bool(row["frontier"]) == bool(row["thoughts"]) for row in rows
     )
-    assert [step["stage"] for step in read_json(arms / "adapters/arm-coconut/steps.json")] == [0, 1, 2, 3, 3, 3, 3]
+    assert [step["stage"] for step in read_json(arms / "adapters/arm-coconut/steps.json")] == [0, 0, 0, 0, 1, 2, 3]
     page = (arms / "report.html").read_text("utf-8")
     assert all(each in page for each in ("0.970", "hallucination", "frontier, k=2", "thought 2"))
+    assert re.findall(r"(\w+) left stage (\d) unlearned after (\d) steps", page) == [("coconut", "0", "4")]
 
 
 def test_a_grid_keeps_a_row_for_each_setting(tmp_path, capsys):
@@ -55,6 +56,7 @@ def test_a_grid_keeps_a_row_for_each_setting(tmp_path, capsys):
     words = ["sweep", "--data", STORED / "v1/chains", "--from-scratch", model, *TRAINING, "--arm", "cot", "coconut"]
     anaume(*words, "--grid", "warmup=0,0.5", "--out", tmp_path)
     printed = capsys.readouterr().out
+    assert "unlearned" not in (tmp_path / "report.html").read_text("utf-8")  # nothing was validated
     labels = [f"{arm}, warmup={warmup}" for arm in ("cot", "coconut") for warmup in (0, 0.5)]
     assert re.findall(r"^(\S+, \S+)  ", printed, re.MULTILINE) == labels
     compared = re.findall(r"^(.*) answers .*\nNo detectable difference: (.*)\.", printed, re.MULTILINE)

@@ -83,9 +83,8 @@ class CoconutSetup(TrainingSetup):
         """If no stage ends early."""
         course = self._curriculum([each["slots"] for each in sample], steps, rows)
         problems = [Problem(each["input_ids"], each["slots"]) for each in sample]
-        lengths = dict.fromkeys(range(course.first, course.final), course.stage_steps)
-        lengths[course.final] = steps - sum(lengths.values())
-        tokens = sum(length * len(course.shown(each, stage)) for stage, length in lengths.items() for each in problems)
+        lengths = course.lengths().items()
+        tokens = sum(length * len(course.shown(each, stage)) for stage, length in lengths for each in problems)
         return tokens / steps / len(problems)
 
     def collator(self, rows: TokenCache) -> Collator:

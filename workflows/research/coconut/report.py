@@ -1,5 +1,6 @@
 """The verdict, the plots and the samples."""
 
+import itertools
 from collections.abc import Iterator
 from typing import Any
 
@@ -15,7 +16,7 @@ from workflows.report.content import Content
 from workflows.report.words import Words
 from workflows.research.coconut import scores, tables
 from workflows.research.coconut.scores import Score
-from workflows.store.folders import read_manifest
+from workflows.store.folders import read_manifest, run_of
 from workflows.store.location import Location
 from workflows.store.records import ReasoningManifest, TrainingManifest
 from workflows.terminal import listed
@@ -65,9 +66,26 @@ def _warnings(folder: Location, manifest: ReasoningManifest) -> Iterator[str]:
     trained = (folder / each.trained for each in manifest.trials if each.trained and not each.error)
     for drops in dict.fromkeys(filter(None, (listed(read_manifest(each, TrainingManifest).drops) for each in trained))):
         yield f"training skipped {drops}"
+    for trial in (each for each in manifest.trials if each.trained and not each.error):
+        if left := _unlearned(folder / trial.trained):
+            yield f"{label_of(trial.setting)} {left}"
     for trial in (each for each in manifest.trials if each.error):
         # An error's own words might quote a problem.
         yield f"{label_of(trial.setting)} failed: {trial.error if manifest.samples else 'see manifest.json'}"
+
+
+def _unlearned(trained: Location) -> str:
+    """What to say of the first stage that ran out of steps. The later ones build on it."""
+    wanted = run.config.get("advance_at", 0) if (run := run_of(trained)) else 0
+    steps = (trained / "steps.json").read_json()
+    stages = [list(own) for _, own in itertools.groupby(steps, lambda step: step["stage"])]
+    for own in stages[:-1]:
+        if (reached := [step[ACCURACY] for step in own if ACCURACY in step]) and reached[-1] < wanted:
+            return (
+                f"left stage {own[0]['stage']} unlearned after {len(own):,} steps, at a validation accuracy of "
+                f"{reached[-1]:.3f} (--advance-at {wanted:g}); more --examples or --epochs would give it longer"
+            )
+    return ""
 
 
 def _thoughts_plot(found: list[Score]) -> str:

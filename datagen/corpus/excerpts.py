@@ -4,7 +4,10 @@ Long brackets are taken out first, so that the subject stays with its predicate.
 clauses. An excerpt is a set of positions in the sentence, so it can have no word and no order of its own.
 """
 
+import functools
+import operator
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -14,18 +17,21 @@ OMISSION = "〔…〕"
 _CLOSES = {"（": "）)", "(": "）)", "「": "」", "『": "』"}
 _BRACKET = re.compile("[（(「『）)」』]")
 _DIGIT = "[0-9０-９〇一二三四五六七八九十]"
-_COMMA = f"(?:(?<!{_DIGIT})[、，]|[、，](?!{_DIGIT}))"  # and not that of 一、〇〇〇円
+_NOT_IN_A_NUMBER = f"(?!(?<={_DIGIT}[、，]){_DIGIT})"  # as the comma of 一、〇〇〇円 is
 # Where to cut, the best first: after a sentence, after a clause, after any comma or an item's term, before "and".
+# These patterns begin with one set of characters where they can, which lets `re` skip ahead.
 _CUTS = [
     re.compile("。"),
-    re.compile("(?:[」』]と|[しきりずてでがばに]|(?<!とあるの)は|場合|ほか)[、，](?!かつ|又は|若しくは)"),
-    re.compile(f"(?<!とあるのは){_COMMA}|(?<![ァ-ン])　"),
+    re.compile(
+        "[、，](?:(?<=[しきりずてでがばに].)|(?<=は.)(?<!とあるのは.)|(?<=(?:[」』]と|場合|ほか).))(?!かつ|又は|若しくは)"
+    ),
+    re.compile(f"[、，　](?<!とあるのは[、，])(?<![ァ-ン]　){_NOT_IN_A_NUMBER}"),
     re.compile(".(?=並びに|又は|及び|若しくは|その他)|とあるのは[、，]?"),
 ]
 # What holds for the clauses after it: a topic, a condition, a column's name, or the article whose words are replaced.
-_TOPIC = re.compile("(?<!とあるの)(?<![又若])(?<!若しく)は[、，]|中(?=「)|(?<!\\d)：")
-_CONDITION = re.compile("(?:ときは|ときには|場合に?は|場合においては|にあ[つっ]ては)[、，]|中")
-_CLAUSE_END = re.compile(f"{_COMMA}|[。　]")
+_TOPIC = re.compile("は(?<!とあるのは)(?<![又若]は)(?<!若しくは)[、，]|中(?=「)|：(?<!\\d：)")
+_CONDITION = re.compile(r"(?:ときは|ときには|場合に?は|場合においては|にあ[つっ]ては)[、，]\Z|中\Z")
+_CLAUSE_END = re.compile(f"[、，。　]{_NOT_IN_A_NUMBER}")
 _PHRASE_END = re.compile(
     f"(?:[はがるたび]|並びに|(?<!そ)の(?!{_DIGIT}|規定))(?![ぁ-ん、，（(）)]|及び|又は|並びに|若しくは)"
 )
@@ -33,9 +39,10 @@ _ITEM_NUMBER = re.compile(r"\S{1,8}　")
 # After a list of provisions, what is said of each: その改正規定は、四月一日から施行する。
 _OF_EACH = re.compile("の?(?:改正)?規定(?:は、|　)[^　「」（）]+$")
 _RESTRICTS = re.compile("(?:を除く|に限る)。(?=[^。（）]*。?）$)")
+_SPACE, _RUN = re.compile(r"\s"), re.compile("(1+)|0+")
 _SHORTEST_ASIDE, _DEEPEST, _LONGEST_SENTENCE = 16, 8, 20_000
 
-Positions = set[int]
+Positions = int  # with a bit for each character of the sentence
 
 
 class Excerpt(NamedTuple):
@@ -47,6 +54,17 @@ class _NoCut(Exception):
     """A stretch has no place to cut within the room."""
 
 
+class _Level(NamedTuple):
+    """The sentence, or what a bracket holds."""
+
+    span: range
+    depth: int
+    outer: Positions  # outside the brackets within it, and those brackets themselves
+    asides: list[int]  # where those of them open that are long enough to be emptied
+    clause_ends: list[int]
+    topic_ends: list[int]
+
+
 def excerpts(sentence: str, room: int) -> list[Excerpt]:
     """Each has up to `room` characters, and together they have the whole sentence. Empty if it cannot be cut."""
     if len(sentence) > _LONGEST_SENTENCE:
@@ -56,17 +74,21 @@ def excerpts(sentence: str, room: int) -> list[Excerpt]:
         parts = list(cutter.parts(range(len(sentence)), cutter.frame()))
     except _NoCut:
         return []
-    found, seen = [], Positions()
+    found, seen = [], sum(1 << each.start() for each in _SPACE.finditer(sentence))
     for part in parts:
         text = cutter.written(part)
-        found.append(Excerpt(text, size(text) - sum(not sentence[at].isspace() for at in part - seen)))
+        found.append(Excerpt(text, size(text) - (part & ~seen).bit_count()))
         seen |= part
     return found
 
 
+def _between(start: int, stop: int) -> Positions:
+    return (1 << stop) - (1 << start)
+
+
 class _Cutter:
     def __init__(self, sentence: str, room: int) -> None:
-        self.sentence, self.room = sentence, room
+        self.sentence, self.room, self.all = sentence, room, _between(0, len(sentence))
         self.closing: dict[int, int] = {}  # for each bracket that opens and is closed
         opened: list[int] = []
         for bracket in _BRACKET.finditer(sentence):
@@ -74,125 +96,134 @@ class _Cutter:
                 opened.append(bracket.start())
             elif opened and bracket[0] in _CLOSES[sentence[opened[-1]]]:
                 self.closing[opened.pop()] = bracket.start()
+        self.openings = sorted(self.closing)
 
     def frame(self) -> Positions:
         """What every excerpt shows: the item's number, and the predicate of a subject that is one long list."""
         number = _ITEM_NUMBER.match(self.sentence)
         ending = _OF_EACH.search(self.sentence, len(self.sentence) - self.room // 4)
         is_of_all = ending and "は、" not in self.sentence[: ending.start()]
-        return {*range(number.end() if number else 0), *(range(*ending.span()) if ending and is_of_all else ())}
+        return _between(0, number.end() if number else 0) | (_between(*ending.span()) if ending and is_of_all else 0)
 
     def written(self, positions: Positions) -> str:
-        text, expected = [], 0
-        for at in sorted(positions):
-            text.append(self.sentence[at] if at == expected else OMISSION + self.sentence[at])
-            expected = at + 1
-        return "".join(text) + ("" if expected == len(self.sentence) else OMISSION)
+        bits = f"{positions:0{len(self.sentence)}b}"[::-1]
+        return "".join([self.sentence[slice(*run.span())] if run[1] else OMISSION for run in _RUN.finditer(bits)])
 
     def fits(self, positions: Positions) -> bool:
-        return len(positions) <= self.room and len(self.written(positions)) <= self.room
+        missing = self.all ^ positions
+        return positions.bit_count() + len(OMISSION) * (missing & ~(missing << 1)).bit_count() <= self.room
 
     def parts(self, span: range, context: Positions, depth: int = 0) -> Iterator[Positions]:
         """Those of the sentence, or of what a bracket holds. Each also shows the `context`."""
         if depth > _DEEPEST:
             raise _NoCut
-        outer = self._outside_brackets(span)
-        ranks = {at: rank for rank, cut in reversed([*enumerate(_CUTS)]) for at in self._ends(cut, span, outer)}
+        level, start = self._level(span, depth), span.start
+        ranks = {at: rank for rank, cut in reversed([*enumerate(_CUTS)]) for at in self._ends(cut, span, level.outer)}
         ranks[span.stop] = -1
-        topics, start = self._ends(_TOPIC, span, outer), span.start
         while start < span.stop:
-            shown = context | self._subject(topics, start, span, outer, depth)
-            end, (own, asides) = self._next_part(start, span, ranks, outer, shown)
+            shown = context | self._subject(start, level)
+            end, (own, asides) = self._next_part(start, level, ranks, shown)
             yield shown | own
             for at in asides:
-                lead = self._subject(topics, at, span, outer, depth) | self._phrase(at, span, outer, self.room // 8)
+                lead = self._subject(at, level) | self._phrase(at, level, self.room // 8)
                 inside = range(at + 1, self.closing[at])
-                brackets = {*range(at, inside.stop + 1)} - self._contents(at)
+                brackets = _between(at, inside.stop + 1) & ~self._contents(at)
                 yield from self.parts(inside, context | lead | brackets, depth + 1)
             start = end
 
+    def _level(self, span: range, depth: int) -> _Level:
+        outer, asides, free = _between(span.start, span.stop), [], span.start
+        for at in _within(self.openings, span.start, span.stop):
+            if at >= free:
+                free = self.closing[at]
+                outer ^= _between(at + 1, free)
+                if free - at > _SHORTEST_ASIDE:
+                    asides.append(at)
+        return _Level(span, depth, outer, asides, self._ends(_CLAUSE_END, span, outer), self._ends(_TOPIC, span, outer))
+
     def _next_part(
-        self, start: int, span: range, ranks: dict[int, int], outer: Positions, shown: Positions
+        self, start: int, level: _Level, ranks: dict[int, int], shown: Positions
     ) -> tuple[int, tuple[Positions, list[int]]]:
         """Where it ends, its positions, and the brackets that were emptied to make it fit."""
-        if rest := self._fitted(range(start, span.stop), outer, shown):
-            return span.stop, rest
-        ends = sorted(at for at in ranks if start < at < span.stop)
-        whole = [at for at in ends if at - start <= self.room and self.fits(shown | {*range(start, at)})]
+        stop = level.span.stop
+        if rest := self._fitted(start, stop, level, shown):
+            return stop, rest
+        ends = _within(sorted(ranks), start + 1, stop)
         # Neither this part nor the last should be a scrap.
-        ample = [at for at in whole if at - start >= self.room // 3 and span.stop - at >= self.room // 6]
-        if ample and ranks[end := min(ample, key=lambda at: (ranks[at], -at))] < len(_CUTS) - 1:
-            return end, ({*range(start, end)}, [])
+        ample = _within(ends, start + self.room // 3, min(start + self.room, stop - self.room // 6) + 1)
+        for end in sorted(ample, key=lambda at: (ranks[at], -at)):
+            if ranks[end] < len(_CUTS) - 1 and self.fits(shown | _between(start, end)):
+                return end, (_between(start, end), [])
         fitted = {}
         for at in ends:
-            if not (part := self._fitted(range(start, at), outer, shown)):
+            if not (part := self._fitted(start, at, level, shown)):
                 break
             fitted[at] = part
         if not fitted:
             raise _NoCut
-        end = min(fitted, key=lambda at: (len(fitted[at][0]) < self.room // 3, ranks[at], -at))
+        end = min(fitted, key=lambda at: (fitted[at][0].bit_count() < self.room // 3, ranks[at], -at))
         return end, fitted[end]
 
-    def _fitted(self, span: range, outer: Positions, shown: Positions) -> tuple[Positions, list[int]] | None:
-        """The span with as few of its brackets emptied as will do, asides before quotations and the longest first."""
-        if len(own := outer.intersection(span)) > self.room:
+    def _fitted(self, start: int, stop: int, level: _Level, shown: Positions) -> tuple[Positions, list[int]] | None:
+        """With as few of its brackets emptied as will do, asides before quotations and the longest first."""
+        own = _between(start, stop)
+        if self.fits(shown | own):
+            return own, []
+        if (own & level.outer).bit_count() > self.room:
             return None
-        brackets = [at for at in own if self.closing.get(at, 0) - at > _SHORTEST_ASIDE]
-        brackets.sort(key=lambda at: (self.sentence[at] in "（(", self.closing[at] - at, at))
-        own, emptied = set(span), []
-        while not self.fits(shown | own):
+        brackets, emptied = _within(level.asides, start, stop), []
+        brackets.sort(key=lambda at: (self.sentence[at] in "（(", self.closing[at] - at, at), reverse=True)
+        for at in brackets:
             # Quotations are the matter of their sentence, so it is cut between them if that is possible.
-            if not brackets or (self.sentence[brackets[-1]] in "「『" and self._has_a_comma(span, outer)):
-                return None
-            emptied.append(at := brackets.pop())
-            own -= self._contents(at)
-        return own, sorted(emptied)
-
-    def _has_a_comma(self, span: range, outer: Positions) -> bool:
-        return any(at < span.stop for at in self._ends(_CLAUSE_END, span, outer))
+            if self.sentence[at] in "「『" and _within(level.clause_ends, start + 1, stop):
+                break
+            emptied.append(at)
+            own &= ~self._contents(at)
+            if self.fits(shown | own):
+                return own, sorted(emptied)
+        return None
 
     def _contents(self, bracket: int) -> Positions:
         """Without a closing を除く or に限る, which stays to show that the sentence has an exception."""
         end = self.closing[bracket]
         kept = _RESTRICTS.search(self.sentence, bracket, end + 1)
-        return {*range(bracket + 1, end)} - {*range(*kept.span() if kept else (0,))}
+        return _between(bracket + 1, end) & ~(_between(*kept.span()) if kept else 0)
 
-    def _subject(self, topics: list[int], before: int, span: range, outer: Positions, depth: int) -> Positions:
+    def _subject(self, before: int, level: _Level) -> Positions:
         """The first subject and the nearest, and any condition after that. Within brackets, only the nearest."""
-        ends = [at for at in topics if at <= before]
-        clause = max(self._ends(_CLAUSE_END, range(span.start, before), outer), default=span.start)
-        if self.sentence[clause] != "「" and self.sentence[before] != "「":  # 第三条中 holds only for quotations
+        if not (ends := _within(level.topic_ends, 0, before + 1)):
+            return 0
+        # 第三条中 holds only for quotations.
+        if self.sentence[self._start_of_clause(before, level)] != "「" and self.sentence[before] != "「":
             ends = [at for at in ends if self.sentence[at - 1] != "中"]
-        subjects = [at for at in ends if not self._is_a_condition(at)]
-        chosen = set(ends[-1:] if depth else [*subjects[:1], *subjects[-1:], *ends[-1:]])
-        longest = self.room // max(5 + 3 * depth, 3 * len(chosen))
-        return Positions().union(*(self._phrase(at, span, outer, longest) for at in chosen))
+        subjects = [] if level.depth else [at for at in ends if not _CONDITION.search(self.sentence, at - 8, at)]
+        chosen = {*subjects[:1], *subjects[-1:], *ends[-1:]}
+        longest = self.room // max(5 + 3 * level.depth, 3 * len(chosen))
+        return functools.reduce(operator.or_, [self._phrase(at, level, longest) for at in chosen], 0)
 
-    def _is_a_condition(self, end: int) -> bool:
-        return any(_CONDITION.fullmatch(self.sentence, at, end) for at in range(max(end - 8, 0), end))
-
-    def _phrase(self, end: int, span: range, outer: Positions, longest: int) -> Positions:
+    def _phrase(self, end: int, level: _Level, longest: int) -> Positions:
         """The clause that ends here, or its last phrases. It never begins within a word or a number."""
-        before = range(span.start, end - 1)
-        clause = range(max(self._ends(_CLAUSE_END, before, outer), default=span.start), end)
-        own = set(clause)
-        for at in outer.intersection(clause):
-            if self.closing.get(at, 0) - at > _SHORTEST_ASIDE:
-                own -= self._contents(at)
-        for start in (clause.start, *(at for at in self._ends(_PHRASE_END, clause, outer) if at < end - 4)):
-            own = {at for at in own if at >= start}
-            if len(own) <= longest:
+        clause = range(self._start_of_clause(end - 1, level), end)
+        own = _between(clause.start, end)
+        for at in _within(level.asides, clause.start, end):
+            own &= ~self._contents(at)
+        for start in self._ends(_PHRASE_END, clause, level.outer) if own.bit_count() > longest else ():
+            if start >= end - 4 or own.bit_count() <= longest:
                 break
-        return own if len(own) <= 2 * longest else Positions()
+            own = own >> start << start
+        return own if own.bit_count() <= 2 * longest else 0
 
-    def _outside_brackets(self, span: range) -> Positions:
-        """The outermost brackets themselves count as outside."""
-        outer, at = Positions(), span.start
-        while at < span.stop:
-            outer.add(at)
-            at = self.closing.get(at, at + 1)
-        return outer
+    def _start_of_clause(self, at: int, level: _Level) -> int:
+        """Going only by the text before this position, so that a comma there ends a clause even before a digit."""
+        first = level.span.start
+        if at > first and self._ends(_CLAUSE_END, range(at - 1, at), level.outer):
+            return at
+        return max(_within(level.clause_ends, 0, at), default=first)
 
     def _ends(self, pattern: re.Pattern[str], span: range, outer: Positions) -> list[int]:
-        found = pattern.finditer(self.sentence, span.start, span.stop)
-        return [each.end() for each in found if each.end() - 1 in outer and each.end() - 1 not in self.closing]
+        ends = map(re.Match.end, pattern.finditer(self.sentence, span.start, span.stop))
+        return [end for end in ends if outer >> (end - 1) & 1 and end - 1 not in self.closing]
+
+
+def _within(ascending: list[int], start: int, stop: int) -> list[int]:
+    return ascending[bisect_left(ascending, start) : bisect_left(ascending, stop)]

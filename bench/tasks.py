@@ -1,6 +1,9 @@
 """Making tasks: on one core against MeCab alone, and as a command against `datasets.map` with fugashi's nodes.
 
 python -m bench.tasks FOLDER_OF_TXT    # about 10 MB, with empty lines between records; needs `datasets`
+
+The peer neither masks personal data nor looks for old editions. So the command runs without those steps, and then with
+them, as it does by default. All must give the same rows.
 """
 
 import contextlib
@@ -30,6 +33,7 @@ from datagen.tasks.rows import make_tasks
 
 # The paper's blanks need no counts of the whole corpus, so every contender can make the same rows.
 CUTTING, MAKING = CorpusConfig(unit="paragraph"), TaskConfig(blank_choice="paper")
+_AS_THE_PEER = ("--no-mask-personal", "--editions", "all")
 _ENDINGS = [chr(point) for point in range(ord("あ"), ord("ん"))]
 
 
@@ -69,10 +73,10 @@ def on_one_core(corpus: Path, options: Any) -> None:
     print(f"  {characters / medians['anaume']:,.0f} characters a second")
 
 
-def with_anaume(corpus: Path) -> harness.Work:
+def with_anaume(corpus: Path, *flags: str) -> harness.Work:
     out = tempfile.TemporaryDirectory()
     command = [sys.executable, "-m", "workflows", "tasks", corpus, "--unit", "paragraph", "--out", out.name]
-    command += ["--blank-choice", "paper"]
+    command += ["--blank-choice", "paper", *flags]
 
     def work() -> Any:
         subprocess.run(command, check=True, capture_output=True)
@@ -114,7 +118,7 @@ def _tagger() -> fugashi.Tagger:
 
 
 def _by_nodes(attribute: str, texts: Sequence[str], _: Any) -> tuple[np.ndarray, np.ndarray]:
-    kinds, sizes, kind_of = [], [], functools.cache(lambda *tags: tagging._kind(",".join(tags)))
+    kinds, sizes, kind_of = [], [], functools.cache(lambda *tags: tagging.kind_of(",".join(tags)))
     for text in texts:
         for node in _tagger()(text):
             kinds.append(kind_of(*(node.feature if attribute == "feature" else node.feature_raw.split(",", 3))[:3]))
@@ -152,7 +156,10 @@ def main() -> None:
     on_one_core(options.corpus, options)
     for copies in options.copies:
         with copied(options.corpus, copies) as corpus:
-            contenders = {"anaume tasks": functools.partial(with_anaume, corpus)}
+            contenders = {
+                "anaume tasks": functools.partial(with_anaume, corpus, *_AS_THE_PEER),
+                "anaume tasks, with masking and editions": functools.partial(with_anaume, corpus),
+            }
             for attribute in options.attributes if copies == max(options.copies) else ():
                 contenders[f"datasets.map, .{attribute}"] = functools.partial(with_datasets, corpus, attribute)
             megabytes = sum(file.stat().st_size for file in corpus.iterdir()) / 1e6

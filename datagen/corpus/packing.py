@@ -9,7 +9,7 @@ from datagen.corpus import filters
 from datagen.corpus.config import PassageConfig
 from datagen.corpus.document import PARAGRAPH_LEVEL, Block, announces
 from datagen.corpus.excerpts import excerpts
-from datagen.corpus.sentences import begins_mid_sentence, has_stop, is_finished, split_sentences
+from datagen.corpus.sentences import begins_mid_sentence, has_stop, is_finished, split_line
 from datagen.tally import Tally, size
 
 _ROW = 1000  # the level of a table's row, which is below any item
@@ -167,7 +167,7 @@ class Packer:
 
     def _sentences(self, block: Block) -> Iterator[tuple[str, bool]]:
         for number, line in enumerate(block.text.split("\n")):
-            sentences = split_sentences(line)
+            sentences = split_line(line)
             if block.kind == "row" and len(line) > self.config.max_chars // 2:
                 sentences = [cell for each in sentences for cell in _BETWEEN_CELLS.split(each)]
             for at, sentence in enumerate(sentences):

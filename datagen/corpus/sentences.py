@@ -45,7 +45,7 @@ _ASIDES = re.compile("(?:（(?:[^（）]|（[^（）]*）)*）)*")
 
 def split_sentences(text: str) -> list[str]:
     """The sentences of cleaned text. A line break ends one, so lines that a margin broke must be joined first."""
-    return [sentence for line in text.split("\n") for sentence in _split_line(line)]
+    return [sentence for line in text.split("\n") for sentence in split_line(line)]
 
 
 def has_stop(text: str) -> bool:
@@ -54,10 +54,10 @@ def has_stop(text: str) -> bool:
 
 
 def is_finished(sentence: str) -> bool:
-    if has_stop(sentence):
-        return True
     if _is_a_letter(last := sentence[-1:]) and last not in "すんたういるかねよ笑":
         return False
+    if has_stop(sentence):
+        return True
     return bool(_ENDS_WITHOUT_A_STOP.search(sentence[-14:])) and not _OPENS_DECORATED.match(sentence)  # ★お知らせ★
 
 
@@ -71,7 +71,7 @@ def _is_a_letter(character: str) -> bool:
     return "一" <= character <= "鿿" or "ぁ" <= character <= "ヺ"
 
 
-def _split_line(line: str) -> list[str]:
+def split_line(line: str) -> list[str]:
     if not _STOP.search(line, 0, len(line) - 1):  # most lines are one sentence
         return [whole] if (whole := line.strip()) else []
     sentences, start = [], 0

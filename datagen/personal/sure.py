@@ -19,7 +19,13 @@ _ADDRESS = re.compile(
     r"丁目|番地|〒|郵便番号|[市区町村郡][^\n、。]{0,12}(?:\d|[一二三四五六七八九十〇][-－―ー番])|\d[-－−‐ー]\d+[-－−‐ー]\d"
     r"|(?:住\s?所|居住地|本籍地?|自宅)\s?[:：】\]］]"
 )
-_ANY = re.compile("|".join(each.pattern for each in (_NUMBER, _ADDRESS, CUE)))
+_CUES = "|".join(each.pattern for each in (_NUMBER, _ADDRESS, CUE))
+# Every character that a cue can begin with. `re` skips from one to the next, and only there steps back to try the cues.
+_FIRST = (
+    r"[@＠\d〇一二三四五六七八九生誕出日月歳丁番〒郵市区町村郡住居本自"
+    "様さちく殿宅名M前義姓ナなﾅ者人医当客師責eEｅ)）氏担主]"
+)
+_ANY = re.compile(f"{_FIRST}(?<=(?={_CUES}).)")
 _BEFORE, _AFTER = 50, 60
 
 _NOT_A_PERSONS = re.compile(r"(?:証券コード|(?<![客員者様])(?<![客員者様][の ])(?<!ユーザー)ID)\W{0,3}は?$")

@@ -3,6 +3,7 @@ import re
 from collections import Counter
 
 import pytest
+import regex
 
 from datagen import keyed
 from datagen.api import tasks_from_text
@@ -10,6 +11,7 @@ from datagen.corpus.config import PassageConfig
 from datagen.corpus.document import Block, Record
 from datagen.corpus.passages import make_passages
 from datagen.errors import UserError
+from datagen.personal import sure
 from datagen.personal.census import census
 from datagen.personal.finding import find
 from datagen.personal.known import Known
@@ -233,3 +235,10 @@ def test_any_text_gives_spans_in_order_and_within_it():
         edges = [edge for start, end, _ in find(text, wide=rng.random() < 0.5) for edge in (start, end - 0.5)]
         assert edges == sorted(set(edges))
         assert all(0 <= edge < len(text) for edge in edges)
+
+
+def test_the_quick_search_for_cues_knows_every_character_that_begins_one():
+    cues, first = regex.compile(sure._CUES), re.compile(sure._FIRST)
+    begin_one = [each for each in map(chr, range(0x10000)) if cues.match(each, partial=True)]
+    assert {"７", "様", "M"} < set(begin_one)
+    assert [each for each in begin_one if not first.match(each)] == []

@@ -19,7 +19,7 @@ _SHINGLE_CHARS, _SKETCH = 4, 96
 _FRONT_LINES, _LONGEST_TITLE = 4, 60
 _SUFFIXES = re.compile(r"(?:\.[a-z]{1,8})?\.(?:gz|zstd?)$|\.\w+$", re.IGNORECASE)
 _NUMBER = re.compile(NUMBER)
-_NUMBER_AFTER_WORDS = re.compile(r"\D{0,4}\d[\d,.]*")
+_DIGITS = re.compile(r"(\d[\d,.]*)")
 _NO_WORD = re.compile(r"[\W_]+")
 _PAST = re.compile("た。|[んい]だ。")
 _SERIAL = re.compile(r"\d[号回]|(?<![a-z])no\d")
@@ -131,9 +131,7 @@ class Profiler:
             self._hash.hexdigest(),
             self.characters,
             _sketch(_shingles(_NUMBER.sub("0", bare))),
-            _sketch(
-                np.array([int(_digest(each), 16) for each in set(_NUMBER_AFTER_WORDS.findall(undated))], np.uint64)
-            ),
+            _sketch(np.array([int(_digest(each), 16) for each in _numbers_after_words(undated)], np.uint64)),
         )
 
 
@@ -161,6 +159,11 @@ def _digest(word: str) -> str:
     return keyed.digest(word)[:12] if word else ""
 
 
+def _numbers_after_words(text: str) -> set[str]:
+    pieces = _DIGITS.split(text)
+    return {words[-4:] + number for words, number in zip(pieces[::2], pieces[1::2], strict=False)}
+
+
 def _shingles(text: str) -> np.ndarray:
     codes = np.frombuffer(text.ljust(_SHINGLE_CHARS).encode("utf-32-le"), np.uint32).astype(np.uint64)
     hashes = np.zeros(len(codes) - _SHINGLE_CHARS + 1, np.uint64)
@@ -171,4 +174,5 @@ def _shingles(text: str) -> np.ndarray:
 
 
 def _sketch(hashes: np.ndarray) -> list[int]:
-    return np.unique(hashes.astype(np.uint32))[:_SKETCH].tolist()
+    ordered = np.sort(hashes.astype(np.uint32))  # np.unique takes ten times as long
+    return np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])[:_SKETCH].tolist()

@@ -12,6 +12,9 @@ import tempfile
 import time
 from pathlib import Path
 
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
 # Nouns that most passages of a statute have. A copy puts a kanji of its own before each.
 _NOUNS = ("規定", "場合", "事項", "業務", "会社", "契約", "法律", "政令", "書類", "銀行", "保険", "内閣")
 _MARKS = "甲乙丙丁戊己庚辛壬癸"
@@ -30,10 +33,13 @@ def main() -> None:
             words = ["tasks", corpus, "--questions", options.questions, "--local", "--out", out]
             seconds, cpu, peak = _measured([sys.executable, "-m", "workflows", *map(str, words)])
             manifest = json.loads((out / "manifest.json").read_bytes())
+            kinds = (pq.read_table(out / part, columns=["tasks"])["tasks"] for part in manifest["passage_parts"])
+            asked = sum(pc.list_flatten(each).to_pylist().count("question") for each in kinds)
         counts, characters = manifest["counts"], manifest["characters"]["kept"]
         questions = counts["train_question"] + counts["validation_question"]
         print(
-            f"{copies}×: {characters:,} characters kept, {counts['passages']:,} passages, {questions:,} questions; "
+            f"{copies}×: {characters:,} characters kept, {counts['passages']:,} passages, {asked:,} with a question, "
+            f"{questions:,} questions; "
             f"{seconds:.1f} s, {cpu:.1f} CPU-s; {questions / cpu:,.0f} questions and {characters / cpu:,.0f} "
             f"characters a CPU-second; {peak / 1e6:,.0f} MB",
             flush=True,

@@ -135,13 +135,15 @@ def _digest(scratch: tempfile.TemporaryDirectory, folders: list[str]) -> tuple[i
 
 @contextlib.contextmanager
 def copied(corpus: Path, copies: int) -> Any:
-    """Each copy's sentences end in their own way, so that no passage is a duplicate of another copy's."""
+    """Each copy's sentences end in their own way, so that no passage is a duplicate of another copy's.
+
+    Each has its own title too, or it would be taken for another edition.
+    """
     with tempfile.TemporaryDirectory() as folder:
         for file in corpus.glob("*.txt"):
-            for ending in _ENDINGS[:copies]:
-                Path(folder, ending + file.name).write_text(
-                    file.read_text("utf-8").replace("。", f"{ending}。"), "utf-8"
-                )
+            for number, ending in enumerate(_ENDINGS[:copies]):
+                text = chr(ord("亜") + number) + file.read_text("utf-8").lstrip().replace("。", f"{ending}。")
+                Path(folder, ending + file.name).write_text(text, "utf-8")
         yield Path(folder)
 
 

@@ -98,6 +98,11 @@ def compare(old: Sequence[Text], new: Sequence[Text]) -> tuple[Changes, list[Tex
     return Changes(+changes.counts, changes.amounts[:MOST_SHOWN], changes.passages[:MOST_SHOWN]), gone
 
 
+def are_the_same(one: Sequence[Text], other: Sequence[Text]) -> bool:
+    """Whether `compare` would count nothing, without its slow search for revised sentences."""
+    return not _lacking(one, other) and not _lacking(other, one)
+
+
 def summary(counts: Mapping[str, int]) -> str:
     parts = []
     for what in _WHAT:

@@ -81,7 +81,7 @@ def _of_sentences(texts: list[str], setting: Setting) -> Iterator[Fact]:
             text = pointers.resolved(
                 text, "。".join(texts[max(number - _MOST_BACK, 0) : number]), opening if number == 1 else []
             )
-        if _LISTS_STEPS.search(text) or not (phrases := parse(text)):
+        if not text or _LISTS_STEPS.search(text) or not (phrases := parse(text)):
             continue
         opening = opening if number else phrases
         strict = Sentence(text, subjects, _ALWAYS, is_strict=True)

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from datagen.corpus.changes import MOST_SHOWN, Changes, Text, compare
+from datagen.corpus.changes import MOST_SHOWN, Changes, Text, are_the_same, compare
 from datagen.corpus.editions.matching import Matches, match
 from datagen.corpus.editions.profiles import Profile
 from workflows.store.location import Location
@@ -47,9 +47,11 @@ class Editions:
 
         def differ(*pair: str) -> bool:
             """Two formats or PDFs of one text seldom read quite alike, so there only the amounts count."""
-            counts = compare(*(self._texts(each, parts().get(each, [])) for each in pair))[0].counts
+            texts = [self._texts(each, parts().get(each, [])) for each in pair]
             one, other = (splitext(each)[1].lower() for each in pair)
-            return bool(counts if one == other != ".pdf" else counts["amounts_changed"])
+            if one == other != ".pdf":
+                return not are_the_same(*texts)
+            return bool(compare(*texts)[0].counts["amounts_changed"])
 
         (self.work / _MATCHES).write_json(match(profiles, differ))
 

@@ -79,7 +79,8 @@ def with_anaume(corpus: Path, *flags: str) -> harness.Work:
     command += ["--blank-choice", "paper", *flags]
 
     def work() -> Any:
-        subprocess.run(command, check=True, capture_output=True)
+        if (run := subprocess.run(command, capture_output=True)).returncode:
+            raise SystemExit(run.stderr.decode())
         return functools.partial(_digest, out, [f"{out.name}/{split}" for split in SPLITS])
 
     return work

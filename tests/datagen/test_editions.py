@@ -1,6 +1,6 @@
 import pytest
 
-from datagen.corpus.changes import Text, compare
+from datagen.corpus.changes import Text, are_the_same, compare
 from datagen.corpus.editions import marks, matching
 from datagen.corpus.editions.profiles import Profiler
 from tests import tiny
@@ -230,3 +230,18 @@ def test_names_alone_tell_that_the_newest_edition_was_not_read():
     read = ["規程_v1.txt", "規程_v2.txt", "料金_2024.txt", "料金_2026.txt", "議事録_2025.txt", "来店_2025.txt"]
     unread = ["規程_v3.doc", "料金_2025.xls", "議事録_2026.doc", "来店_2026.xls"]
     assert matching.outdated_by(unread, read) == {"規程_v1.txt": "規程_v3.doc", "規程_v2.txt": "規程_v3.doc"}
+
+
+@pytest.mark.parametrize(
+    ("other", "expected"),
+    [
+        (["予約は総務課が受け付ける。", "料金は１００円とする。"], True),
+        (["料金は100円とする。"], False),
+        (["料金は200円とする。", "予約は総務課が受け付ける。"], False),
+    ],
+)
+def test_two_versions_are_the_same_only_if_comparing_them_counts_nothing(other, expected):
+    one = ["料金は100円とする。", "予約は総務課が受け付ける。"]
+    versions = [[Text("規程.txt", "", text, 0) for text in texts] for texts in (one, other)]
+    for pair in (versions, versions[::-1]):
+        assert are_the_same(*pair) == (not compare(*pair)[0].counts) == expected

@@ -11,7 +11,7 @@ from lxml import etree
 
 from datagen import archives
 
-_STRICT = re.compile(rb"""(?<=["'])http://purl\.oclc\.org/ooxml/(\w+)/""")
+_STRICT = re.compile(rb"""http://purl\.oclc\.org/ooxml/(?<=["'].{27})(\w+)/""")  # in this order, `re` can skip ahead
 _ALTERNATE = "{http://schemas.openxmlformats.org/markup-compatibility/2006}AlternateContent"
 _LINK = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}"
 _NUMBER = re.compile(r"(-?\d{1,12}(?:\.\d+)?)(pt|in|cm|mm|px|%)?")

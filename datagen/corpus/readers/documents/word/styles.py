@@ -1,5 +1,6 @@
 """How a run of text looks, by its own settings and those of its styles, its paragraph and its table."""
 
+import functools
 from typing import Any, NamedTuple
 
 from datagen.corpus.readers.documents import seen
@@ -29,8 +30,10 @@ class Styles:
         self._usual = {attribute(each, "type"): each for each in found if attribute(each, "default") not in OFF}
         self._defaults = child(root, "docDefaults")
         self._inherited: dict[tuple[str | None, ...], Settings] = {}
+        self._looks: dict[tuple[Any, ...], Look] = {}
+        self.chain = functools.cache(self._chain)
 
-    def chain(self, kind: str, name: str | None) -> list[Any]:
+    def _chain(self, kind: str, name: str | None) -> list[Any]:
         """A style, and those that it is based on."""
         chain, style = list[Any](), self._styles.get(name, self._usual.get(kind))
         while style is not None and len(chain) < _LONGEST_CHAIN:
@@ -56,6 +59,14 @@ class Styles:
         return next((_shade(each) for each in shadings if _is_shaded(each)), page)
 
     def look(self, run: Any, paragraph_style: str | None, table_style: str | None, ground: Colour | None) -> Look:
+        """A document has many runs and few looks."""
+        own = (each for settings in run.iterchildren("{*}rPr") for each in settings.iter())
+        key = paragraph_style, table_style, ground, *[(each.tag, len(each), *each.items()) for each in own]
+        if key not in self._looks:
+            self._looks[key] = self._look(run, paragraph_style, table_style, ground)
+        return self._looks[key]
+
+    def _look(self, run: Any, paragraph_style: str | None, table_style: str | None, ground: Colour | None) -> Look:
         own = {tag_of(each): each for settings in run.iterchildren("{*}rPr") for each in settings}
         key = table_style, paragraph_style, value(own.get("rStyle"))
         if key not in self._inherited:

@@ -49,9 +49,10 @@ class Server(ThreadingHTTPServer):
             return Raw(200, json.dumps({"data": [{"id": MODEL}, {"id": "other:latest"}]}))
         if path != "/v1/chat/completions":
             return Raw(404)
-        if len(body["messages"]) == 1:  # the greeting
+        content = body["messages"][-1]["content"]
+        if content == "こんにちは":
             return completion("{", "length")
-        passage = json.loads(body["messages"][-1]["content"])["passage"]
+        passage = json.loads(content)["passage"] if len(body["messages"]) > 1 else content
         with self.lock:
             self.asked.append(passage)
             self.at_once += 1
@@ -89,7 +90,7 @@ class _Handler(BaseHTTPRequestHandler):
 
 @contextlib.contextmanager
 def serving(teach, port=0):
-    """`teach` takes a passage, and gives a reply's text or a `Raw`."""
+    """`teach` takes a teacher's passage or else the prompt, and gives a reply's text or a `Raw`."""
     with Server(teach, port) as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         try:

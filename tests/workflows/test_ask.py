@@ -130,6 +130,17 @@ def test_a_sweep_whose_base_is_gone_answers_by_rule(dataset, tmp_path, capsys):
     assert "warning: answering with no model" in warning and "/example/model" in warning and "reading" not in warning
 
 
+def test_a_sweeps_model_is_loaded_as_it_was_scored(dataset, tmp_path, monkeypatch):
+    folder = shutil.copytree(STORED / "v2/sweep", tmp_path / "sweep", ignore=shutil.ignore_patterns("tasks"))
+    shutil.copytree(dataset, folder / "tasks")
+    run, loaded = json.loads((folder / "run.json").read_bytes()), []
+    (folder / "run.json").write_text(json.dumps(run | {"config": run["config"] | {"quantize": "4bit"}}))
+    monkeypatch.setattr("workflows.ask._reader", lambda config: loaded.append(config.quantize))
+    api.ask(folder, FEE)
+    api.ask(folder, FEE, model="another")
+    assert loaded == ["4bit", "none"]
+
+
 def test_an_unfinished_sweep_finds_a_dataset_that_moved_with_it(tmp_path, capsys):
     folder = shutil.copytree(STORED / "v2/unfinished-sweep", tmp_path / "unfinished-sweep")
     with pytest.raises(UserError, match="not there now"):

@@ -1,18 +1,22 @@
 """Free answers, through the commands."""
 
 import json
+import shutil
 
 import pyarrow.parquet as pq
 import pytest
 from transformers import AutoTokenizer
 
+from datagen.answering.retrieval import Retriever
 from datagen.errors import UserError
+from mdlm.causal import generation
+from tests.endpoints import MODEL, serving
 from tests.questions import as_csv
 from tests.workflows.helpers import anaume, headlines, read_json, rows, times
 from workflows import api, recipes
 from workflows.data.dataset import Dataset
 from workflows.data.passages import is_of_training
-from workflows.evaluate import free, free_questions
+from workflows.evaluate import free_questions
 
 HANDBOOK = recipes.presets("demo")["corpus"][0]
 
@@ -62,11 +66,37 @@ def test_the_prompt_is_the_bare_question_in_the_chat_template_and_the_reply_is_g
     for question, reply in {"日当額は？": "日当額は八千四百円です。", "期限は？": "117日"}.items():
         turn = [{"role": "user", "content": question}]
         replies[tuple(tokenizer.apply_chat_template(turn, add_generation_prompt=True)["input_ids"])] = reply
-    monkeypatch.setattr(free, "short_replies", lambda _, __, prompts, ___: [replies[tuple(each)] for each in prompts])
+    monkeypatch.setattr(
+        generation, "short_replies", lambda _, __, prompts, ___: [replies[tuple(each)] for each in prompts]
+    )
     (tmp_path / "own.csv").write_bytes(as_csv([["質問", "正解"], ["日当額は？", "8,400円"], ["期限は？", "17日"]]))
     anaume("evaluate", "--model", model_folder, "--benchmark", f"own={tmp_path / 'own.csv'}", "--out", tmp_path / "out")
     assert headlines(tmp_path / "out", "answer_accuracy") == {None: 0.5}
     assert headlines(tmp_path / "out", "answer_f1") == {None: pytest.approx((1 + 2 * 3 / (4 + 3)) / 2)}
+
+
+def test_a_served_model_is_asked_the_questions_that_its_sweep_held_back(swept, tmp_path):
+    asked = predictions(swept, "free")
+    known = {row["prompt"]: row["answers"][0] for row in asked}
+    with serving(lambda prompt: known.get(prompt, "")) as server:
+        anaume("evaluate", "--endpoint", server.url, "--model", MODEL, "--data", swept, "--out", tmp_path)
+    assert [row["id"] for row in predictions(tmp_path, "free", "served")] == [row["id"] for row in asked]
+    assert headlines(tmp_path, "quiz_free") == {None: 1}
+
+
+def test_an_answer_that_says_there_is_none_is_scored_apart_and_one_index_is_built(handbook, tmp_path, monkeypatch):
+    built, build = [], Retriever.of
+    monkeypatch.setattr(Retriever, "of", lambda texts: built.append(len(texts)) or build(texts))
+    file = tmp_path / "own.csv"
+    file.write_bytes(as_csv([["質問", "正解"], ["遠方出張の日当は？", "8400円"], ["給料日は？", "記載なし"]]))
+    with serving(lambda _: "わかりません") as server:
+        given = ["--data", shutil.copytree(handbook, tmp_path / "data", ignore=shutil.ignore_patterns(".index"))]
+        given += ["--benchmark", f"own={file}", "--out", tmp_path / "out"]
+        anaume("evaluate", "--endpoint", server.url, "--model", MODEL, *given)
+    for name in ("own-0shot", "own-0shot-ask"):
+        kinds = {row["prompt"]: row["kind"] for row in predictions(tmp_path / "out", name, "served")}
+        assert kinds == {"遠方出張の日当は？": "scored", "給料日は？": "unanswerable"}
+    assert len(built) == 1
 
 
 def test_questions_beyond_the_trials_passages_are_capped_and_spread(handbook):

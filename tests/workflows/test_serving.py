@@ -1,8 +1,12 @@
 """An export's type, its files as other programs read them, GGUF, and the quiz afterwards."""
 
+import itertools
 import json
 import os
+import re
+import shlex
 
+import jinja2
 import peft
 import pytest
 import torch
@@ -11,19 +15,21 @@ from safetensors.torch import load_file
 
 from mdlm.backbones import shards
 from mdlm.backbones.lora import add_lora, save_adapter
+from mdlm.causal.rendering import Renderer
 from tests import templates, tiny
 from tests.mdlm.test_backbones import IDS
 from tests.workflows.helpers import anaume, read_json, slow
 from workflows import runtime
+from workflows.export import ollama
 from workflows.runtime.local import LocalExecutor
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(tie_word_embeddings|save_embedding_layers)")
 
 
-def adapter_on(model, folder, size=0.2, **saving):
+def adapter_on(model, folder, size=0.2, targets=("qkv", "head"), **saving):
     model.save_pretrained(folder / "base", **saving)
     templates.save_tokenizer(folder / "base", "bytes", "may think")
-    adapted = add_lora(transformers.AutoModelForCausalLM.from_pretrained(folder / "base"), ["qkv", "head"], 4, 4, 0)
+    adapted = add_lora(transformers.AutoModelForCausalLM.from_pretrained(folder / "base"), targets, 4, 4, 0)
     for name, weight in adapted.named_parameters():
         if "lora_B" in name:
             torch.nn.init.normal_(weight, std=size)
@@ -65,7 +71,68 @@ def test_an_export_has_the_names_that_transformers_4_reads(tmp_path):
     config, tokenizer = (read_json(tmp_path / "out" / name) for name in ("config.json", "tokenizer_config.json"))
     assert (config["rope_theta"], config["torch_dtype"]) == (100_000, "float32")
     assert tokenizer["tokenizer_class"] == "PreTrainedTokenizerFast" and "extra_special_tokens" not in tokenizer
-    assert "vllm serve . " in (tmp_path / "out/README.md").read_text("utf-8")
+
+
+@pytest.mark.parametrize(("targets", "offered"), [(["qkv", "head"], 1), (["qkv"], 2)])
+def test_vllm_decodes_greedily_and_gets_no_adapter_on_the_head(targets, offered, tmp_path):
+    model = tiny.model()
+    model.generation_config.update(do_sample=True, temperature=0.7, repetition_penalty=1.05)
+    anaume("export", adapter_on(model, tmp_path, targets=targets), "--out", tmp_path / "out")
+    assert transformers.GenerationConfig.from_pretrained(tmp_path / "base").do_sample
+    decoding = read_json(tmp_path / "out/generation_config.json")
+    assert {name: each for name, each in decoding.items() if "token" not in name} == {"do_sample": False}
+    lines = re.findall("^vllm serve .*", (tmp_path / "out/README.md").read_text("utf-8"), re.MULTILINE)
+    commands = [dict(itertools.pairwise(shlex.split(line))) for line in lines]
+    assert len(commands) == offered and commands[0]["--dtype"] == "float32"
+    for command in commands:
+        assert json.loads(command["--override-generation-config"]) == {"temperature": 0}
+        assert int(command["--max-model-len"]) == min(model.config.max_position_embeddings, 4096)
+        assert command["serve"] == "." or command["--generation-config"] == "."
+
+
+def as_ollama_renders(modelfile, chat):
+    """The few actions of Go's templates that a Modelfile has, put into Jinja."""
+    text = modelfile.decode().split('"""')[1]
+    for go, own in {
+        r"{{ `(.)` }}": r"{{ '\1' }}",
+        r"{{ if \.System }}(.*?){{ else }}(.*?){{ end }}": r"{% if system %}\1{% else %}\2{% endif %}",
+        r"{{ range \.Messages }}(.*){{ end }}{{ end }}": r"{% for m in chat %}\1{% endif %}{% endfor %}",
+        r'{{ (?:(el)se )?if eq \.Role (".*?") }}': r"{% \1if m.role == \2 %}",
+        r"\.System": "system",
+        r"\.Content": "m.content",
+    }.items():
+        text = re.sub(go, own, text, flags=re.DOTALL)
+    system = "".join(each["content"] for each in chat if each["role"] == "system")
+    return jinja2.Template(text, keep_trailing_newline=True).render(chat=chat, system=system)
+
+
+def turns(*roles):
+    return [{"role": role, "content": f"{role}の{at}"} for at, role in enumerate(roles)]
+
+
+@pytest.mark.parametrize("name", templates.TEMPLATES)
+def test_a_modelfile_prompts_as_the_models_own_template(name):
+    tokenizer = templates.unigram()
+    tokenizer.chat_template = templates.TEMPLATES[name]
+    modelfile = ollama.modelfile(renderer := Renderer(tokenizer))
+    for chat in (turns("user"), turns("system", "user"), turns("system", "user", "assistant", "user")):
+        own = tokenizer.apply_chat_template(
+            chat, chat_template=renderer.frame.template, tokenize=False, add_generation_prompt=True
+        )
+        assert as_ollama_renders(modelfile, chat) == own.removeprefix("<s>")  # which Ollama adds
+    assert {b'PARAMETER stop """</s>"""', b"PARAMETER top_k 1", b"PARAMETER repeat_penalty 1"} < {
+        *modelfile.splitlines()
+    }
+
+
+def test_a_system_message_that_the_template_refuses_opens_the_prompt():
+    tokenizer = templates.unigram()
+    tokenizer.chat_template = (
+        "{% for m in messages %}{{ raise_exception('no') if m.role == 'system' }}"
+        "{{ '{{\"\"\"' + m.content + '{' if m.role == 'user' else m.content + eos_token }}{% endfor %}"
+    )
+    found = as_ollama_renders(ollama.modelfile(Renderer(tokenizer)), turns("system", "user"))
+    assert found == '{{"""systemの0\n\nuserの1{'
 
 
 def test_a_rounded_export_takes_the_quiz_with_its_own_weights(dataset, model_folder, tmp_path, monkeypatch):
@@ -147,4 +214,4 @@ def test_a_gguf_file_holds_the_merged_weights_and_the_template(tmp_path):
     assert file.fields["tokenizer.chat_template"].contents() == (tmp_path / "plain/chat_template.jinja").read_text(
         "utf-8"
     )
-    assert "assistant\n<think>\n\n</think>\n\n{{ .Response }}" in (tmp_path / "out/Modelfile").read_text("utf-8")
+    assert 'assistant\n<think>\n\n</think>\n\n"""' in (tmp_path / "out/Modelfile").read_text("utf-8")

@@ -2,7 +2,7 @@
 
 import contextlib
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from datagen.answering.answer import Answer, Reader, answer
@@ -10,8 +10,9 @@ from datagen.answering.sheet import Query, read_queries, score
 from datagen.benchmarks.items import File
 from datagen.benchmarks.tables import MOST_BYTES, require_size
 from datagen.errors import UserError
-from workflows.ask import stored
+from workflows.ask import served, stored
 from workflows.configs import AskCommand
+from workflows.models.served import ServedModel
 from workflows.store import folders
 from workflows.store.location import Location, below
 from workflows.store.records import ModelsManifest, TasksManifest
@@ -24,12 +25,24 @@ _AT_ONCE = 16  # questions that a model reads together, and that are then shown
 def run(config: AskCommand) -> list[Answer]:
     queries = _read(config.file, config.encoding) if config.file else _given(config.questions)
     index = stored.index_of(stored.dataset_of(config.folder))
+    if config.endpoint:
+        with ServedModel(config) as model:
+            return _shown(
+                queries,
+                lambda batch: served.answers(model, [served.view_of(index, each) for each in batch]),
+                max(_AT_ONCE, config.endpoint_concurrency),
+            )
     reader = _reader(config) if config.model or config.adapter else _recommended_reader(config)
+    return _shown(queries, lambda batch: answer(index, batch, reader), _AT_ONCE)
+
+
+def _shown(queries: Sequence[Query], answers_to: Callable[[Sequence[str]], list[Answer]], size: int) -> list[Answer]:
+    """Answers the queries, or with none what is typed, and prints each answer as it comes."""
     questions = [each.question for each in queries]
-    batches = (questions[at : at + _AT_ONCE] for at in range(0, len(questions), _AT_ONCE))
+    batches = (questions[at : at + size] for at in range(0, len(questions), size))
     answers = []
     for batch in batches if queries else _typed():
-        for each in answer(index, batch, reader):
+        for each in answers_to(batch):
             show(_worded(each))
             answers.append(each)
     if queries and (summary := score(queries, answers)):
@@ -51,8 +64,15 @@ def _recommended_reader(config: AskCommand) -> Reader | None:
             say(f"answering with no model, since {folder} is not a finished sweep of a causal model")
         return None
     adapter = below(config.folder, f"adapters/{manifest.winner}") if manifest.winner not in (None, BASE) else None
+    stored_run = folders.run_of(folder)
+    # The model is loaded as it was scored, unless the command says otherwise.
+    as_scored = {
+        name: value
+        for name, value in (stored_run.config if stored_run else {}).items()
+        if name in ("quantize", "fp16") and getattr(config, name) == getattr(AskCommand, name)
+    }
     try:
-        reader = _reader(replace(config, model="" if adapter else manifest.model.name, adapter=adapter))
+        reader = _reader(replace(config, model="" if adapter else manifest.model.name, adapter=adapter, **as_scored))
     except UserError as error:
         remedy = f"--model BASE --adapter {adapter}" if adapter else "--model BASE"
         say(f"warning: answering with no model: {error}. If the base has moved, pass {remedy}")

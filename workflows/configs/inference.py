@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from datagen.endpoint import check_url
 from datagen.errors import UserError
 from datagen.options import Seeded, option
 from mdlm.diffusion.config import DecodeConfig, RankConfig
@@ -9,13 +10,41 @@ from workflows.configs.shared import (
     AdaptedModelOptions,
     BenchmarkFileOptions,
     Language,
+    ModelOptions,
     OutputOptions,
     SampleOptions,
     Split,
     WorkerOptions,
     location,
+    names_of,
     question_option,
+    refuse_changed,
 )
+
+_FOR_LIKELIHOODS = (
+    *("shots", "chat_template", "question_template", "open_book", "answers"),
+    *("general_text", "split", "max_tokens", "thoughts"),
+)
+_FOR_WEIGHTS = "is for a model's own weights, and --endpoint serves the model as it is"
+
+
+@dataclass(frozen=True, kw_only=True)
+class EndpointOptions(ModelOptions):
+    endpoint: str | None = location("URL, ending in /v1, of an OpenAI-compatible server of --model", default=None)
+    endpoint_concurrency: int = option(8, help="most requests at a time", low=1, high=64, affects_result=False)
+    allow_public_host: bool = option(
+        False, help="let text go to a server that is neither loopback nor private", affects_result=False
+    )
+
+    def __post_init__(self) -> None:
+        if self.endpoint is not None and not self.model:
+            raise UserError("--endpoint needs --model, the name of the model that it serves")
+        super().__post_init__()
+        if self.endpoint is None:
+            refuse_changed(self, ["endpoint_concurrency", "allow_public_host"], "needs --endpoint")
+        else:
+            check_url(self.endpoint, "--endpoint")
+            refuse_changed(self, ["adapter", *names_of(ModelOptions, "model")], _FOR_WEIGHTS)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,7 +119,7 @@ class RankCommand(RankConfig, MaskedRowOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class EvaluateCommand(ScoringOptions, AdaptedModelOptions, WorkerOptions, OutputOptions):
+class EvaluateCommand(ScoringOptions, AdaptedModelOptions, EndpointOptions, WorkerOptions, OutputOptions):
     data: str | None = location("dataset made by `anaume tasks` or `anaume problems`", default=None)
     split: Split | None = option(None, help="rows to score (default: test if there is one, else validation)")
     max_tokens: int = option(1024, help="longer rows of --data are dropped and counted", low=2)
@@ -99,6 +128,9 @@ class EvaluateCommand(ScoringOptions, AdaptedModelOptions, WorkerOptions, Output
         super().__post_init__()
         if not self.data and not self.benchmark:
             raise UserError("give --benchmark NAME=PATH, --data (a dataset made by `anaume tasks`) or both")
+        if self.endpoint:
+            refuse_changed(self, _FOR_LIKELIHOODS, "is for measures that need log-likelihoods, which --endpoint lacks")
+            refuse_changed(self, ["workers", "cpus_per_worker", "gpus_per_worker"], _FOR_WEIGHTS)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,6 +4,7 @@ import functools
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
@@ -11,19 +12,20 @@ from datagen import keyed
 from datagen.answers import grade, longest_reply
 from datagen.benchmarks.catalog import KNOWN
 from datagen.errors import UserError
-from mdlm.causal.generation import short_replies
 from workflows.analysis.answers import QUIZ_FREE, SCORED, TRAINED
 from workflows.data import benchmarks
 from workflows.evaluate import free_questions, named
 from workflows.evaluate.asked import AskEvaluator
 from workflows.evaluate.evaluator import Evaluator, Request, Row, in_parts
-from workflows.models.loaded import LoadedModel
-from workflows.models.ref import ModelRef
-from workflows.models.rows import usable
+from workflows.models.served import ServedModel
 from workflows.store.kinds import FINAL, FREE, FREE_REST, predictions_of
 from workflows.store.records import BenchmarkRecord, Scoring
 from workflows.terminal import listed, say
 from workflows.trials.names import BASE
+
+if TYPE_CHECKING:  # a served model is scored without torch
+    from workflows.models.loaded import LoadedModel
+    from workflows.models.ref import ModelRef
 
 _ROWS_A_PART = 64
 _HELD_BACK = 64  # questions, unless --quiz-passages is more
@@ -49,24 +51,23 @@ class FreeEvaluator(Evaluator):
     def plan(cls, request: Request) -> Sequence[Evaluator]:
         asked = named.asked(request)
         own = (benchmarks.load(name, path, request.config) for name, (path, _) in asked.items() if name not in KNOWN)
-        evaluators = _of_benchmarks(request, [each for each in own if each.reading.is_free])
+        library = free_questions.Library()
+        evaluators = _of_benchmarks(request, [each for each in own if each.reading.is_free], library)
         can_judge = len(evaluators) < len(asked) or any(each.record and each.record.scored for each in evaluators)
         if not can_judge or _needs_held_back(request):
             evaluators += _held_back(request)
         return [
             *evaluators,
-            *AskEvaluator.beside([each for each in evaluators if each.name != FREE_REST], request.data),
+            *AskEvaluator.beside([each for each in evaluators if each.name != FREE_REST], request, library),
         ]
 
     def is_for(self, trial: str) -> bool:
         return self.name != FREE_REST or trial == BASE or trial.startswith(FINAL)
 
-    def score(self, model: LoadedModel, rows: list[Row], trials: Sequence[str]) -> list[pa.Table]:
-        renderer = model.ref.renderer
-        prompts = [renderer.prompt_ids(row["prompt"]) for row in rows]
+    def score(self, model: "LoadedModel | ServedModel", rows: list[Row], trials: Sequence[str]) -> list[pa.Table]:
         lengths = [longest_reply(row["answers"], row["prompt"]) for row in rows]
         answered = []
-        for row, reply in zip(rows, short_replies(model.module, renderer, prompts, lengths), strict=True):
+        for row, reply in zip(rows, _replies(model, [row["prompt"] for row in rows], lengths), strict=True):
             found = grade(reply, row["answers"], row["prompt"], row.get("passage") or "")
             answered.append(row | {"reply": reply, "correct": found.right, "f1": found.f1})
         return [pa.Table.from_pylist(answered, schema=_SCHEMA)]
@@ -75,7 +76,18 @@ class FreeEvaluator(Evaluator):
         return replace(super().added_to(scoring), benchmarks=[*scoring.benchmarks, *filter(None, [self.record])])
 
 
-def _of_benchmarks(request: Request, free: Sequence[benchmarks.Benchmark]) -> list[FreeEvaluator]:
+def _replies(model: "LoadedModel | ServedModel", prompts: Sequence[str], characters: Sequence[int]) -> list[str]:
+    if isinstance(model, ServedModel):
+        return model.short_replies(prompts, characters)
+    from mdlm.causal.generation import short_replies
+
+    renderer = model.ref.renderer
+    return short_replies(model.module, renderer, [renderer.prompt_ids(each) for each in prompts], characters)
+
+
+def _of_benchmarks(
+    request: Request, free: Sequence[benchmarks.Benchmark], library: free_questions.Library
+) -> list[FreeEvaluator]:
     config, model, data = request.config, request.model, request.data
     if not free:
         return []
@@ -87,7 +99,8 @@ def _of_benchmarks(request: Request, free: Sequence[benchmarks.Benchmark]) -> li
     samples = [free_questions.sample_of(each.reading.items, config.seed)[:most] for each in free]
     items = [item for sample in samples for item in sample]
     if data:
-        labelled = data.planned(functools.partial(free_questions.rows_of, items, data.dataset, data.trained_passages()))
+        given = items, data.dataset, data.trained_passages(), library
+        labelled = data.planned(functools.partial(free_questions.rows_of, *given))
     else:
         labelled = free_questions.rows_of(items)
     rows = iter(labelled)
@@ -96,7 +109,7 @@ def _of_benchmarks(request: Request, free: Sequence[benchmarks.Benchmark]) -> li
     return evaluators
 
 
-def _of_benchmark(model: ModelRef, benchmark: benchmarks.Benchmark, offered: list[Row]) -> FreeEvaluator:
+def _of_benchmark(model: "ModelRef", benchmark: benchmarks.Benchmark, offered: list[Row]) -> FreeEvaluator:
     name, drops = benchmark.name, Counter[str]()
     rows = [row | {"benchmark": name} for row in _readable(model, offered, drops)]
     if not rows:
@@ -148,5 +161,9 @@ def _held_back(request: Request) -> list[FreeEvaluator]:
     return evaluators
 
 
-def _readable(model: ModelRef, rows: Iterable[Row], drops: Counter[str]) -> list[Row]:
+def _readable(model: "ModelRef | ServedModel", rows: Iterable[Row], drops: Counter[str]) -> list[Row]:
+    if isinstance(model, ServedModel):
+        return list(rows)
+    from workflows.models.rows import usable
+
     return list(usable(rows, lambda row: len(model.renderer.prompt_ids(row["prompt"])) + 1, model.context, drops))

@@ -3,9 +3,10 @@
 import itertools
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 from datagen import keyed
-from datagen.answers import holds, normalized
+from datagen.answers import declines, holds, normalized
 from datagen.benchmarks.items import Item
 from datagen.corpus.passages import SPLITS
 from datagen.errors import UserError
@@ -18,10 +19,25 @@ from workflows.data.passages import Holds
 from workflows.evaluate import named
 from workflows.evaluate.evaluator import Row
 
+if TYPE_CHECKING:
+    from datagen.answering import ranking
+
 Trained = Callable[[], Holds | None]  # as `Data.trained_passages` gives it
 _MOST_A_PASSAGE = 6
 _CANDIDATES = 10  # a passage that matches worse than these holds the answer by chance
 MOST_PASSAGES = 200_000  # that are searched for a question's source; the index is held in memory
+
+
+class Library:
+    """Builds a dataset's index at the first need, and keeps it while the questions are chosen."""
+
+    _index: "ranking.Index | None" = None
+
+    def index_of(self, dataset: Dataset) -> "ranking.Index":
+        from workflows.ask import stored  # a GPU host may lack the libraries of retrieval
+
+        self._index = self._index or stored.index_of(dataset, stores=False)
+        return self._index
 
 
 def sample_of(items: Sequence[Item], seed: int) -> list[Item]:
@@ -29,16 +45,24 @@ def sample_of(items: Sequence[Item], seed: int) -> list[Item]:
     return sorted(items, key=lambda item: keyed.digest(seed, item.key))
 
 
-def rows_of(items: Sequence[Item], dataset: Dataset | None = None, trained: Trained = lambda: None) -> list[Row]:
+def rows_of(
+    items: Sequence[Item],
+    dataset: Dataset | None = None,
+    trained: Trained = lambda: None,
+    library: Library | None = None,
+) -> list[Row]:
     """A row for each item of a benchmark."""
-    sources = _sources(items, dataset) if dataset else [None] * len(items)
+    # An answer such as 記載なし means that there is none.
+    answers = [[each for each in item.references if not declines(each)] for item in items]
+    asked = [(item.question, own) for item, own in zip(items, answers, strict=True)]
+    sources = _sources(asked, dataset, library or Library()) if dataset else [None] * len(items)
     taught = set(_ids(dataset, _taught(trained))) if dataset and any(sources) else set()
     repeated = named.trained_on(dataset, [item.question for item in items]) if dataset else set()
     rows, copies = [], Counter[str]()
-    for item, passage in zip(items, sources, strict=True):
-        kind = TRAINED if item.question in repeated else SCORED if item.references else UNANSWERABLE
+    for item, own, passage in zip(items, answers, sources, strict=True):
+        kind = TRAINED if item.question in repeated else SCORED if own else UNANSWERABLE
         where = UNKNOWN if not passage else TAUGHT if passage.passage_id in taught else OTHER
-        rows.append(_row(f"{item.key}-{copies[item.key]}", item.question, item.references, passage, where, kind))
+        rows.append(_row(f"{item.key}-{copies[item.key]}", item.question, own, passage, where, kind))
         copies[item.key] += 1
     return rows
 
@@ -76,7 +100,9 @@ def _varied(answers: dict[str, list[str]], seed: int) -> list[str]:
     return sorted(turns, key=turns.__getitem__)[:_MOST_A_PASSAGE]
 
 
-def _row(key: str, question: str, answers: Sequence[str], passage: Passage | None, where: str, kind: str) -> Row:
+def _row(
+    key: str, question: str, answers: Sequence[str], passage: "Passage | ranking.Passage | None", where: str, kind: str
+) -> Row:
     row = {"id": key, "prompt": question, "answers": list(answers), "kind": kind, "passages": where}
     if not passage:
         return row | {"group": keyed.digest(normalized(question))}
@@ -93,20 +119,20 @@ def _ids(dataset: Dataset, holds: Holds, most: int | None = None) -> list[str]:
     return [each for split in SPLITS for each in passages.ranked(dataset, split, most, holds)]
 
 
-def _sources(items: Sequence[Item], dataset: Dataset) -> Sequence[Passage | None]:
-    """The passage that each item asks about, where one can be found."""
-    unknown = [None] * len(items)
+def _sources(
+    asked: Sequence[tuple[str, list[str]]], dataset: Dataset, library: Library
+) -> Sequence["ranking.Passage | None"]:
+    """The passage that each question asks about, where one can be found that holds one of its answers."""
+    unknown = [None] * len(asked)
     if not 0 < dataset.manifest.counts["passages"] <= MOST_PASSAGES:
         return unknown
-    every = sorted(passages.read(dataset))
     try:
-        from datagen.answering.retrieval import Retriever
-    except ImportError:  # a GPU host may lack its libraries
+        retriever, passage_at = library.index_of(dataset)
+    except ImportError:
         return unknown
-    retriever = Retriever.of([each.text for each in every])
 
-    def source_of(item: Item) -> Passage | None:
-        close = (every[hit.at] for hit in retriever.closest(" ".join([item.question, *item.references]), _CANDIDATES))
-        return next((each for each in close if any(holds(each.text, one) for one in item.references)), None)
+    def source_of(question: str, answers: list[str]) -> "ranking.Passage | None":
+        close = (passage_at(hit.at) for hit in retriever.closest(" ".join([question, *answers]), _CANDIDATES))
+        return next((each for each in close if any(holds(each.text, one) for one in answers)), None)
 
-    return list(map(source_of, items))
+    return list(itertools.starmap(source_of, asked))

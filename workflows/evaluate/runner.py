@@ -2,25 +2,28 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pyarrow as pa
 
 from datagen import keyed
 from mdlm import notes
-from mdlm.backbones.loading import Model
-from mdlm.backbones.lora import folded
 from workflows import runtime, terminal
 from workflows.configs import WorkerOptions
 from workflows.evaluate.evaluator import Evaluator, Row
-from workflows.models.loaded import LoadedModel, ModelWorker
-from workflows.models.ref import ModelRef
+from workflows.models.served import ServedModel
 from workflows.runtime.executor import Executor
 from workflows.runtime.placement import Placement
 from workflows.store import folders
 from workflows.store.location import Location
 from workflows.store.output import Output
 from workflows.terminal import Progress, Say
+
+if TYPE_CHECKING:  # a served model is scored without torch
+    from mdlm.backbones.loading import Model
+    from workflows.models.loaded import LoadedModel
+    from workflows.models.ref import ModelRef
 
 _LABEL = "scoring part"
 
@@ -30,7 +33,8 @@ class Part(NamedTuple):
     rows: list[Row]
     files: dict[str, Location]  # for each trial that lacks it
 
-    def write(self, model: LoadedModel) -> None:
+    def write(self, model: Any) -> None:
+        """`model` is a `LoadedModel`, or a `ServedModel` if the evaluator takes one."""
         tables = self.evaluator.score(model, self.rows, list(self.files))
         for (trial, file), table in zip(self.files.items(), tables, strict=True):
             file.write_table(table.add_column(0, "trial", pa.array([trial] * len(table))))
@@ -69,7 +73,7 @@ class EvaluationRunner:
             folder.delete_files(folder.files())
         return before | now
 
-    def run(self, model: ModelRef, trials: Sequence[str], executor: Executor, placement: Placement, say: Say) -> None:
+    def run(self, model: "ModelRef", trials: Sequence[str], executor: Executor, placement: Placement, say: Say) -> None:
         if parts := self.missing(trials):
             heard = self.output.work / f"notes/{keyed.digest(*trials)}"
             executor.map(_LABEL, _Scorer(model, placement, heard), parts, say, placement)
@@ -77,7 +81,7 @@ class EvaluationRunner:
                 say((heard / name).read_bytes().decode())
             self.output.require_shared(self.missing(trials))
 
-    def run_alone(self, model: ModelRef, trials: Sequence[str], config: WorkerOptions, /, **notes: Any) -> None:
+    def run_alone(self, model: "ModelRef", trials: Sequence[str], config: WorkerOptions, /, **notes: Any) -> None:
         """As a whole command. It begins the output, with `notes` in its run.json."""
         notes["scored"] = self.forget_changed()
         if self.output.previous and not self.missing(trials):
@@ -88,12 +92,27 @@ class EvaluationRunner:
         self.output.begin(**notes)
         self.run(model, trials, executor, placement, terminal.say)
 
+    def run_served(self, model: ServedModel, trial: str, /, **notes: Any) -> None:
+        """Like `run_alone`, in this process."""
+        self.output.begin(**notes, scored=self.forget_changed())
+        if not (parts := self.missing([trial])):
+            terminal.say("every reply is stored already; if the server has other weights now, pass --overwrite")
+        progress = Progress(_LABEL, len(parts), terminal.say)
+        for part in parts:
+            part.write(model)
+            progress.advance()
+
     def _folder(self, evaluator: Evaluator, trial: str) -> Location:
         return self.output.folder / f"predictions/{evaluator.name}/{trial}"
 
 
-def score_in_place(model: ModelRef, parts: Sequence[Part], module: Model, rank: int, workers: int, say: Say) -> None:
+def score_in_place(
+    model: "ModelRef", parts: Sequence[Part], module: "Model", rank: int, workers: int, say: Say
+) -> None:
     """One worker's share, with the model that it has just trained. That spares starting others and loading it."""
+    from mdlm.backbones.lora import folded
+    from workflows.models.loaded import LoadedModel
+
     loaded, mine = LoadedModel(model, folded(module)), parts[rank::workers]
     progress = Progress(_LABEL, len(mine), say)
     with notes.told_to(say):
@@ -103,9 +122,17 @@ def score_in_place(model: ModelRef, parts: Sequence[Part], module: Model, rank: 
 
 
 @dataclass
-class _Scorer(ModelWorker):
+class _Scorer:
+    ref: "ModelRef"
+    placement: Placement
     heard: Location  # for the model's notes, since what a worker prints is lost
+
+    @cached_property
+    def _model(self) -> "LoadedModel":
+        from workflows.models.loaded import ModelWorker
+
+        return ModelWorker(self.ref, self.placement).model
 
     def __call__(self, part: Part) -> None:
         with notes.told_to(lambda line: (self.heard / keyed.digest(line)).write_bytes(line.encode())):
-            part.write(self.model)
+            part.write(self._model)

@@ -41,12 +41,15 @@ def write(model: ModelRef, weights: Weights, folder: Path) -> None:
     _write(folder / "tokenizer_config.json", _tokenizer_config(model, folder))
     if is_causal:
         (folder / "chat_template.jinja").write_bytes(model.renderer.frame.template.encode())
-        generation, text = _read(folder / "generation_config.json"), model.backbone.config().get_text_config()
-        ends = generation.get("eos_token_id", getattr(text, "eos_token_id", None))
-        ends = [] if ends is None else [ends] if isinstance(ends, int) else ends
-        generation.pop("_from_model_config", None)  # with which the config's end token would win
-        generation["eos_token_id"] = list(dict.fromkeys([model.renderer.end_id, *ends]))
-        _write(folder / "generation_config.json", generation)
+        _write(folder / "generation_config.json", _generation_config(model, _read(folder / "generation_config.json")))
+
+
+def _generation_config(model: ModelRef, own: dict[str, Any]) -> dict[str, Any]:
+    """Greedy, as it was scored. Servers would take the base's sampling and penalties as their defaults."""
+    ends = own.get("eos_token_id", getattr(model.backbone.config().get_text_config(), "eos_token_id", None))
+    stops = [model.renderer.end_id, model.tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])]
+    tokens = {name: each for name, each in own.items() if name.endswith("_token_id")}
+    return tokens | {"eos_token_id": [each for each in dict.fromkeys(stops) if each is not None], "do_sample": False}
 
 
 def _patch_config(config: dict[str, Any], dtype: str, is_whole: bool) -> None:

@@ -13,7 +13,7 @@ from mdlm.backbones.vocabulary import USUAL_TEXT
 from mdlm.causal.rendering import Renderer
 from mdlm.notes import note
 
-FILE, MODELFILE = "model.gguf", "Modelfile"
+FILE = "model.gguf"
 MERGED_IN = {"f32": "float32", "bf16": "bfloat16"}  # for any other type, float16 is finer than it is
 _CONVERTER, _QUANTIZER, _TOKENIZER = "convert_hf_to_gguf.py", "llama-quantize", "llama-tokenize"
 _CONVERTED = ("f32", "f16", "bf16", "q8_0")  # the converter writes these by itself
@@ -59,20 +59,6 @@ class Tools:
     def _find(self, tool: str) -> str | None:
         own = [Path(self.folder, each, tool) for each in (".", "bin", "build/bin")] if self.folder else []
         return next((str(each.absolute()) for each in own if each.is_file()), shutil.which(tool))
-
-
-def modelfile(renderer: Renderer) -> bytes:
-    """Ollama's templates are Go's, so this one has the text around a single exchange."""
-    frame, tokenizer = renderer.frame, renderer.tokenizer
-    adds_bos = tokenizer("a")["input_ids"][:1] == [tokenizer.bos_token_id]
-    end = tokenizer.convert_ids_to_tokens(renderer.end_id)
-    before = frame.before.removeprefix(tokenizer.bos_token) if adds_bos else frame.before
-    before, after, closing = (
-        each.replace("{{", "{{ `{{` }}").replace('"""', '""{{ `"` }}')
-        for each in (before, frame.after, frame.closing or end)
-    )
-    template = before + "{{ .Prompt }}" + after + "{{ .Response }}" + closing
-    return f'FROM ./{FILE}\nTEMPLATE """{template}"""\nPARAMETER stop """{end}"""\nPARAMETER temperature 0\n'.encode()
 
 
 def _run(*words: object, given: str = "") -> str:

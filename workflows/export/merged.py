@@ -13,13 +13,12 @@ from transformers.utils import cached_file, logging
 
 from datagen.errors import UserError
 from mdlm import notes
-from mdlm.backbones.lora import ADAPTER_FILES
 from mdlm.coconut.config import MARKS_FILE
 from workflows import runtime
 from workflows.configs import AdaptedModelOptions, ExportCommand, OutputOptions, WorkerOptions, flags
 from workflows.configs.training import ignored_by
 from workflows.data import cards, passages
-from workflows.export import description, gguf, serving, survival
+from workflows.export import description, gguf, ollama, serving, survival
 from workflows.export.weights import Weights
 from workflows.models import adapters, ref
 from workflows.models.ref import ModelRef
@@ -78,11 +77,11 @@ def _write(config: ExportCommand, workers: _Workers, model: ModelRef, adapter: L
     masked, is_gguf = model.family == "masked", config.format == "gguf"
     more = ["## After the export", survival.sentence(facts["quiz"])] if facts["quiz"] else []
     if not (masked or thinks):
-        more += ["## Serving", serving.section(name, (adapter / ADAPTER_FILES[0]).read_json().get("r", 8), is_gguf)]
+        more += ["## Serving", serving.for_gguf(model) if is_gguf else serving.for_vllm(model, name, facts["dtype"])]
     settings, licence = _training(adapter, masked, thinks), _licence(model.backbone.source())
     card = cards.model_card(name, is_on_hub, licence, settings, masked, thinks, is_gguf, more)
     edits.write_documents(
-        output.folder, {cards.CARD: card, gguf.MODELFILE: gguf.modelfile(model.renderer) if is_gguf else None}
+        output.folder, {cards.CARD: card, ollama.MODELFILE: ollama.modelfile(model.renderer) if is_gguf else None}
     )
     output.finish(ExportManifest(model=ModelRecord(name, model.fingerprint.value), **facts))
 

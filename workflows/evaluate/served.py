@@ -1,0 +1,55 @@
+"""`anaume evaluate --endpoint`: free answers from a served model, to the same questions and by the same grader."""
+
+from dataclasses import replace
+from typing import Any, cast
+
+from datagen.benchmarks.catalog import KNOWN
+from datagen.errors import UserError
+from workflows.ask.stored import dataset_of
+from workflows.configs import EvaluateCommand, flags
+from workflows.data import benchmarks
+from workflows.evaluate.evaluator import Request, scoring_of
+from workflows.evaluate.free import FreeEvaluator
+from workflows.evaluate.given import GivenData
+from workflows.evaluate.runner import EvaluationRunner
+from workflows.models.served import ServedModel
+from workflows.report.publish import conclude
+from workflows.store.location import Location
+from workflows.store.output import Output
+from workflows.store.records import ModelsManifest, TrialRecord
+from workflows.terminal import say
+
+SERVED = "served"  # the one trial
+
+
+def run(config: EvaluateCommand) -> None:
+    _require_free(config)
+    # A server cannot tell which passages its model was taught, but the sweep that made the model can.
+    data = GivenData(dataset_of(config.data), config, Location.of(config.data)) if config.data else None
+    if data and data.dataset.kind != "tasks":
+        raise UserError(f"--endpoint is asked about documents, and {config.data} holds {data.dataset.kind}")
+    with ServedModel(config) as model:
+        inputs = model.inputs() | ({"the dataset": data.dataset.fingerprint} if data else {})
+        output = Output("evaluation", config, inputs)
+        # Of the evaluators, only this one takes a served model in place of a `ModelRef`.
+        request = Request(config, cast(Any, model), config.max_tokens, data, output.folder, output.previous)
+        if not (evaluators := FreeEvaluator.plan(request)):
+            raise UserError(f"{config.data} gives no question to ask; name your own with --benchmark")
+        if data:
+            say("held-out tasks, the four-choice quiz and forgetting are left out: they need the model's own weights")
+        scoring = replace(scoring_of(evaluators), trials=[TrialRecord(SERVED, {"arm": SERVED})])
+        EvaluationRunner(evaluators, output).run_served(model, SERVED, benchmarks=scoring.benchmarks)
+    repeated = replace(config, benchmark=tuple(f"{each.name}={each.path}" for each in scoring.benchmarks))
+    manifest = ModelsManifest(**model.described(), **vars(scoring), split=None)
+    conclude(output, manifest, config, flags.command_line("evaluate", repeated, {}))
+
+
+def _require_free(config: EvaluateCommand) -> None:
+    for name, path in benchmarks.parse(config.benchmark).items():
+        if name in KNOWN or not (benchmark := benchmarks.load(name, path, config)).reading.is_free:
+            raise UserError(
+                f"the benchmark {name} has choices, which are scored by log-likelihoods that --endpoint does not "
+                "give; leave it out, or name the model's own weights"
+            )
+        for warning in benchmark.warnings:
+            say(f"warning: {warning}")

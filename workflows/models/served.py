@@ -1,0 +1,82 @@
+"""A model behind --endpoint: messages in, text out. It needs no torch, and no file of the model."""
+
+import re
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Self
+
+from datagen import keyed
+from datagen.endpoint import CUT, FAILED, Endpoint, Messages, Reply
+from datagen.errors import UserError
+from workflows.configs.inference import EndpointOptions
+from workflows.store.fingerprints import Fingerprint
+from workflows.store.records import ModelRecord
+from workflows.terminal import say
+
+_TOKENS_A_CHARACTER = 3  # at most, as when a tokenizer spells a kanji in bytes
+_TOKENS_TO_REASON = 2048
+_REASONING = re.compile(r"\A(?:.*(?:</think>|\[/THINK\])\s*|\s*(?:<think>|\[THINK\]).*)", re.DOTALL)
+# A server reads <|im_end|> or [INST] in a message as its own tokens.
+_OPENS_A_TOKEN = re.compile(r"<(?=[^\s<>]+>)|\[(?=/?[A-Za-z_]+\])")
+_WIDE = {"<": "＜", "[": "［"}
+
+
+class ServedModel:
+    """Use it in a `with` block, which first refuses a wrong URL, key or name."""
+
+    family = "causal"
+    context = None  # a server does not tell
+
+    def __init__(self, config: EndpointOptions) -> None:
+        assert config.endpoint
+        self._endpoint = Endpoint(config.endpoint, config.model, config.allow_public_host)
+        self._pool = ThreadPoolExecutor(config.endpoint_concurrency)
+        self._name, self._fingerprint = config.model, Fingerprint(keyed.digest(config.model, config.endpoint))
+
+    def __enter__(self) -> Self:
+        try:
+            self._endpoint.check()
+        except UserError:
+            self._endpoint.close()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._pool.shutdown(wait=False, cancel_futures=True)
+        self._endpoint.close()
+
+    def inputs(self) -> dict[str, Fingerprint]:
+        """For an output's run.json. Two servers may have other weights under one name, so the URL counts too."""
+        return {"the served model or its URL": self._fingerprint}
+
+    def described(self) -> dict[str, Any]:
+        """The fields of a `ModelUse`, for an output's manifest."""
+        return {"model": ModelRecord(self._name, self._fingerprint.value), "tokenizer": {}}
+
+    def replies(
+        self, chats: Sequence[Messages], limits: Sequence[int], schema: Mapping[str, Any] | None = None
+    ) -> list[str]:
+        """The greedy reply to each chat, within its limit of tokens, and without any reasoning before it."""
+        replies = list(self._pool.map(lambda chat, limit: self._reply(chat, limit, schema), chats, limits))
+        if failed := [each.text for each in replies if each.fault == FAILED]:
+            told = f"{self._endpoint.url} failed on {len(failed)} of {len(replies)} questions ({failed[0]})"
+            if len(failed) > max(1, len(replies) // 4):
+                raise UserError(f"{told}; see the server's log")
+            say(f"warning: {told}; each counts as an empty reply")
+        return ["" if each.fault == FAILED else each.text for each in replies]
+
+    def short_replies(self, prompts: Sequence[str], characters: Sequence[int]) -> list[str]:
+        """As from a local model: each prompt is the user's turn, and a reply ends just past its characters."""
+        chats = [[{"role": "user", "content": each}] for each in prompts]
+        replies = self.replies(chats, [_TOKENS_A_CHARACTER * (each + 1) for each in characters])
+        return [reply[: most + 1] for reply, most in zip(replies, characters, strict=True)]
+
+    def _reply(self, chat: Messages, limit: int, schema: Mapping[str, Any] | None) -> Reply:
+        chat = [
+            {**each, "content": _OPENS_A_TOKEN.sub(lambda found: _WIDE[found[0]], each["content"])} for each in chat
+        ]
+        reply = self._endpoint.reply(chat, limit, 0, schema)
+        said = _REASONING.sub("", reply.text)
+        if reply.fault == CUT and (not said or reply.tokens > _TOKENS_A_CHARACTER * (len(said) + 1)):
+            reply = self._endpoint.reply(chat, limit + _TOKENS_TO_REASON, 0, schema)  # the tokens went on reasoning
+        return reply._replace(text=_REASONING.sub("", reply.text))

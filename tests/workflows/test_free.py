@@ -97,6 +97,7 @@ def test_an_answer_that_says_there_is_none_is_scored_apart_and_one_index_is_buil
         kinds = {row["prompt"]: row["kind"] for row in predictions(tmp_path / "out", name, "served")}
         assert kinds == {"遠方出張の日当は？": "scored", "給料日は？": "unanswerable"}
     assert len(built) == 1
+    assert headlines(tmp_path / "out", "own-0shot-ask_declined_by_rule") == {None: 1}
 
 
 def test_questions_beyond_the_trials_passages_are_capped_and_spread(handbook):

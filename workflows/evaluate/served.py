@@ -1,14 +1,17 @@
 """`anaume evaluate --endpoint`: free answers from a served model, to the same questions and by the same grader."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, cast
 
 from datagen.benchmarks.catalog import KNOWN
 from datagen.errors import UserError
+from workflows.analysis.answers import SCORED, UNANSWERABLE
 from workflows.ask.stored import dataset_of
 from workflows.configs import EvaluateCommand, flags
 from workflows.data import benchmarks
-from workflows.evaluate.evaluator import Request, scoring_of
+from workflows.evaluate.asked import AskEvaluator
+from workflows.evaluate.evaluator import Evaluator, Request, scoring_of
 from workflows.evaluate.free import FreeEvaluator
 from workflows.evaluate.given import GivenData
 from workflows.evaluate.runner import EvaluationRunner
@@ -16,7 +19,7 @@ from workflows.models.served import ServedModel
 from workflows.report.publish import conclude
 from workflows.store.location import Location
 from workflows.store.output import Output
-from workflows.store.records import ModelsManifest, TrialRecord
+from workflows.store.records import Metric, ModelsManifest, TrialRecord
 from workflows.terminal import say
 
 SERVED = "served"  # the one trial
@@ -37,11 +40,22 @@ def run(config: EvaluateCommand) -> None:
             raise UserError(f"{config.data} gives no question to ask; name your own with --benchmark")
         if data:
             say("held-out tasks, the four-choice quiz and forgetting are left out: they need the model's own weights")
-        scoring = replace(scoring_of(evaluators), trials=[TrialRecord(SERVED, {"arm": SERVED})])
+        trial = TrialRecord(SERVED, {"arm": "served model"})
+        scoring = replace(scoring_of(evaluators), trials=[trial], metrics=list(_through_ask(evaluators)))
         EvaluationRunner(evaluators, output).run_served(model, SERVED, benchmarks=scoring.benchmarks)
     repeated = replace(config, benchmark=tuple(f"{each.name}={each.path}" for each in scoring.benchmarks))
     manifest = ModelsManifest(**model.described(), **vars(scoring), split=None)
     conclude(output, manifest, config, flags.command_line("evaluate", repeated, {}))
+
+
+def _through_ask(evaluators: Sequence[Evaluator]) -> Iterator[Metric]:
+    """The share of right answers with the passages in view, beside that of the rules alone."""
+    for each in (each for each in evaluators if isinstance(each, AskEvaluator)):
+        kinds = {row["kind"] for part in each.parts for row in part}
+        for kind, outcome in {SCORED: "right", UNANSWERABLE: "declined"}.items():
+            for way, column in {"": "correct", "_by_rule": "rule_correct"}.items() if kind in kinds else ():
+                name = f"{each.name}_{outcome}{way}"
+                yield Metric(name, each.name, column, "group", "Through ask", {"kind": kind}, against=())
 
 
 def _require_free(config: EvaluateCommand) -> None:

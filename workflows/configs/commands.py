@@ -27,7 +27,7 @@ COMMANDS = {
     "ask": Command(
         configs.AskCommand,
         "answer questions from the documents, with sources",
-        "folder questions file encoding model adapter device",
+        "folder questions file encoding model adapter endpoint device",
     ),
     "problems": Command(configs.ProblemsCommand, "read a reasoning set, or generate Sudoku, ProsQA, chains or repeats"),
     "train": Command(
@@ -38,7 +38,7 @@ COMMANDS = {
     "evaluate": Command(
         configs.EvaluateCommand,
         "score a model on benchmarks, held-out tasks or problems",
-        "model adapter data benchmark out shots limit samples workers local overwrite",
+        "model adapter endpoint data benchmark out shots limit samples workers local overwrite",
     ),
     "decode": Command(
         configs.DecodeCommand,

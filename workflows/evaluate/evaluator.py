@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
-from typing import Any, ClassVar, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 import pyarrow as pa
 
@@ -11,11 +11,13 @@ from workflows import registry
 from workflows.configs.inference import MeasureOptions
 from workflows.data.dataset import Dataset
 from workflows.data.passages import Holds
-from workflows.models.loaded import LoadedModel
-from workflows.models.ref import ModelRef
 from workflows.runtime.executor import T
 from workflows.store.location import Location
 from workflows.store.records import Metric, RunRecord, Scoring
+
+if TYPE_CHECKING:  # a served model is scored without torch
+    from workflows.models.loaded import LoadedModel
+    from workflows.models.ref import ModelRef
 
 Row = dict[str, Any]
 
@@ -42,7 +44,7 @@ class Request:
     """What is to be scored."""
 
     config: MeasureOptions
-    model: ModelRef
+    model: "ModelRef"
     max_tokens: int
     data: Data | None
     folder: Location  # of the run
@@ -66,7 +68,7 @@ class Evaluator:
         """Chooses the rows. There is no evaluator where this kind does not apply."""
         raise NotImplementedError
 
-    def score(self, model: LoadedModel, rows: list[Row], trials: Sequence[str]) -> list[pa.Table]:
+    def score(self, model: "LoadedModel", rows: list[Row], trials: Sequence[str]) -> list[pa.Table]:
         """A table of predictions for each trial. There are several only where trials share forward passes."""
         raise NotImplementedError
 

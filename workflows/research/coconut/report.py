@@ -66,8 +66,8 @@ def _warnings(folder: Location, manifest: ReasoningManifest) -> Iterator[str]:
     trained = (folder / each.trained for each in manifest.trials if each.trained and not each.error)
     for drops in dict.fromkeys(filter(None, (listed(read_manifest(each, TrainingManifest).drops) for each in trained))):
         yield f"training skipped {drops}"
-    for trial in (each for each in manifest.trials if each.trained and not each.error):
-        if left := _unlearned(folder / trial.trained):
+    for trial in manifest.trials:
+        if trial.trained and not trial.error and (left := _unlearned(folder / trial.trained)):
             yield f"{label_of(trial.setting)} {left}"
     for trial in (each for each in manifest.trials if each.error):
         # An error's own words might quote a problem.

@@ -108,8 +108,11 @@ def test_what_is_seen_is_read(drawn, page):
         ("90 644.5 20 0.5 re 90 646.5 20 0.5 re f", ""),
         ("", "/Annots[<</Subtype/StrikeOut/Rect[90 639 110 652]>>]"),
         ("", "/Annots[<</Subtype/Line/Rect[90 639 110 652]/L[90 645 110 646]>>]"),
+        (rule(90, 200, 110, 192), ""),
+        (rule(90, 200, 110, 192) + " " + rule(90, 192, 110, 200), ""),
+        ("", "/Annots[<</Subtype/Ink/Rect[90 639 110 652]/InkList[[90 640 99 646 110 651]]>>]"),
     ],
-    ids=["line", "double", "annotation", "drawn by hand"],
+    ids=["line", "double", "annotation", "drawn by hand", "slanted", "crossed", "slanted by hand"],
 )
 def test_a_struck_amount_gives_way_to_its_replacement(line, page):
     found, tally = read(text("利用料は88009900円とする。", y=200), line, page=page)
@@ -118,6 +121,19 @@ def test_a_struck_amount_gives_way_to_its_replacement(line, page):
 
 def test_a_struck_amount_with_no_replacement_leaves_a_hole():
     assert read(text("利用料は8800円とする。", y=200), rule(90, 196, 110, 196))[0] == ["利用料は\ufffd円とする。"]
+
+
+def test_a_cross_over_a_paragraph_leaves_a_hole_in_each_of_its_sentences():
+    lines = [text(f"第{each}金庫の鍵は裏口の箱にある。", y=200 + 14 * at) for at, each in enumerate("一二三")]
+    found, tally = read(*lines, rule(60, 190, 190, 230), rule(60, 230, 190, 190))
+    assert "裏口" not in "".join(found)
+    assert "".join(found).count("\ufffd") >= 3
+    assert tally.samples == {"covered_text": []}
+
+
+def test_a_slanted_line_beside_words_strikes_nothing():
+    found, tally = read(NAMED, rule(50, 185, 170, 120), rule(40, 230, 60, 150))
+    assert (found, tally.drops) == (["負傷したのは山田太郎である。"], {})
 
 
 def test_struck_words_in_vertical_text():

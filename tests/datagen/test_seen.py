@@ -465,3 +465,20 @@ def test_a_section_on_copyright_is_content_and_a_notice_is_not():
         "権利",
         SECRET,
     ]
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        "<col><col class=off span=2><col>",
+        "<colgroup></colgroup><colgroup class=off><col><col></colgroup>",
+        "<colgroup><col></colgroup><colgroup class=off span=2></colgroup>",
+    ],
+)
+def test_a_table_reads_as_if_it_lacked_its_collapsed_columns(columns):
+    whole = f"""<table>{columns}<tr><th>区分<th>原価<th colspan=2>料金<tr><td rowspan=2>振込<td>90円<td>80円<td>330円
+        <tr><td colspan=2>内緒<td>550円</table>"""
+    shown = "<table><tr><th>区分<th>料金<tr><td rowspan=2>振込<td>330円<tr><td>550円</table>"
+    found, wanted = (texts_of(page(each, ".off{visibility:collapse}")[1](), "a.html") for each in (whole, shown))
+    assert found == wanted
+    assert "区分：振込、料金：550円" in "".join(found)

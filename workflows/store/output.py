@@ -22,7 +22,7 @@ from workflows.store.location import STAGING, Location, below
 from workflows.store.records import RunRecord
 from workflows.terminal import say
 
-TEXT_RULES = 3  # raised whenever the same files come to give other passages
+TEXT_RULES = 4  # raised whenever the same files come to give other passages
 
 _PACKAGES = ("anaume", "fugashi", "unidic-lite", "ray", "torch", "transformers", "tokenizers", "peft", "pyarrow")
 _REMEDY = "name a new --out, or pass --overwrite"

@@ -9,7 +9,7 @@ import pypdfium2
 import pypdfium2.raw as pdfium
 
 from datagen.corpus.readers.documents.pdf import shapes
-from datagen.corpus.readers.documents.pdf.shapes import Box
+from datagen.corpus.readers.documents.pdf.shapes import Box, Point
 
 _LIGHT, _BLACK = 190, 40  # of 255, in each of red, green and blue
 _LOWEST_LINE, _HIGHEST_LINE, _LARGEST_SIGN = 7, 24, 13  # points
@@ -42,6 +42,7 @@ class Drawing:
     others: list[Any] = field(default_factory=list)
     areas: list[Area] = field(default_factory=list)
     rules: list[Rule] = field(default_factory=list)
+    slants: list[tuple[Point, Point]] = field(default_factory=list)
     pictures: list[Box] = field(default_factory=list)
     signs: list[Box] = field(default_factory=list)  # drawn in the size of a character, as a tick box is
     bars: list[Box] = field(default_factory=list)  # black, and as high as a line
@@ -103,8 +104,13 @@ def _add_path(drawing: Drawing, path: Any, matrix: pypdfium2.PdfMatrix, order: i
             drawing.bars.append(box)
         elif long < min(1.2 * short, _LARGEST_SIGN) and not is_light:
             drawing.signs.append(box)
+    figures = shapes.figures_of(path, matrix)
     # A marker's broad stroke strikes nothing out.
-    drawing.rules += [Rule(order, each, is_light or bool(is_broad)) for each in shapes.rules_of(path, matrix)]
+    drawing.rules += [
+        Rule(order, each, is_light or bool(is_broad)) for each in shapes.rules_in(figures, stroke.value > 0)
+    ]
+    if stroke.value and min(shapes.colour_of(path, of_stroke=True)[:3]) <= _LIGHT:
+        drawing.slants += shapes.slants_in(figures)
     drawing.segments += pdfium.FPDFPath_CountSegments(path)
 
 
@@ -120,7 +126,11 @@ def _add_annotation(drawing: Drawing, annotation: Any, order: int, form: Any) ->
             drawing.entries.append((entry, box))
     elif kind not in _PAINT_NOTHING:
         drawing.areas.append(Area(order, box))
-        drawing.rules += [Rule(order, each) for each in _strokes(annotation) if _is_thin(each)]
+        for points in _strokes(annotation):
+            if _is_thin(around := _around(points)):
+                drawing.rules.append(Rule(order, around))
+            else:
+                drawing.slants += shapes.slants_in([points])
 
 
 def _quadrilaterals(annotation: Any) -> Iterator[Box]:
@@ -130,15 +140,15 @@ def _quadrilaterals(annotation: Any) -> Iterator[Box]:
             yield _around([(quad.x1, quad.y1), (quad.x2, quad.y2), (quad.x3, quad.y3), (quad.x4, quad.y4)])
 
 
-def _strokes(annotation: Any) -> Iterator[Box]:
+def _strokes(annotation: Any) -> Iterator[list[Point]]:
     """Of a line, or of what was drawn by hand."""
     start, end = pdfium.FS_POINTF(), pdfium.FS_POINTF()
     if pdfium.FPDFAnnot_GetLine(annotation, start, end):
-        yield _around([(start.x, start.y), (end.x, end.y)])
+        yield [(start.x, start.y), (end.x, end.y)]
     for at in range(pdfium.FPDFAnnot_GetInkListCount(annotation)):
         if count := pdfium.FPDFAnnot_GetInkListPath(annotation, at, None, 0):
             pdfium.FPDFAnnot_GetInkListPath(annotation, at, points := (pdfium.FS_POINTF * count)(), count)
-            yield _around([(point.x, point.y) for point in points])
+            yield [(point.x, point.y) for point in points]
 
 
 def _entry(widget: Any, form: Any) -> str:
@@ -169,6 +179,6 @@ def _is_thin(box: Box) -> bool:
     return thickness < min(2 * shapes.THIN, length / 3)
 
 
-def _around(points: list[tuple[float, float]]) -> Box:
+def _around(points: list[Point]) -> Box:
     xs, ys = zip(*points, strict=True)
     return min(xs), min(ys), max(xs), max(ys)

@@ -39,7 +39,8 @@ def read(document: pypdfium2.PdfDocument, number: int, name: str, tally: Tally) 
         glyphs.drawn(text.raw, painted.texts), key=lambda each: each.look.order
     )  # PDFium sorts from the left
     turns = statistics.mode([each.look.turns for each in drawn if not each.look.left_out] or [0])
-    reasons = _left_out(drawn, turns, whole, painted) | visibility.unseen(page, painted, drawn)
+    reasons = strokes.crossed_out(drawn, painted.slants) | _left_out(drawn, turns, whole, painted)
+    reasons |= visibility.unseen(page, painted, drawn)
     tables = tagged.tables(page.raw)
     page.close()
 

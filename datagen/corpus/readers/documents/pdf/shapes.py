@@ -11,7 +11,9 @@ import pypdfium2.raw as pdfium
 
 THIN, _MOST_SEGMENTS = 2.5, 2000
 _CORNERS = 5  # of a closed rectangle
+_MOST_WAVERING = 1.1  # a stroke's length, over the distance between its ends
 
+Point = tuple[float, float]
 Box = tuple[float, float, float, float]  # the least x and y, and the greatest
 
 
@@ -54,26 +56,39 @@ def area_of(box: Box) -> float:
     return abs((box[2] - box[0]) * (box[3] - box[1]))
 
 
-def rules_of(path: Any, outer: pypdfium2.PdfMatrix) -> Iterator[Box]:
-    """Its level and upright strokes, and the thin rectangles with which Word draws them."""
-    count, fill, stroke = pdfium.FPDFPath_CountSegments(path), ctypes.c_int(), ctypes.c_int()
-    pdfium.FPDFPath_GetDrawMode(path, fill, stroke)
+def figures_of(path: Any, outer: pypdfium2.PdfMatrix) -> list[list[Point]]:
+    """The corners of each part of a path. There are none if it has curves, as a drawing does."""
+    count = pdfium.FPDFPath_CountSegments(path)
     matrix, x, y = matrix_of(path).multiply(outer), ctypes.c_float(), ctypes.c_float()
-    figures: list[list[tuple[float, float]]] = [[]]
+    figures: list[list[Point]] = [[]]
     for at in range(count if count <= _MOST_SEGMENTS else 0):
         segment = pdfium.FPDFPath_GetPathSegment(path, at)
         pdfium.FPDFPathSegment_GetPoint(segment, x, y)
         if (kind := pdfium.FPDFPathSegment_GetType(segment)) == pdfium.FPDF_SEGMENT_BEZIERTO:
-            return  # a drawing, or the outline of a glyph
+            return []
         if kind == pdfium.FPDF_SEGMENT_MOVETO:
             figures.append([])
         figures[-1].append(matrix.on_point(x.value, y.value))
-    for points in (each for each in figures if len(each) > 1):
-        for piece in itertools.pairwise(points) if stroke.value else [points]:
+    return [each for each in figures if len(each) > 1]
+
+
+def rules_in(figures: list[list[Point]], is_stroked: bool) -> Iterator[Box]:
+    """The level and upright strokes, and the thin rectangles with which Word draws them."""
+    for points in figures:
+        for piece in itertools.pairwise(points) if is_stroked else [points]:
             xs, ys = zip(*piece, strict=True)
             thickness, length = sorted([max(xs) - min(xs), max(ys) - min(ys)])
             if thickness <= THIN and THIN < length < math.inf:
                 yield min(xs), min(ys), max(xs), max(ys)
+
+
+def slants_in(figures: list[list[Point]]) -> Iterator[tuple[Point, Point]]:
+    """The ends of each that is one slanted stroke. One that was drawn by hand may waver."""
+    for points in figures:
+        (x0, y0), (x1, y1) = ends = points[0], points[-1]
+        is_straight = sum(map(math.dist, points, points[1:])) < _MOST_WAVERING * math.dist(*ends) < math.inf
+        if is_straight and min(abs(x1 - x0), abs(y1 - y0)) > THIN:
+            yield ends
 
 
 def matrix_of(each: Any) -> pypdfium2.PdfMatrix:

@@ -1,13 +1,15 @@
 """Lines that change what the glyphs near them say: one that strikes them out, and the bar of a fraction."""
 
+import math
 import re
 from collections.abc import Sequence
 
 import numpy as np
 
 from datagen.corpus.readers.documents.pdf.drawing import Rule
-from datagen.corpus.readers.documents.pdf.glyphs import Glyph
-from datagen.corpus.readers.documents.pdf.shapes import Box
+from datagen.corpus.readers.documents.pdf.glyphs import Drawn, Glyph
+from datagen.corpus.readers.documents.pdf.shapes import Box, Point
+from datagen.corpus.readers.documents.seen import STRUCK, UNDER_A_COVER
 
 _MOST_RULES = 5000  # more make a drawing
 _MIDDLE = 0.23  # of a glyph's size, on each side of its middle
@@ -35,6 +37,27 @@ def struck(glyphs: Sequence[Glyph], orders: Sequence[int], rules: Sequence[Rule]
         else:
             others.append(box)
     return found, others
+
+
+def crossed_out(drawn: Sequence[Drawn], slants: Sequence[tuple[Point, Point]]) -> dict[int, str]:
+    """The glyphs within the reach of a slanted line that runs through words, and why each is left out.
+
+    Over several lines it spares parts of sentences, which must not close up, so there it counts as a cover.
+    """
+    if not drawn or not 0 < len(slants) <= _MOST_RULES:
+        return {}
+    boxes, size = np.array([each.box for each in drawn]), np.array([each.look.size for each in drawn])
+    (x, y), is_a_letter = (boxes[:, :2] + boxes[:, 2:]).T / 2, np.array([each.text.isalnum() for each in drawn])
+    reasons: dict[int, str] = {}
+    for (x0, y0), (x1, y1) in slants:
+        length, within = math.hypot(x1 - x0, y1 - y0), ((x - x0) * (x - x1) < 0) & ((y - y0) * (y - y1) < 0)
+        distance = abs((x - x0) * (y1 - y0) - (y - y0) * (x1 - x0)) / length
+        hit = size[within & is_a_letter & (distance < _MIDDLE * size)]
+        # The diagonal of a table's corner may touch one letter of its labels.
+        if len(hit) > 1 or (len(hit) and length < 3 * hit[0]):
+            reason = STRUCK if min(abs(x1 - x0), abs(y1 - y0)) < 1.5 * hit.max() else UNDER_A_COVER
+            reasons |= dict.fromkeys(np.flatnonzero(within).tolist(), reason)
+    return reasons
 
 
 def with_fractions(glyphs: list[Glyph], rules: Sequence[Box]) -> list[Glyph]:

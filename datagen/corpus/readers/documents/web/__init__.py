@@ -11,7 +11,7 @@ from lxml import etree
 from datagen.corpus.document import Block
 from datagen.corpus.readers.documents import marks, seen, tables
 from datagen.corpus.readers.documents.web import navigation
-from datagen.corpus.readers.documents.web.counters import whole
+from datagen.corpus.readers.documents.web.grid import rows_of, slots
 from datagen.corpus.readers.documents.web.screen import LABEL, Screen
 from datagen.errors import BadFile
 from datagen.tally import Tally
@@ -34,7 +34,7 @@ _CONTROL = re.compile(
 _BETWEEN_NUMBERS = re.compile(r"(?<=\d)[ \t\xa0]*[\r\n]\s*(?=\d)")
 _LONE_MARKS = re.compile(rf"(?<=\s){seen.APART}+|{seen.APART}+(?=\s)")
 _KANA = re.compile("[ぁ-ん]")
-_MOST_SPAN, _MOST_CELLS, _LONGEST_CELL = 100, 1_000_000, 1000
+_MOST_CELLS, _LONGEST_CELL = 1_000_000, 1000
 
 
 def parse(content: bytes, name: str, tally: Tally) -> Iterator[Block | None]:
@@ -157,21 +157,14 @@ class _Reader:
     def _table(self, table: Any) -> Iterator[Block]:
         if (caption := table.find("caption")) is not None:
             yield Block("paragraph", self._text(caption))
-        rows = _rows(table)
+        rows = rows_of(table)
         grid: list[dict[int, str]] = [{} for _ in rows]
-        count, groups = 0, [row[0].getparent().getparent() for row in rows]
-        for at, row in enumerate(rows):
-            column = 0
-            for cell in row:
-                while column in grid[at]:
-                    column += 1
-                across, down = max(1, whole(cell.get("colspan"), 1)), whole(cell.get("rowspan"), 1) or len(rows)
-                columns = dict(enumerate(tables.across(self._text(cell), min(across, _MOST_SPAN)), column))
-                for below in range(at, min(at + down, len(rows))):
-                    if groups[below] is not groups[at]:  # a span ends with its head or body
-                        break
-                    grid[below] |= columns
-                    count += len(columns)
+        count = 0
+        for cell, down, across in slots(rows):
+            columns = dict(enumerate(tables.across(self._text(cell), len(across)), across.start))
+            for at in down:
+                grid[at] |= columns
+            count += len(down) * len(columns)
             if count > _MOST_CELLS:
                 raise BadFile(f"{self.name} has a table of over {_MOST_CELLS:,} cells, the limit; split it")
         named = [row[0].getparent().getparent().tag == "thead" or _is_all_names(row) for row in rows]
@@ -212,11 +205,6 @@ def _paragraphs(text: str, tally: Tally) -> Iterator[Block]:
             yield Block("paragraph", paragraph)
 
 
-def _rows(table: Any) -> list[list[Any]]:
-    rows = table.xpath("thead/tr") + table.xpath("tr | tbody/tr | form/tr") + table.xpath("tfoot/tr")
-    return [cells for row in rows if (cells := list(row.iterchildren("td", "th")))]
-
-
 def _is_all_names(row: list[Any]) -> bool:
     return row[-1].tag == "th" and all(
         cell.tag == "th" or not cell.text_content().replace(seen.APART, "").strip() for cell in row
@@ -225,7 +213,7 @@ def _is_all_names(row: list[Any]) -> bool:
 
 def _is_layout(table: Any) -> bool:
     """Older pages place their parts with tables."""
-    rows = _rows(table)
+    rows = rows_of(table)
     cells = [cell for row in rows for cell in row]
     if table.get("role") == "presentation" or len(cells) == len(rows) or len(cells) < len(table.xpath("td|*/td")):
         return True

@@ -9,7 +9,7 @@ import cssselect2
 
 from datagen.corpus.readers.documents import equations, seen, symbols
 from datagen.corpus.readers.documents.seen import APART, UNKNOWN, Colour
-from datagen.corpus.readers.documents.web import covers, css
+from datagen.corpus.readers.documents.web import covers, css, grid
 from datagen.corpus.readers.documents.web.counters import Counters
 from datagen.corpus.readers.documents.web.css import Sheet, Style, pixels
 from datagen.corpus.readers.documents.web.folds import Folds
@@ -68,13 +68,14 @@ class Screen:
     def show(self, page: Any) -> Iterator[None]:
         self._counters, self._visited = Counters(self._sheet.counter_styles), 0
         self._gone: list[tuple[Any, bool]] = []  # and whether it keeps its place. A selector may still count them
+        self._collapsed: set[Any] = set()
         paper = seen.WHITE if self._sheet.is_whole else None
         yield from self._visit(
             cssselect2.ElementWrapper.from_html_root(page), _Look(paper and seen.BLACK, paper), False
         )
         for element, keeps_its_place in self._gone:
             _put(element, "")
-            if not keeps_its_place:
+            if not keeps_its_place and element.getparent() is not None:
                 element.drop_tree()
 
     def _visit(self, wrapper: Any, outer: _Look, is_boxed: bool) -> Generator[None, None, Style]:
@@ -121,6 +122,11 @@ class Screen:
             within.append((each.etree_element, own))
         _append(element, self._generated(element, styles.get("after"), look))
         self._counters.close(element)
+        if style.get("visibility") == "collapse":
+            self._collapsed.add(element)
+        for cell in grid.narrow(element, self._collapsed) if element.tag == "table" and self._collapsed else ():
+            seen.withhold(self._tally, seen.HIDDEN, _text_of(cell))
+            self._gone.append((cell, False))
         if within or len(styles) > 1:
             covers.mark(element, styles, within)
         if _is_a_fraction(element, within):

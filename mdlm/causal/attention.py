@@ -14,14 +14,16 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 import torch.nn.functional as F
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.checkpoint import checkpoint
 from transformers import AttentionInterface
 
 from mdlm.backbones.loading import uses_bf16
+from mdlm.causal import probes
+from mdlm.notes import note
 
 _STRIP = 64
 _MOST_SCORES = 1 << 21  # of one head in a padded group, which eager attention holds all at once
-_flash_kernel = torch.ops.aten._flash_attention_forward  # as under torch.nn.attention.varlen
 
 
 def joined(parts: Sequence[Any], device: torch.device) -> torch.Tensor:
@@ -143,6 +145,10 @@ def _flash(scale: float | None, layout: Layout, window: int | None, *parts: torc
     )[0]
 
 
+def _flash_kernel(*given: Any, **options: Any) -> Any:
+    return torch.ops.aten._flash_attention_forward(*given, **options)  # as under torch.nn.attention.varlen
+
+
 def _padded(own: Callable[..., Any], layout: Layout, window: int | None, *parts: torch.Tensor) -> torch.Tensor:
     """The model's own function under a mask, for each group."""
     (groups, order), results, lowest = layout.groups, [], torch.finfo(parts[0].dtype).min
@@ -186,9 +192,29 @@ def _is_cpu(device: torch.device) -> bool:
 def _has_flash(key: torch.Tensor, value: torch.Tensor) -> bool:
     width = value.shape[-1]
     fits = value.dtype.itemsize == 2 and key.shape[-1] == width and width % 8 == 0 and width <= 256
-    return fits and _card_has_flash(value.device)
+    return fits and _card_has_flash(value.device) and _flash_works(value.device, value.dtype, width)
 
 
 @functools.cache
 def _card_has_flash(device: torch.device) -> bool:
     return uses_bf16(device) and torch.backends.cuda.is_flash_attention_available()
+
+
+@functools.cache
+def _flash_works(device: torch.device, dtype: torch.dtype, width: int) -> bool:
+    """The call is private to torch, and some cards lack its backward pass for wide heads."""
+
+    def of_a_row(way: Callable[..., torch.Tensor], *parts: torch.Tensor) -> torch.Tensor:
+        # The second sequence shares a beginning, and the third has one token of its own, as in decoding.
+        layout = Layout([np.arange(5), np.array([0, 1, 5, 6, 7]), np.array([0, 1, 5, 8])], [5, 3, 1], device)
+        return torch.stack([way(0.5 / width**0.5, layout, window, *parts).flatten() for window in (None, 3)])
+
+    def in_float32(scale: float, layout: Layout, window: int | None, *parts: torch.Tensor) -> torch.Tensor:
+        with sdpa_kernel(SDPBackend.MATH):
+            return _strips(scale, layout, window, *(each.float() for each in parts))
+
+    kernel, plain = (functools.partial(of_a_row, each) for each in (_flash, in_float32))
+    like, shapes = torch.empty(0, dtype=dtype, device=device), [(9, heads, width) for heads in (4, 2, 2)]
+    if not (works := probes.can_replace(kernel, plain, like, *shapes)):
+        note("torch's flash attention failed a check on this GPU, so a slower kernel is used")
+    return works

@@ -17,21 +17,24 @@ from mdlm.notes import note
 from mdlm.training.loop import Objective
 
 PACK_TOKENS = {"cuda": 8192, "cpu": 1024}
-_ROOM = 2048  # tokens, where nobody has worked out the memory
+_ROOM = 2048  # tokens, where nobody has worked out the memory, as for a mask that spans the row
 
 
 class CompletionLoss(Objective):
     """Examples lie in one row, so there is no padding, and the head runs only where there is a label."""
 
-    def __init__(self, model: Model, pack_tokens: int | None = None, room: int | None = None) -> None:
-        """`room` is the most tokens that memory has room for, where `pack_tokens` is left open."""
+    def __init__(
+        self, model: Model, pack_tokens: int | None = None, room: int | None = None, device: torch.device | None = None
+    ) -> None:
+        """Where `pack_tokens` is left open, `room` is the most tokens that fit on the `device` where it will run."""
         super().__init__()
         has_dropout = torch.is_grad_enabled() and _drops_out(model)
         self.model = model.eval()
         self._longest_in_a_row = packing.longest_in_a_row(model)
         self._shares = bool(self._longest_in_a_row) and not has_dropout  # each example draws its own
-        usual = PACK_TOKENS.get(model.device.type, 1)
-        gains = self._shares or model.device.type == "cuda"  # a CPU gains only by what is shared
+        runs_on = (device or model.device).type
+        usual = min(PACK_TOKENS.get(runs_on, 1), _ROOM if self._longest_in_a_row < sys.maxsize else sys.maxsize)
+        gains = self._shares or runs_on == "cuda"  # a CPU gains only by what is shared
         self.pack_tokens = pack_tokens or (min(usual, room or _ROOM) if gains else 1)
         self._takes_positions = self._longest_in_a_row < sys.maxsize and self._keeps_examples_apart()
         kind = model.config.model_type

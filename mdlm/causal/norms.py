@@ -7,6 +7,8 @@ from typing import Any
 import torch
 import torch.nn.functional as F
 
+from mdlm.causal import probes
+
 
 @torch.no_grad()
 def fuse(model: torch.nn.Module) -> None:
@@ -18,7 +20,8 @@ def fuse(model: torch.nn.Module) -> None:
         if is_known and weight is not None and weight.ndim == 1 and "forward" not in vars(norm):
             probe = torch.linspace(-1, 3, len(weight), device=weight.device)[None, None].to(weight.dtype)
             fused = functools.partial(_forward, norm, norm.forward)
-            if torch.allclose(fused(probe), norm(probe).to(weight.dtype), rtol=0.02, atol=1e-4):
+            runs = probes.can_replace(fused, norm.forward, weight, (1, 3, len(weight)))
+            if runs and torch.allclose(fused(probe), norm(probe).to(weight.dtype), rtol=0.02, atol=1e-4):
                 norm.forward = fused
 
 

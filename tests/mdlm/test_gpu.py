@@ -106,7 +106,7 @@ def test_a_row_in_bf16_has_float32s_losses_gradients_and_nearly_its_replies(fami
         for loss, of in ((losses, model), (expected, exact))
     )
     assert (ours - theirs).norm() < 0.08 * theirs.norm()
-    assert bool(calls) == (way == "flash" and uses_bf16(torch.device(device)))
+    assert (len(calls) > 2) == (way == "flash" and uses_bf16(torch.device(device)))  # two are its probe's
 
     assert stepping.can_step(model)
     with torch.no_grad():

@@ -1,4 +1,5 @@
 import copy
+import functools
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from torch.testing import assert_close
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from mdlm import notes
+from mdlm.backbones.loading import recompute_layers
 from mdlm.backbones.lora import add_lora
 from mdlm.causal import attention, norms, packing, stepping
 from mdlm.causal.generation import generate
@@ -70,6 +72,64 @@ def test_any_row_has_the_plain_losses_gradients_and_replies(family, way, monkeyp
     prompts, limits = [each.input_ids for each in [*batch, batch[0]]], [1, 2, 6] * 4
     replies = [plain.greedy(model, *each) for each in zip(prompts, limits, strict=True)]
     assert generate(model, plain.RENDERER, prompts, limits) == replies
+
+
+def with_backward(change, function):
+    def changed(*args, **options):
+        result = function(*args, **options)
+        if (output := result[0] if isinstance(result, list) else result).requires_grad:
+            output.register_hook(change)
+        return result
+
+    return changed
+
+
+def refuse(*_, **__):
+    raise RuntimeError("not on this card")
+
+
+KERNELS = {
+    "right": lambda own: own,
+    "raises": lambda _: refuse,
+    "raises backward": functools.partial(with_backward, refuse),
+    "wrong backward": functools.partial(with_backward, lambda gradient: gradient * 1.2),
+}
+
+
+@pytest.mark.parametrize("fault", [*KERNELS, "no window"])
+def test_a_faulty_flash_kernel_gives_way_even_within_a_recomputed_layer(fault, monkeypatch):
+    def without_window(*args, scale, **_):
+        return flash_by_hand(*args, scale=scale)
+
+    torch.manual_seed(0)
+    model = transformers.AutoModelForCausalLM.from_config(FAMILIES["Mistral"].config()).bfloat16()
+    objective, batch, heard = CompletionLoss(model), plain.EXAMPLES[:3], []  # on the CPU, as a model to be sharded is
+    recompute_layers(model.train())
+    expected = torch.autograd.grad(objective(batch).sum(), model.parameters())
+    monkeypatch.setattr(attention, "_is_cpu", lambda _: False)
+    monkeypatch.setattr(attention, "_card_has_flash", lambda _: True)
+    monkeypatch.setattr(attention, "_flash_works", functools.cache(attention._flash_works.__wrapped__))
+    monkeypatch.setattr(
+        attention, "_flash_kernel", KERNELS[fault](flash_by_hand) if fault in KERNELS else without_window
+    )
+    with notes.told_to(heard.append):
+        found = torch.autograd.grad(objective(batch).sum(), model.parameters())
+    found, expected = (torch.cat([each.flatten() for each in own]).float() for own in (found, expected))
+    assert (found - expected).norm() < 0.05 * expected.norm() and len(heard) == (fault != "right")
+
+
+@pytest.mark.parametrize("fault", KERNELS)
+def test_a_faulty_norm_kernel_is_not_used(fault, monkeypatch):
+    monkeypatch.setattr(F, "rms_norm", KERNELS[fault](F.rms_norm))
+    norms.fuse(model := tiny.model().bfloat16())
+    assert ("forward" in vars(model.model.norm)) == (fault == "right")
+
+
+def test_only_a_model_that_needs_no_dense_mask_takes_a_gpus_longest_packs(monkeypatch):
+    on_a_gpu = functools.partial(CompletionLoss, room=8192, device=torch.device("cuda"))
+    assert on_a_gpu(tiny.model()).pack_tokens == 8192
+    monkeypatch.setattr(packing, "longest_in_a_row", lambda _: 0)
+    assert on_a_gpu(tiny.model()).pack_tokens == 2048
 
 
 class Kernels(TorchDispatchMode):

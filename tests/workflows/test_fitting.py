@@ -55,6 +55,10 @@ def test_with_prompt_loss_a_fit_has_room_for_the_labels_of_a_shared_prompt(llama
     assert labels > 1024 and fit.most_memory >= fit.cost.memory(1024, labels, fit.recomputes)
 
 
+def test_a_lower_max_tokens_lowers_the_packs_of_a_gpu_that_is_short_of_memory(llama_8b):
+    assert fit_to(devices.named("t4"), llama_8b, max_tokens=256).pack_tokens == 256
+
+
 def test_a_sharded_worker_has_room_for_the_weights_that_it_gathers_whole(llama_8b):
     one, eight = (fit_to(devices.named("h100"), llama_8b, workers=n, shard=n > 1).cost for n in (1, 8))
     ends, layer = 2 * 128_256 * 4096, 4096 * (2 * 4096 + 2 * 1024 + 3 * 14336)

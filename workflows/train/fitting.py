@@ -69,7 +69,7 @@ def fit(config: TrainCommand, base: ModelRef, device: Device) -> Fit:
     sizes = (
         [config.pack_tokens]
         if config.pack_tokens
-        else [usual, *(usual >> n for n in (1, 2, 3) if usual >> n >= longest)]
+        else [usual, *(usual >> n for n in range(1, 6) if usual >> n >= longest)]
     )
     reuse = packing.MOST_REUSE if config.prompt_loss else 1  # a shared token is then a label of each example
 

@@ -55,8 +55,7 @@ class SftSetup(TrainingSetup):
         fit, config = fitting.on_this_worker(self.config, self.base, device), self.config
         model = replace(self, config=replace(config, gradient_checkpointing=fit.recomputes))._model(device)
         # A model that is to be sharded is still on the CPU, and would take the CPU's packs.
-        is_set = config.pack_tokens or model.device.type != device.type
-        loss = CompletionLoss(model, fit.pack_tokens if is_set else None, room=fit.pack_tokens)
+        loss = CompletionLoss(model, config.pack_tokens, fit.pack_tokens, device)
         note(f"the {fit.device.name} takes {fit._replace(pack_tokens=loss.pack_tokens)}")
         if not fit.fits:
             note(fit.shortfall())

@@ -58,6 +58,16 @@ def test_a_worker_loads_the_commit_that_the_head_found(kind, push, tmp_path):
     assert torch.equal(on_a_worker.load(torch.device("cpu"))(IDS).logits, tiny.model()(IDS).logits)
 
 
+def test_vllm_gets_an_adapters_base_at_its_commit(push, model_folder, tmp_path):
+    push(NAME, OLD, model_folder)
+    settings = peft.LoraConfig(target_modules=["q_proj"], revision=OLD)
+    (base := tiny.model()).name_or_path = NAME
+    peft.get_peft_model(base, settings).save_pretrained(tmp_path / "adapter", save_embedding_layers=False)
+    push(NAME, NEW)
+    anaume("export", tmp_path / "adapter", "--out", tmp_path / "out")
+    assert f"vllm serve {NAME} --revision {OLD} " in (tmp_path / "out/README.md").read_text("utf-8")
+
+
 def test_its_own_code_is_pinned_too_in_whichever_repository_it_lies(push, model_folder, tmp_path):
     (code := tmp_path / "code").mkdir()
     base = shutil.copytree(model_folder, tmp_path / "base")

@@ -36,8 +36,8 @@ def for_vllm(model: ModelRef, base: str, dtype: str) -> str:
     if dtype == "float32":
         parts.append("If float32 does not fit your card, export with `--dtype bfloat16`, which says what that costs.")
     if rank := _vllm_rank(model):
-        name, is_on_hub, commit = model.fingerprint.value.rpartition("@")
-        served = shlex.quote(" ".join(base.split())) + (f" --revision {commit}" if is_on_hub and name == base else "")
+        commit = model.backbone.revision
+        served = shlex.quote(" ".join(base.split())) + (f" --revision {commit}" if commit else "")
         adapter = f"--enable-lora --lora-modules tuned=ADAPTER --max-lora-rank {rank}"
         parts += [
             "Or the adapter, in the folder ADAPTER, beside its base. This folder gives the template and stop tokens.",

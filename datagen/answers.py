@@ -99,6 +99,11 @@ def holds(text: str, answer: str) -> bool:
     return bool(_around(_folded(text), _tokens(_cleaned(answer))))
 
 
+def most_tokens(characters: int) -> int:
+    """That a reply needs to get past so many characters. A tokenizer may spell a kanji in three bytes."""
+    return 3 * (characters + 1)
+
+
 def longest_reply(answers: Sequence[str], question: str = "") -> int:
     """The characters after which a reply can be stopped, since a longer one would be wrong."""
     if not answers:

@@ -23,6 +23,7 @@ _CONNECT_SECONDS, _LISTING_SECONDS = 10, 30
 # Not `is_private`, which also takes link-local addresses, and with them a cloud's metadata service.
 _PRIVATE = ("127.0.0.0/8", "10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "::1/128", "fc00::/7")
 _ABOUT_ONE_REQUEST = (400, 408, 413, 422)
+_BROKEN_OFF = ("abort", "error", "content_filter")  # as a `finish_reason`
 
 Messages = Sequence[Mapping[str, str]]
 
@@ -123,6 +124,8 @@ class Endpoint:
             used = [int(getattr(found.usage, name, 0) or 0) for name in ("prompt_tokens", "completion_tokens")]
         except (AttributeError, LookupError, TypeError, ValueError):
             raise _NoCompletion("its answer is not a chat completion") from None
+        if choice.finish_reason in _BROKEN_OFF:
+            raise _NoCompletion(f"it broke off its reply: {choice.finish_reason}")
         return Reply(text, CUT if choice.finish_reason == "length" else "", *used)
 
     def _served(self) -> list[str]:

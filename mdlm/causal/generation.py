@@ -7,6 +7,7 @@ from typing import NamedTuple
 import torch
 from transformers import GenerationConfig, StoppingCriteriaList
 
+from datagen.answers import most_tokens
 from datagen.errors import UserError
 from mdlm.backbones.loading import Model, context_length
 from mdlm.causal import stepping
@@ -14,7 +15,6 @@ from mdlm.causal.rendering import Renderer
 
 _BATCH_TOKENS = 16_384  # this bounds the key-value cache, though few replies come near their limits
 _CPU_PROMPT_TOKENS = 8192  # a CPU gains nothing by more
-_TOKENS_A_CHARACTER = 3  # at most, as when a tokenizer spells a kanji in bytes
 
 
 class Reply(NamedTuple):
@@ -30,7 +30,7 @@ def short_replies(
     model: Model, renderer: Renderer, prompts: Sequence[Sequence[int]], characters: Sequence[int]
 ) -> list[str]:
     """A reply to each prompt, which is stopped once it has more than its number of characters."""
-    limits = [_TOKENS_A_CHARACTER * (each + 1) for each in characters]
+    limits = list(map(most_tokens, characters))
     return [reply.text for reply in replies_to(model, renderer, prompts, limits, characters)]
 
 

@@ -10,7 +10,7 @@ import pytest
 
 from tests.endpoints import MODEL, Raw, completion, serving
 from tests.questions import as_csv
-from tests.workflows.helpers import anaume, headlines
+from tests.workflows.helpers import anaume, headlines, read_json
 from workflows import api
 
 FEE = "自転車通勤をする者は駐輪許可証を庶務課へ提出する。登録料は1,600円とし、給与から差し引く。"
@@ -75,7 +75,45 @@ def test_a_run_goes_on_after_an_outage_but_not_on_another_server(tmp_path, refus
         anaume(*words)
         with serving(right) as other:
             assert "the served model or its URL" in refusal(*evaluating(other.url, tmp_path, 70))
-    assert len(server.asked) == 6 and headlines(tmp_path / "out", "answer_accuracy") == {None: 1}
+    assert len(server.asked) == 16 + 6 and headlines(tmp_path / "out", "answer_accuracy") == {None: 1}
+
+
+def test_new_weights_under_the_old_name_are_refused_and_a_stray_reply_is_not(tmp_path, refusal, capsys):
+    with serving(right) as server:
+        anaume(*(words := evaluating(server.url, tmp_path, 16)))
+        assert "✓ served: " in (printed := capsys.readouterr().out) and "trained:" not in printed
+        server.teach = lambda question: "九円" if question == "第1問" else right(question)
+        anaume(*words)
+        server.teach = lambda question: "99円" if len(question) == 4 else right(question)
+        assert "answers 6 of 16 questions differently" in refusal(*words)
+        assert headlines(tmp_path / "out", "answer_accuracy") == {None: 1}
+        anaume(*words, "--overwrite")
+    assert headlines(tmp_path / "out", "answer_accuracy") == {None: 10 / 16}
+
+
+@pytest.mark.parametrize("failure", [Raw(400, "too long"), completion("1", "abort"), completion("<think>え", "length")])
+def test_a_failed_request_is_counted_apart_and_asked_again(failure, tmp_path):
+    with serving(
+        lambda question: failure if question == "第1問" else "7円" if question == "第2問" else right(question)
+    ) as server:
+        anaume(*(words := evaluating(server.url, tmp_path, 5)))
+        assert headlines(tmp_path / "out", "answer_accuracy") == {None: 3 / 4}
+        assert "1 request_failed" in (tmp_path / "out/report.html").read_text("utf-8")
+        server.teach = lambda question: "7円" if question == "第2問" else right(question)
+        anaume(*words)
+    assert headlines(tmp_path / "out", "answer_accuracy") == {None: 4 / 5}
+    assert "request_failed" not in (tmp_path / "out/report.html").read_text("utf-8")
+
+
+def test_the_rules_answer_for_a_failed_request_but_the_model_gets_no_credit(rules, tmp_path):
+    with serving(lambda prompt: Raw(400, "too long") if "資料1" in prompt else "9円") as server:
+        assert api.ask(rules, ASKED, endpoint=server.url, model=MODEL)["answer"].tolist() == ["1,600円"]
+        words = evaluating(server.url, tmp_path)
+        (tmp_path / "q.csv").write_bytes(as_csv([["質問", "正解"], [ASKED, "1,600円"]]))
+        anaume(*words, "--data", rules)
+    manifest = read_json(tmp_path / "out/manifest.json")
+    [(name, drops)] = manifest["drops"].items()
+    assert name.endswith("-ask") and drops == {"request_failed": 1} and not manifest["counts"][name]
 
 
 @pytest.mark.parametrize("cut", ["", "<think>ええと"])

@@ -27,11 +27,8 @@ def run(config: AskCommand) -> list[Answer]:
     index = stored.index_of(stored.dataset_of(config.folder))
     if config.endpoint:
         with ServedModel(config) as model:
-            return _shown(
-                queries,
-                lambda batch: served.answers(model, [served.view_of(index, each) for each in batch]),
-                max(_AT_ONCE, config.endpoint_concurrency),
-            )
+            at_once = max(_AT_ONCE, config.endpoint_concurrency)
+            return _shown(queries, lambda batch: served.answer(index, model, batch), at_once)
     reader = _reader(config) if config.model or config.adapter else _recommended_reader(config)
     return _shown(queries, lambda batch: answer(index, batch, reader), _AT_ONCE)
 

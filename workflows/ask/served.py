@@ -45,14 +45,21 @@ def view_of(index: Index, question: str) -> View:
     return View(found, passages[:_MOST_PASSAGES])
 
 
-def answers(model: ServedModel, views: Sequence[View]) -> list[Answer]:
-    """The model may answer where the rules decline, and decline where they answer."""
+def answer(index: Index, model: ServedModel, questions: Sequence[str]) -> list[Answer]:
+    """The rules answer where the server fails."""
+    views = [view_of(index, each) for each in questions]
+    return [own or choose([view.shortlist])[0] for view, own in zip(views, answers(model, views), strict=True)]
+
+
+def answers(model: ServedModel, views: Sequence[View]) -> list[Answer | None]:
+    """The model may answer where the rules decline, and decline where they answer. None where the server failed."""
     asked = [at for at, view in enumerate(views) if view.passages]
     replies = model.replies([_chat(views[at]) for at in asked], [_REPLY_TOKENS] * len(asked), _SCHEMA)
-    read = {at: _supported(views[at], reply) for at, reply in zip(asked, replies, strict=True)}
+    read = {at: _supported(views[at], reply) for at, reply in zip(asked, replies, strict=True) if reply is not None}
     if count := sum(each is None for each in read.values()):
         say(f"warning: {count} of the model's {len(read)} replies quote no passage, so the rules answer instead")
-    return [read.get(at) or by_rule for at, by_rule in enumerate(choose([each.shortlist for each in views]))]
+    failed, by_rule = set(asked) - read.keys(), choose([each.shortlist for each in views])
+    return [None if at in failed else read.get(at) or each for at, each in enumerate(by_rule)]
 
 
 def _chat(view: View) -> list[dict[str, str]]:

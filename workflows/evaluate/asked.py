@@ -15,6 +15,7 @@ from workflows.store.kinds import through_ask
 from workflows.terminal import say
 
 if TYPE_CHECKING:
+    from datagen.answering.answer import Answer
     from workflows.models.loaded import LoadedModel
 
 _OF_THE_QUESTION = ("id", "benchmark", "group", "kind", "passages", "passage_id", "prompt")
@@ -50,6 +51,7 @@ class AskEvaluator(Evaluator):
         from datagen.answering.answer import choose  # a GPU host may lack the libraries of retrieval
         from datagen.answering.sheet import is_right
 
+        with_model: Sequence[Answer | None]
         if isinstance(model, ServedModel):
             from workflows.ask import served
 
@@ -62,6 +64,8 @@ class AskEvaluator(Evaluator):
             with_model = choose(lists, functools.partial(read, model))
         answered = []
         for row, own, by_rule in zip(rows, with_model, choose(lists), strict=True):
+            if own is None:  # a server's failure is no answer of its model
+                continue
             cited = {"sentence": own.sentence, "source": own.source, "cited_passage_id": own.passage_id}
             replies = {"reply": own.answer, "rule_reply": by_rule.answer}
             grades = {"correct": is_right(own, row["answers"]), "rule_correct": is_right(by_rule, row["answers"])}

@@ -68,6 +68,8 @@ class FreeEvaluator(Evaluator):
         lengths = [longest_reply(row["answers"], row["prompt"]) for row in rows]
         answered = []
         for row, reply in zip(rows, _replies(model, [row["prompt"] for row in rows], lengths), strict=True):
+            if reply is None:  # a server's failure is no wrong answer
+                continue
             found = grade(reply, row["answers"], row["prompt"], row.get("passage") or "")
             answered.append(row | {"reply": reply, "correct": found.right, "f1": found.f1})
         return [pa.Table.from_pylist(answered, schema=_SCHEMA)]
@@ -76,7 +78,9 @@ class FreeEvaluator(Evaluator):
         return replace(super().added_to(scoring), benchmarks=[*scoring.benchmarks, *filter(None, [self.record])])
 
 
-def _replies(model: "LoadedModel | ServedModel", prompts: Sequence[str], characters: Sequence[int]) -> list[str]:
+def _replies(
+    model: "LoadedModel | ServedModel", prompts: Sequence[str], characters: Sequence[int]
+) -> Sequence[str | None]:
     if isinstance(model, ServedModel):
         return model.short_replies(prompts, characters)
     from mdlm.causal.generation import short_replies

@@ -12,7 +12,6 @@ from mdlm import notes
 from workflows import runtime, terminal
 from workflows.configs import WorkerOptions
 from workflows.evaluate.evaluator import Evaluator, Row
-from workflows.models.served import ServedModel
 from workflows.runtime.executor import Executor
 from workflows.runtime.placement import Placement
 from workflows.store import folders
@@ -50,14 +49,19 @@ class EvaluationRunner:
     evaluators: Sequence[Evaluator]
     output: Output
 
-    def missing(self, trials: Sequence[str]) -> list[Part]:
+    def missing(self, trials: Sequence[str], with_short: bool = False) -> list[Part]:
+        """`with_short` adds the parts whose file lacks some rows, as when a server failed on them."""
         parts = []
         for evaluator in self.evaluators:
             folders = {trial: self._folder(evaluator, trial) for trial in trials if evaluator.is_for(trial)}
             done, light = {trial: each.files() for trial, each in folders.items()}, replace(evaluator, parts=())
             for number, rows in enumerate(evaluator.parts):
                 file = f"part-{number:05d}.parquet"
-                if files := {trial: folders[trial] / file for trial in folders if file not in done[trial]}:
+                if files := {
+                    trial: folder / file
+                    for trial, folder in folders.items()
+                    if file not in done[trial] or (with_short and (folder / file).rows() < len(rows))
+                }:
                     parts.append(Part(light, rows, files))
         return parts
 
@@ -97,15 +101,8 @@ class EvaluationRunner:
         self.output.begin(**notes)
         self.run(model, trials, executor, placement, terminal.say)
 
-    def run_served(self, model: ServedModel, trial: str, /, **notes: Any) -> None:
-        """Like `run_alone`, in this process."""
-        self.output.begin(**notes, scored=self.forget_changed())
-        if not (parts := self.missing([trial])):
-            terminal.say("every reply is stored already; if the server has other weights now, pass --overwrite")
-        progress = Progress(_LABEL, len(parts), terminal.say)
-        for part in parts:
-            part.write(model)
-            progress.advance()
+    def stored(self, evaluator: Evaluator, trial: str) -> list[Location]:
+        return self._folder(evaluator, trial).parts()
 
     def _folder(self, evaluator: Evaluator, trial: str) -> Location:
         return self.output.folder / f"predictions/{evaluator.name}/{trial}"
@@ -118,12 +115,16 @@ def score_in_place(
     from mdlm.backbones.lora import folded
     from workflows.models.loaded import LoadedModel
 
-    loaded, mine = LoadedModel(model, folded(module)), parts[rank::workers]
-    progress = Progress.of_parts(_LABEL, mine, say)
     with notes.told_to(say):
-        for part in mine:
-            part.write(loaded)
-            progress.advance()
+        write_all(parts[rank::workers], LoadedModel(model, folded(module)), say)
+
+
+def write_all(parts: Sequence[Part], model: Any, say: Say) -> None:
+    """In this process."""
+    progress = Progress.of_parts(_LABEL, parts, say)
+    for part in parts:
+        part.write(model)
+        progress.advance()
 
 
 @dataclass

@@ -1,5 +1,6 @@
 """`anaume evaluate --endpoint`: free answers from a served model, to the same questions and by the same grader."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, cast
@@ -14,15 +15,16 @@ from workflows.evaluate.asked import AskEvaluator
 from workflows.evaluate.evaluator import Evaluator, Request, scoring_of
 from workflows.evaluate.free import FreeEvaluator
 from workflows.evaluate.given import GivenData
-from workflows.evaluate.runner import EvaluationRunner
+from workflows.evaluate.runner import EvaluationRunner, write_all
 from workflows.models.served import ServedModel
 from workflows.report.publish import conclude
 from workflows.store.location import Location
 from workflows.store.output import Output
-from workflows.store.records import Metric, ModelsManifest, TrialRecord
+from workflows.store.records import Metric, ModelsManifest, Scoring, TrialRecord
 from workflows.terminal import say
 
 SERVED = "served"  # the one trial
+_ASKED_AGAIN, _MAY_DIFFER = 16, 1 / 8  # a server rounds otherwise in another batch, which changes a few replies
 
 
 def run(config: EvaluateCommand) -> None:
@@ -42,10 +44,39 @@ def run(config: EvaluateCommand) -> None:
             say("held-out tasks, the four-choice quiz and forgetting are left out: they need the model's own weights")
         trial = TrialRecord(SERVED, {"arm": "served model"})
         scoring = replace(scoring_of(evaluators), trials=[trial], metrics=list(_through_ask(evaluators)))
-        EvaluationRunner(evaluators, output).run_served(model, SERVED, benchmarks=scoring.benchmarks)
+        runner = EvaluationRunner(evaluators, output)
+        if output.previous:
+            _require_same_model(runner, model)
+        output.begin(benchmarks=scoring.benchmarks, scored=runner.forget_changed())
+        write_all(runner.missing([SERVED], with_short=True), model, say)
+    scoring = _without_failed(scoring, runner)
     repeated = replace(config, benchmark=tuple(f"{each.name}={each.path}" for each in scoring.benchmarks))
     manifest = ModelsManifest(**model.described(), **vars(scoring), split=None)
     conclude(output, manifest, config, flags.command_line("evaluate", repeated, {}))
+
+
+def _require_same_model(runner: EvaluationRunner, model: ServedModel) -> None:
+    """A server may have new weights under the old name, and only its replies tell."""
+    for each in (each for each in runner.evaluators if isinstance(each, FreeEvaluator)):
+        stored = (row for part in runner.stored(each, SERVED) for row in part.read_table().to_pylist())
+        before = {row["id"]: row for row in itertools.islice(stored, _ASKED_AGAIN)}
+        now = each.score(model, list(before.values()), [SERVED])[0].to_pylist()
+        if (changed := sum(row["reply"] != before[row["id"]]["reply"] for row in now)) > _MAY_DIFFER * len(now):
+            raise UserError(
+                f"{runner.output.folder} holds another model's replies (the server now answers {changed} of "
+                f"{len(now)} questions differently); name a new --out, or pass --overwrite"
+            )
+
+
+def _without_failed(scoring: Scoring, runner: EvaluationRunner) -> Scoring:
+    """The questions on which the server failed are counted apart."""
+    counts = {each.name: sum(part.rows() for part in runner.stored(each, SERVED)) for each in runner.evaluators}
+    failed = {name: scoring.counts[name] - count for name, count in counts.items() if count < scoring.counts[name]}
+    if not any(counts.values()):
+        raise UserError("the server failed on every question; see its log")
+    if failed:
+        say(f"warning: the scores leave out {sum(failed.values())} failed request(s); the same command asks again")
+    return replace(scoring, counts=counts, drops={name: {"request_failed": count} for name, count in failed.items()})
 
 
 def _through_ask(evaluators: Sequence[Evaluator]) -> Iterator[Metric]:

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Self
 
 from datagen import keyed
+from datagen.answers import most_tokens
 from datagen.endpoint import CUT, FAILED, Endpoint, Messages, Reply
 from datagen.errors import UserError
 from workflows.configs.inference import EndpointOptions
@@ -13,7 +14,6 @@ from workflows.store.fingerprints import Fingerprint
 from workflows.store.records import ModelRecord
 from workflows.terminal import say
 
-_TOKENS_A_CHARACTER = 3  # at most, as when a tokenizer spells a kanji in bytes
 _TOKENS_TO_REASON = 2048
 _REASONING = re.compile(r"\A(?:.*(?:</think>|\[/THINK\])\s*|\s*(?:<think>|\[THINK\]).*)", re.DOTALL)
 # A server reads <|im_end|> or [INST] in a message as its own tokens.
@@ -55,21 +55,21 @@ class ServedModel:
 
     def replies(
         self, chats: Sequence[Messages], limits: Sequence[int], schema: Mapping[str, Any] | None = None
-    ) -> list[str]:
-        """The greedy reply to each chat, within its limit of tokens, and without any reasoning before it."""
+    ) -> list[str | None]:
+        """The greedy reply to each chat, within its limit of tokens and without any reasoning. None if it failed."""
         replies = list(self._pool.map(lambda chat, limit: self._reply(chat, limit, schema), chats, limits))
         if failed := [each.text for each in replies if each.fault == FAILED]:
             told = f"{self._endpoint.url} failed on {len(failed)} of {len(replies)} questions ({failed[0]})"
             if len(failed) > max(1, len(replies) // 4):
                 raise UserError(f"{told}; see the server's log")
-            say(f"warning: {told}; each counts as an empty reply")
-        return ["" if each.fault == FAILED else each.text for each in replies]
+            say(f"warning: {told}")
+        return [None if each.fault == FAILED else each.text for each in replies]
 
-    def short_replies(self, prompts: Sequence[str], characters: Sequence[int]) -> list[str]:
+    def short_replies(self, prompts: Sequence[str], characters: Sequence[int]) -> list[str | None]:
         """As from a local model: each prompt is the user's turn, and a reply ends just past its characters."""
         chats = [[{"role": "user", "content": each}] for each in prompts]
-        replies = self.replies(chats, [_TOKENS_A_CHARACTER * (each + 1) for each in characters])
-        return [reply[: most + 1] for reply, most in zip(replies, characters, strict=True)]
+        replies = self.replies(chats, list(map(most_tokens, characters)))
+        return [reply and reply[: most + 1] for reply, most in zip(replies, characters, strict=True)]
 
     def _reply(self, chat: Messages, limit: int, schema: Mapping[str, Any] | None) -> Reply:
         chat = [
@@ -77,6 +77,9 @@ class ServedModel:
         ]
         reply = self._endpoint.reply(chat, limit, 0, schema)
         said = _REASONING.sub("", reply.text)
-        if reply.fault == CUT and (not said or reply.tokens > _TOKENS_A_CHARACTER * (len(said) + 1)):
+        if reply.fault == CUT and (not said or reply.tokens > most_tokens(len(said))):
             reply = self._endpoint.reply(chat, limit + _TOKENS_TO_REASON, 0, schema)  # the tokens went on reasoning
-        return reply._replace(text=_REASONING.sub("", reply.text))
+            said = _REASONING.sub("", reply.text)
+            if reply.fault == CUT and not said:
+                return Reply(f"it was still reasoning after {_TOKENS_TO_REASON:,} tokens", FAILED)
+        return reply._replace(text=said)

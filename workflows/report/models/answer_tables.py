@@ -76,9 +76,7 @@ def printed(found: Answers, say: ModelWords) -> list[str]:
     for rows in found.questions[:_PRINTED]:
         lines += [" ".join(rows[0]["prompt"].split()), f"  {say('truth')}: {truth(rows[0], say)}"]
         for model, row in zip(found.models, rows, strict=True):
-            lines.append(
-                f"  {'✓' if row['correct'] else '✗'} {say('before' if model.is_base else 'after')}: {reply(row)}"
-            )
+            lines.append(f"  {'✓' if row['correct'] else '✗'} {say.replier(model)}: {reply(row)}")
     return lines
 
 

@@ -22,6 +22,11 @@ class ModelWords(Words):
         name, rest = self._method(result, kind), self(",").join(filter(None, said))
         return self("with options", model=name, options=rest) if rest else name
 
+    def replier(self, result: Result) -> str:
+        """Beside a reply. Nothing is known of a served model's training."""
+        is_served = result.setting.get("arm") == "served model"
+        return self("before" if result.is_base else "served" if is_served else "after")
+
     def _method(self, result: Result, kind: str) -> str:
         """A setting does not name the questions that all trials train on."""
         training = result.runs[0].training if result.runs else None

@@ -482,3 +482,10 @@ def test_a_table_reads_as_if_it_lacked_its_collapsed_columns(columns):
     found, wanted = (texts_of(page(each, ".off{visibility:collapse}")[1](), "a.html") for each in (whole, shown))
     assert found == wanted
     assert "区分：振込、料金：550円" in "".join(found)
+
+
+def test_a_cell_that_is_not_displayed_takes_no_column():
+    whole = """<table><col><col style="visibility:collapse"><tr><th>区分<th>原価<th>料金
+        <tr><td hidden>7<td>振込<td>90円<td>330円</table>"""
+    shown = "<table><tr><th>区分<th>料金<tr><td>振込<td>330円</table>"
+    assert texts_of(whole.encode(), "a.html") == texts_of(shown.encode(), "a.html")

@@ -75,8 +75,13 @@ class Screen:
         )
         for element, keeps_its_place in self._gone:
             _put(element, "")
-            if not keeps_its_place and element.getparent() is not None:
+            if not keeps_its_place:
                 element.drop_tree()
+        # Only now, since a cell that is gone takes no column.
+        for table in list(page.iter("table")) if self._collapsed else ():
+            for cell in list(grid.narrow(table, self._collapsed)):
+                seen.withhold(self._tally, seen.HIDDEN, _text_of(cell))
+                cell.drop_tree()
 
     def _visit(self, wrapper: Any, outer: _Look, is_boxed: bool) -> Generator[None, None, Style]:
         """Returns the element's own style."""
@@ -124,9 +129,6 @@ class Screen:
         self._counters.close(element)
         if style.get("visibility") == "collapse":
             self._collapsed.add(element)
-        for cell in grid.narrow(element, self._collapsed) if element.tag == "table" and self._collapsed else ():
-            seen.withhold(self._tally, seen.HIDDEN, _text_of(cell))
-            self._gone.append((cell, False))
         if within or len(styles) > 1:
             covers.mark(element, styles, within)
         if _is_a_fraction(element, within):

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 import torch
 
 from bench import harness
-from datagen.answers import longest_reply
+from datagen.answers import longest_reply, most_tokens
 from mdlm.backbones.loading import Backbone, Model
 from mdlm.backbones.lora import folded, load_adapter
 from mdlm.causal import generation
@@ -34,10 +34,10 @@ def with_transformers(backbone: Backbone, adapter: Path, renderer: Renderer, ask
     def replies(batch: Asked) -> list[str]:
         def is_done(line: int, tokens: list[int]) -> bool:
             most = batch[line][1]
-            is_long = len(tokens) >= 3 * (most + 1) or len(renderer.decode(tokens).rstrip("\ufffd")) > most
+            is_long = len(tokens) >= most_tokens(most) or len(renderer.decode(tokens).rstrip("\ufffd")) > most
             return tokens[-1] in stops or is_long
 
-        limit = 3 * (max(most for _, most in batch) + 1)
+        limit = most_tokens(max(most for _, most in batch))
         written = generation.by_transformers(model, [prompt for prompt, _ in batch], is_done, stops, limit)
         return [renderer.decode(each[:-1] if each[-1] in stops else each) for each in written]
 

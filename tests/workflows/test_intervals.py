@@ -5,10 +5,13 @@ import pytest
 from scipy import special, stats
 
 from workflows.analysis import intervals
+from workflows.analysis.answers import samples_of as free_samples
 from workflows.analysis.choice import choose
 from workflows.analysis.intervals import Sample
 from workflows.analysis.measures import ACCURACY, GAIN, Measure
+from workflows.analysis.metrics import samples_of as declared_samples
 from workflows.analysis.results import Result, Run
+from workflows.store.records import Metric
 
 REPEATS = 2000
 ABOUT_95 = pytest.approx(0.955, abs=0.025)
@@ -67,6 +70,31 @@ def test_six_more_right_answers_in_57_are_a_gain_only_if_few_others_changed():
 def test_a_difference_of_shares_stays_within_one():
     gap = intervals.difference(sample([1, 1, 0, 1]), sample([0, 1, 1, 0]))
     assert (gap.value, gap.low, gap.high) == (0.25, -1, 1)
+
+
+def test_an_f1_and_a_difference_of_two_stay_in_their_ranges():
+    def f1(*values):
+        labels = {"kind": "scored", "passages": "taught", "correct": False}
+        rows = [labels | {"group": str(at), "f1": each} for at, each in enumerate(values)]
+        return free_samples("quiz_free", [rows])[Measure("quiz_free_f1")]
+
+    margin = stats.t.ppf(0.975, 4) * 0.1
+    high, low = f1(1, 1, 1, 1, 0.5), f1(0, 0, 0, 0, 0.5)
+    assert intervals.estimate(intervals.pooled([high])) == pytest.approx((0.9, 0.9 - margin, 1, 5))
+    assert intervals.estimate(low) == pytest.approx((0.1, 0, 0.1 + margin, 5))
+    assert intervals.difference(low, high) == pytest.approx((-0.8, -1, -0.8 + 2 * margin, 5))
+
+
+@pytest.mark.parametrize(("name", "low"), [("own_loss", 0), ("own", 2 - stats.t.ppf(0.975, 1))])
+def test_only_the_interval_of_a_loss_ends_at_zero(name, low):
+    rows = [{"id": "a", "value": 1.0}, {"id": "b", "value": 3.0}]
+    [found] = declared_samples(Metric(name, "own", "value"), [rows]).values()
+    assert intervals.estimate(found).low == pytest.approx(low)
+
+
+def test_a_difference_of_gains_stays_within_two():
+    right, wrong = sample([1, 1]), sample([0, 0])
+    assert intervals.difference_of_gains((right, wrong), (right, wrong))[:3] == (0, -2, 2)
 
 
 def test_halves_are_even_and_keep_a_group_on_one_side_in_every_benchmark():

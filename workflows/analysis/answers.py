@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from workflows.analysis.intervals import Sample
+from workflows.analysis.intervals import ZERO_TO_ONE, Sample
 from workflows.analysis.measures import Measure, Rows
 
 ANSWER_ACCURACY, QUIZ_FREE = METRICS = ("answer_accuracy", "quiz_free")
@@ -35,7 +35,7 @@ def samples_of(metric: str, runs: Sequence[Rows]) -> dict[Measure, Sample]:
     def sample(measure: Measure, places: list[int]) -> Sample:
         column = "correct" if measure.metric == metric else "f1"
         values = [[own[at][column] for at in places] for own in runs]
-        return Sample.of(values, [rows[at]["group"] for at in places], column == "correct")
+        return Sample.of(values, [rows[at]["group"] for at in places], column == "correct", ZERO_TO_ONE)
 
     chosen = {Measure(metric): scored, Measure(F1[metric]): scored} | parts
     return {measure: sample(measure, places) for measure, places in chosen.items() if places}

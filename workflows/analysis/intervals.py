@@ -14,6 +14,9 @@ from scipy.special import chdtri, stdtrit
 
 from datagen import keyed
 
+Bounds = tuple[float, float]
+UNBOUNDED, NOT_NEGATIVE, ZERO_TO_ONE = (-math.inf, math.inf), (0.0, math.inf), (0.0, 1.0)
+
 
 class Estimate(NamedTuple):
     value: float
@@ -28,10 +31,13 @@ class Sample:
     groups: np.ndarray  # [rows]
     weights: np.ndarray  # [rows]; they add up to 1
     is_share: bool  # values are 0 or 1
+    bounds: Bounds = UNBOUNDED  # of any other values
 
     @classmethod
-    def of(cls, values: Sequence[Sequence[float]], groups: Sequence[str], is_share: bool) -> "Sample":
-        return cls(np.array(values, float), np.array(groups), np.ones(len(groups)) / len(groups), is_share)
+    def of(
+        cls, values: Sequence[Sequence[float]], groups: Sequence[str], is_share: bool, bounds: Bounds = UNBOUNDED
+    ) -> "Sample":
+        return cls(np.array(values, float), np.array(groups), np.ones(len(groups)) / len(groups), is_share, bounds)
 
     @property
     def mean(self) -> float:
@@ -47,7 +53,7 @@ def pooled(samples: Sequence[Sample]) -> Sample:
     values, groups, weights = (
         np.concatenate([getattr(each, name) for each in samples], -1) for name in ("values", "groups", "weights")
     )
-    return Sample(values, groups, weights / len(samples), samples[0].is_share)
+    return replace(samples[0], values=values, groups=groups, weights=weights / len(samples))
 
 
 def halves(samples: Sequence[Sample]) -> tuple[list[Sample], list[Sample]]:
@@ -71,7 +77,7 @@ def estimate(sample: Sample, few_groups: bool = False) -> Estimate:
     seeds = _seed_variance(sample)
     if not sample.is_share:
         low, high = _student(value, [(variance * groups / max(groups - 1, 1), groups - 1), seeds])
-        return Estimate(value, low, high, n)
+        return _within(Estimate(value, low, high, n), *sample.bounds)
     # Wilson's interval, at the number of independent rows that would vary as much.
     rows = 1 / float(sample.weights @ sample.weights)
     if few_groups and groups > 1:  # after Korn and Graubard
@@ -88,10 +94,8 @@ def difference(one: Sample, other: Sample, among: int = 1) -> Estimate:
 
     The interval is widened after Bonferroni, so that all of `among` such intervals hold together at 95%.
     """
-    gap = _unbounded_difference(one, other, among)
-    if one.is_share and gap.low is not None and gap.high is not None:
-        return gap._replace(low=max(gap.low, -1.0), high=min(gap.high, 1.0))
-    return gap
+    least, most = ZERO_TO_ONE if one.is_share else one.bounds
+    return _within(_unbounded_difference(one, other, among), least - most, most - least)
 
 
 def difference_of_gains(first: tuple[Sample, Sample], second: tuple[Sample, Sample]) -> Estimate:
@@ -107,7 +111,7 @@ def difference_of_gains(first: tuple[Sample, Sample], second: tuple[Sample, Samp
     total = sum(variance for variance, _ in parts)
     welch = total**2 / sum(variance**2 / freedom for variance, freedom in parts)
     low, high = _student(value, [(total, welch), *map(_seed_variance, (*first, *second))])
-    return Estimate(value, low, high, n)
+    return _within(Estimate(value, low, high, n), -2.0, 2.0)
 
 
 def growth_needed(pairs: Sequence[tuple[Sample, Sample]], size: float) -> float:
@@ -139,6 +143,13 @@ def share_of_gap(one: Sample, start: Sample, goal: Sample) -> Estimate | None:
     assert rest.high is not None
     margin = (rest.high - rest.value) / gap.value
     return Estimate(value, value - margin, value + margin, rest.n)
+
+
+def _within(found: Estimate, least: float, most: float) -> Estimate:
+    """With few groups, Student's interval reaches values that cannot be."""
+    if found.low is None or found.high is None:
+        return found
+    return found._replace(low=max(found.low, least), high=min(found.high, most))
 
 
 def _kept(samples: Sequence[Sample], masks: Iterable[np.ndarray]) -> list[Sample]:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from workflows.analysis.intervals import Sample
-from workflows.analysis.measures import Measure, Rows
+from workflows.analysis.intervals import NOT_NEGATIVE, UNBOUNDED, Sample
+from workflows.analysis.measures import Measure, Rows, is_loss
 from workflows.store.records import Metric
 
 
@@ -21,8 +21,10 @@ def samples_of(metric: Metric, runs: Sequence[Rows]) -> dict[Measure, Sample]:
     if metric.by:
         key, parts = metric.by[0], np.array([row[metric.by[1]] for row in first])
         masks |= {Measure(metric.name, part=(key, each)): parts == each for each in np.unique(parts).tolist()}
+    # An evaluator's own loss may be of a kind that falls below zero.
+    is_share, bounds = values.dtype == bool, NOT_NEGATIVE if is_loss(metric.name) and values.min() >= 0 else UNBOUNDED
     return {
-        measure: Sample(values[:, at].astype(float), groups[at], weights[at] / weights[at].sum(), values.dtype == bool)
+        measure: Sample(values[:, at].astype(float), groups[at], weights[at] / weights[at].sum(), is_share, bounds)
         for measure, at in masks.items()
     }
 

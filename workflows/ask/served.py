@@ -48,17 +48,18 @@ def view_of(index: Index, question: str) -> View:
 def answer(index: Index, model: ServedModel, questions: Sequence[str]) -> list[Answer]:
     """The rules answer where the server fails."""
     views = [view_of(index, each) for each in questions]
-    return [own or choose([view.shortlist])[0] for view, own in zip(views, answers(model, views), strict=True)]
+    by_rule = choose([each.shortlist for each in views])
+    return [own or each for own, each in zip(answers(model, views, by_rule), by_rule, strict=True)]
 
 
-def answers(model: ServedModel, views: Sequence[View]) -> list[Answer | None]:
+def answers(model: ServedModel, views: Sequence[View], by_rule: Sequence[Answer]) -> list[Answer | None]:
     """The model may answer where the rules decline, and decline where they answer. None where the server failed."""
     asked = [at for at, view in enumerate(views) if view.passages]
     replies = model.replies([_chat(views[at]) for at in asked], [_REPLY_TOKENS] * len(asked), _SCHEMA)
     read = {at: _supported(views[at], reply) for at, reply in zip(asked, replies, strict=True) if reply is not None}
     if count := sum(each is None for each in read.values()):
         say(f"warning: {count} of the model's {len(read)} replies quote no passage, so the rules answer instead")
-    failed, by_rule = set(asked) - read.keys(), choose([each.shortlist for each in views])
+    failed = set(asked) - read.keys()
     return [None if at in failed else read.get(at) or each for at, each in enumerate(by_rule)]
 
 

@@ -51,19 +51,20 @@ class AskEvaluator(Evaluator):
         from datagen.answering.answer import choose  # a GPU host may lack the libraries of retrieval
         from datagen.answering.sheet import is_right
 
+        found = [row["shortlist"] for row in rows]
+        lists = [each.shortlist for each in found] if isinstance(model, ServedModel) else found
+        with_rules = choose(lists)
         with_model: Sequence[Answer | None]
         if isinstance(model, ServedModel):
             from workflows.ask import served
 
-            views = [row["shortlist"] for row in rows]
-            lists, with_model = [each.shortlist for each in views], served.answers(model, views)
+            with_model = served.answers(model, found, with_rules)
         else:
             from workflows.ask.reader import read
 
-            lists = [row["shortlist"] for row in rows]
             with_model = choose(lists, functools.partial(read, model))
         answered = []
-        for row, own, by_rule in zip(rows, with_model, choose(lists), strict=True):
+        for row, own, by_rule in zip(rows, with_model, with_rules, strict=True):
             if own is None:  # a server's failure is no answer of its model
                 continue
             cited = {"sentence": own.sentence, "source": own.source, "cited_passage_id": own.passage_id}

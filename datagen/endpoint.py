@@ -26,6 +26,7 @@ _ABOUT_ONE_REQUEST = (400, 408, 413, 422)
 _BROKEN_OFF = ("abort", "error", "content_filter")  # as a `finish_reason`
 
 Messages = Sequence[Mapping[str, str]]
+GREETING: Messages = [{"role": "user", "content": "こんにちは"}]  # it has none of the user's text
 
 
 class Reply(NamedTuple):
@@ -108,7 +109,7 @@ class Endpoint:
                 return Reply(self._complaint(error), FAILED)
 
     def _greet(self, schema: Mapping[str, Any] | None) -> None:
-        self._complete([{"role": "user", "content": "こんにちは"}], 1, 0, schema)
+        self._complete(GREETING, 1, 0, schema)
 
     def _complete(
         self, messages: Messages, max_tokens: int, temperature: float, schema: Mapping[str, Any] | None

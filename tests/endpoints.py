@@ -35,6 +35,7 @@ class Server(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", port), _Handler)
         self.teach, self.url = teach, f"http://127.0.0.1:{self.server_port}/v1"
         self.key = None
+        self.greeting = completion("{", "length")
         self.instead = None  # the response to every request
         self.requests, self.asked = [], []  # the headers and body of each; the passages
         self.lock, self.at_once, self.most_at_once = threading.Lock(), 0, 0
@@ -51,7 +52,7 @@ class Server(ThreadingHTTPServer):
             return Raw(404)
         content = body["messages"][-1]["content"]
         if content == "こんにちは":
-            return completion("{", "length")
+            return self.greeting
         passage = json.loads(content)["passage"] if len(body["messages"]) > 1 else content
         with self.lock:
             self.asked.append(passage)

@@ -128,6 +128,23 @@ def test_a_model_that_reasons_first_gets_the_tokens_for_it(cut, tmp_path):
     assert server.requests[-1][1]["max_tokens"] > 2000
 
 
+@pytest.mark.parametrize(
+    ("greeting", "share"), [("挨拶だ。</think>やあ", 3 / 3), ("<think>挨拶だ。</think>やあ", 2 / 4), ("やあ", 2 / 4)]
+)
+def test_a_cut_reply_without_a_tag_is_reasoning_only_where_the_template_opens_a_thought(
+    greeting, share, tmp_path, capsys
+):
+    def reply(question):
+        is_cut = question == "第1問" or (question == "第2問" and server.asked.count(question) == 1)
+        return completion("ええと、" * 20, "length") if is_cut else f"9円？</think>{right(question)}"
+
+    with serving(reply) as server:
+        server.greeting = completion(greeting)
+        anaume(*evaluating(server.url, tmp_path))
+    assert headlines(tmp_path / "out", "answer_accuracy") == {None: share}
+    assert ("failed on 1 of 4 questions (it was still reasoning" in capsys.readouterr().err) == (share == 1)
+
+
 def test_what_a_server_cannot_give_is_refused_before_any_text_is_sent(tmp_path, refusal, monkeypatch):
     (tmp_path / "exam.csv").write_bytes(as_csv([["question", "A", "B", "answer"], ["どちら？", "右", "左", "A"]]))
     with serving(right) as server:

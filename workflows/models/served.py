@@ -3,11 +3,12 @@
 import re
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 from typing import Any, Self
 
 from datagen import keyed
 from datagen.answers import most_tokens
-from datagen.endpoint import CUT, FAILED, Endpoint, Messages, Reply
+from datagen.endpoint import CUT, FAILED, GREETING, Endpoint, Messages, Reply
 from datagen.errors import UserError
 from workflows.configs.inference import EndpointOptions
 from workflows.store.fingerprints import Fingerprint
@@ -15,7 +16,8 @@ from workflows.store.records import ModelRecord
 from workflows.terminal import say
 
 _TOKENS_TO_REASON = 2048
-_REASONING = re.compile(r"\A(?:.*(?:</think>|\[/THINK\])\s*|\s*(?:<think>|\[THINK\]).*)", re.DOTALL)
+_OPENS, _CLOSES = r"<think>|\[THINK\]", r"</think>|\[/THINK\]"
+_REASONING = re.compile(rf"\A(?:.*(?:{_CLOSES})\s*|\s*(?:{_OPENS}).*)", re.DOTALL)
 # A server reads <|im_end|> or [INST] in a message as its own tokens.
 _OPENS_A_TOKEN = re.compile(r"<(?=[^\s<>]+>)|\[(?=/?[A-Za-z_]+\])")
 _WIDE = {"<": "＜", "[": "［"}
@@ -76,10 +78,21 @@ class ServedModel:
             {**each, "content": _OPENS_A_TOKEN.sub(lambda found: _WIDE[found[0]], each["content"])} for each in chat
         ]
         reply = self._endpoint.reply(chat, limit, 0, schema)
-        said = _REASONING.sub("", reply.text)
+        said = self._said(reply)
         if reply.fault == CUT and (not said or reply.tokens > most_tokens(len(said))):
             reply = self._endpoint.reply(chat, limit + _TOKENS_TO_REASON, 0, schema)  # the tokens went on reasoning
-            said = _REASONING.sub("", reply.text)
+            said = self._said(reply)
             if reply.fault == CUT and not said:
                 return Reply(f"it was still reasoning after {_TOKENS_TO_REASON:,} tokens", FAILED)
         return reply._replace(text=said)
+
+    def _said(self, reply: Reply) -> str:
+        """Without its reasoning."""
+        said, tags = _REASONING.subn("", reply.text)
+        return "" if reply.fault == CUT and said and not tags and self._begins_in_a_thought else said
+
+    @cached_property
+    def _begins_in_a_thought(self) -> bool:
+        """Where the template opens it, a cut thought has no tag. Only a whole reply tells that from mere rambling."""
+        text = self._endpoint.reply(GREETING, _TOKENS_TO_REASON).text
+        return bool(re.search(_CLOSES, text)) and not re.search(_OPENS, text)

@@ -91,6 +91,17 @@ def test_new_weights_under_the_old_name_are_refused_and_a_stray_reply_is_not(tmp
     assert headlines(tmp_path / "out", "answer_accuracy") == {None: 10 / 16}
 
 
+def test_a_served_model_is_named_so_also_where_its_record_does_not_say_it(tmp_path, capsys):
+    with serving(right) as server:
+        anaume(*evaluating(server.url, tmp_path))
+    manifest = read_json(file := tmp_path / "out/manifest.json")
+    assert manifest["trials"][0].pop("served")
+    file.write_text(json.dumps(manifest), "utf-8")
+    capsys.readouterr()
+    anaume("report", tmp_path / "out")
+    assert "✓ served: " in capsys.readouterr().out
+
+
 @pytest.mark.parametrize("failure", [Raw(400, "too long"), completion("1", "abort"), completion("<think>え", "length")])
 def test_a_failed_request_is_counted_apart_and_asked_again(failure, tmp_path):
     with serving(

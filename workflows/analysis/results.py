@@ -42,6 +42,7 @@ class Run:
     free: dict[str, Rows] = field(default_factory=dict)  # free answers, by their metric
     asked: dict[str, Rows] = field(default_factory=dict)  # the same questions, through `anaume ask`
     repeats: list[Mapping[str, Any]] = field(default_factory=list)  # with choices, and matching a training question
+    is_served: bool = False
 
     @property
     def label(self) -> str:
@@ -163,7 +164,7 @@ def read_runs(folder: Location, scoring: Scoring, only: Collection[str] | None =
     counts, runs = scoring.counts, []
     wanted = {QUIZ, *(each.evaluator for each in scoring.metrics)} & {*(counts if only is None else only)}
     for trial in scoring.trials:
-        runs.append(run := Run(trial.name, trial.setting, trial.error, metrics=scoring.metrics))
+        runs.append(run := Run(trial.name, trial.setting, trial.error, metrics=scoring.metrics, is_served=trial.served))
         adapter = folder / "adapters" / run.name
         if isinstance(training := folders.manifest_of(adapter), TrainingManifest):
             steps = (adapter / "steps.json").read_json()

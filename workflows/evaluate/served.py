@@ -42,7 +42,7 @@ def run(config: EvaluateCommand) -> None:
             raise UserError(f"{config.data} gives no question to ask; name your own with --benchmark")
         if data:
             say("held-out tasks, the four-choice quiz and forgetting are left out: they need the model's own weights")
-        trial = TrialRecord(SERVED, {"arm": "served model"})
+        trial = TrialRecord(SERVED, {"arm": "served model"}, served=True)
         scoring = replace(scoring_of(evaluators), trials=[trial], metrics=list(_through_ask(evaluators)))
         runner = EvaluationRunner(evaluators, output)
         if output.previous:

@@ -38,6 +38,9 @@ def manifest(stored: Stored, best: Callable[[], Stored]) -> Stored:
     """`best` reads the folder's best.json, which is empty if there is none."""
     if stored.get("metric") == "quiz":  # either of its formats could pick, and the folder keeps its winner
         stored = stored | {"metric": best().get("metric", "quiz_recall")}
+    if stored["kind"] == "evaluation":  # only its label once told a served model
+        trials = [{"served": each["setting"].get("arm") == "served model"} | each for each in stored["trials"]]
+        stored = stored | {"trials": trials}
     if stored["format_version"] > 1:
         return stored
     stored = {"tokenizer": {}} | stored | {"format_version": 2}

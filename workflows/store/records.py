@@ -51,6 +51,7 @@ class TrialRecord:
     name: str
     setting: Setting
     error: str | None = None
+    served: bool = False  # a server answered, so nothing is known of the model's training
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -24,8 +24,7 @@ class ModelWords(Words):
 
     def replier(self, result: Result) -> str:
         """Beside a reply. Nothing is known of a served model's training."""
-        is_served = result.setting.get("arm") == "served model"
-        return self("before" if result.is_base else "served" if is_served else "after")
+        return self("before" if result.is_base else "served" if result.runs[0].is_served else "after")
 
     def _method(self, result: Result, kind: str) -> str:
         """A setting does not name the questions that all trials train on."""

@@ -6,6 +6,7 @@ from collections import Counter
 import pyarrow.parquet as pq
 import pytest
 
+from tests.endpoints import MODEL, serving
 from tests.workflows.helpers import anaume, dry_run, read_json, rows, sweep_flags, times
 from workflows import api, recipes
 from workflows.configs import flags
@@ -99,6 +100,14 @@ def test_final_trains_the_picked_setting_on_every_passage_and_is_the_one_named(f
     assert read_json(final / "manifest.json")["counts"]["examples"] == 48 * size / 12
     best = read_json(finished / "best.json")
     assert (best["adapter"], best["taught"]) == ("adapters/final_m-1", 1)
+
+
+def test_a_served_final_model_counts_as_taught_beyond_the_trials_passages(finished, tmp_path):
+    with serving(lambda _: "") as server:
+        anaume("evaluate", "--endpoint", server.url, "--model", MODEL, "--data", finished, "--out", tmp_path)
+    asked = pq.read_table(tmp_path / "predictions/free/served").to_pylist()
+    taught = {row["passage_id"] for row in asked if row["passages"] == "taught"}
+    assert taught - met(finished) and taught <= met(finished / "adapters/final_m-1")
 
 
 def test_the_same_command_trains_no_final_model_again(finished, final_words):

@@ -18,6 +18,7 @@ from workflows.evaluate.given import GivenData
 from workflows.evaluate.runner import EvaluationRunner, write_all
 from workflows.models.served import ServedModel
 from workflows.report.publish import conclude
+from workflows.store import folders
 from workflows.store.location import Location
 from workflows.store.output import Output
 from workflows.store.records import Metric, ModelsManifest, Scoring, TrialRecord
@@ -29,8 +30,7 @@ _ASKED_AGAIN, _MAY_DIFFER = 16, 1 / 8  # a server rounds otherwise in another ba
 
 def run(config: EvaluateCommand) -> None:
     _require_free(config)
-    # A server cannot tell which passages its model was taught, but the sweep that made the model can.
-    data = GivenData(dataset_of(config.data), config, Location.of(config.data)) if config.data else None
+    data = GivenData(dataset_of(config.data), config, _trained_in(Location.of(config.data))) if config.data else None
     if data and data.dataset.kind != "tasks":
         raise UserError(f"--endpoint is asked about documents, and {config.data} holds {data.dataset.kind}")
     with ServedModel(config) as model:
@@ -53,6 +53,14 @@ def run(config: EvaluateCommand) -> None:
     repeated = replace(config, benchmark=tuple(f"{each.name}={each.path}" for each in scoring.benchmarks))
     manifest = ModelsManifest(**model.described(), **vars(scoring), split=None)
     conclude(output, manifest, config, flags.command_line("evaluate", repeated, {}))
+
+
+def _trained_in(folder: Location) -> Location:
+    """A server cannot tell which passages its model was taught, but the sweep that made the model can."""
+    manifest = folders.manifest_of(folder)
+    if isinstance(manifest, ModelsManifest) and manifest.final and manifest.winner == manifest.final:
+        return folder / f"adapters/{manifest.final}"  # the sweep's own list is that of its trials
+    return folder
 
 
 def _require_same_model(runner: EvaluationRunner, model: ServedModel) -> None:

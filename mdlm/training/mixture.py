@@ -46,12 +46,12 @@ class Mixture:
             for task, pool in self._pools.items()
         }
 
-    def passages(self) -> tuple[np.ndarray, np.ndarray]:
-        """For each passage of the keys: whether the run meets it, and whether a longer run would."""
+    def passages(self, only: str | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """For each passage: whether the run meets it, and whether a longer run would; in one task or any."""
         drawn = self._before(self._examples)
         met, offered = np.zeros((2, self.keys.passages), bool)
         weights = self._mix.weights if self._mix else {ALL: 1}
-        for task in (task for task in self._pools if weights[task] and task != REPLAY):
+        for task in (task for task in self._pools if weights[task] and task != REPLAY and only in (None, task)):
             pool = self._pools[task]
             met[self.keys.passage[pool if drawn[task] >= len(pool) else self._order(task, 0)[: drawn[task]]]] = True
             offered[self.keys.passage[pool]] = True

@@ -14,8 +14,9 @@ from tests.workflows.test_quiz_report import BASE, LEARNED, MODEL, Report, store
 from workflows.analysis.choice import choose, picked_trial
 from workflows.analysis.results import Result, Run
 from workflows.evaluate.general import GeneralEvaluator
+from workflows.store import folders
 from workflows.store.location import Location
-from workflows.store.records import BenchmarkRecord, ModelsManifest, TrialRecord
+from workflows.store.records import BenchmarkRecord, Coverage, ModelsManifest, TrainingManifest, TrialRecord
 
 FORMS = [f"{first}{second}票" for first in "青白紅黒金" for second in ("嵐", "樺", "雀", "松")]
 OWN = BenchmarkRecord(name="own", shots=0, path="", items=0, family="causal", digest="", free=True, scored=1)
@@ -184,6 +185,21 @@ def test_a_final_model_that_gains_is_named_with_its_own_figures(tmp_path):
     assert report.best["picked"]["trial"] == picked(tmp_path, facts) == "m-0"
     assert report.headline.startswith("Use blank training (m=0, on every passage): it correctly answers 50% of 60")
     assert "taught" not in report.headline
+    assert "--final" not in report.verdict
+
+
+@pytest.mark.parametrize(("asked", "share"), [(30, 0.75), (0, 1)])
+def test_a_passage_that_had_no_question_in_training_is_not_called_taught(tmp_path, asked, share):
+    facts = sweep(tmp_path, [knows(3)], taught_passages=40)
+    (adapter := tmp_path / "adapters/m-0").mkdir(parents=True)
+    (adapter / "steps.json").write_text('[{"loss": 1}]')
+    own = {"objective": "sft", "counts": {}, "drops": {}, "usage": {}, "passages": Coverage(40, 4.0, 40, asked)}
+    folders.write(Location.of(str(adapter / "manifest.json")), TrainingManifest(kind="adapter", **MODEL, **own))
+    report = Report(tmp_path, facts)
+    assert report.best["taught"] == share
+    assert report.headline.endswith(
+        "30 of the 40 passages (75%). That leaves out 10 that had no question in training."
+    ) == bool(asked)
     assert "--final" not in report.verdict
 
 

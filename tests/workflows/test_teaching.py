@@ -51,6 +51,13 @@ def test_replay_takes_its_share_and_counts_as_no_passage(questions, model_folder
     assert met(tmp_path) == set(passages.ranked(Dataset(str(questions)), most=5))
 
 
+def test_a_run_counts_the_passages_of_which_it_met_a_question(questions, model_folder, tmp_path):
+    size = ["--passages", 8, "--examples", 8, "--batch-size", 8, "--question-share", 0.25, "--m", 1]
+    anaume("train", "--data", questions, "--model", model_folder, *size, "--out", tmp_path)
+    coverage = read_json(tmp_path / "manifest.json")["passages"]
+    assert (coverage["met"], coverage["asked"]) == (8, 2)
+
+
 def test_forgetting_is_measured_on_text_that_is_never_replayed():
     replayed = "\n".join(text for row in recipes.replay_rows() for text in row.values())
     japanese = [text for text in recipes.general_texts() if not text.isascii()]

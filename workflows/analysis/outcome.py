@@ -61,14 +61,20 @@ class Outcome:
         return (self.manifest.passages if self.manifest else 0) or (self.quiz.corpus_passages if self.quiz else 0)
 
     def taught(self, result: Result) -> int:
-        """How many passages a model trained on; 0 also if that is not known."""
+        """How many passages a model trained on, but for the `unasked`; 0 also if that is not known."""
         if result.is_base:
             return 0
         training = result.runs[0].training
-        met = training.passages.met if training and training.passages else 0
+        met = training.passages.met - self.unasked(result) if training and training.passages else 0
         if result.is_final:  # a passage may have no row that its setting trains on
             return met or self.passages
         return met or (self.manifest.taught_passages if self.manifest else 0)
+
+    def unasked(self, result: Result) -> int:
+        """The passages that it met without a question, while it met others with one. Those teach it few answers."""
+        training = result.runs[0].training
+        coverage = training.passages if training and self.answers_picked else None
+        return coverage.met - coverage.asked if coverage and coverage.asked else 0
 
     @property
     def quiz_picked(self) -> bool:

@@ -79,6 +79,7 @@ class Coverage:
     set: int  # passages that the run could draw from
     passes: float
     met: int = 0
+    asked: int = 0  # those of which it met a question; 0 also if that was not recorded
 
 
 @dataclass(frozen=True, kw_only=True)

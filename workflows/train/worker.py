@@ -12,6 +12,7 @@ from accelerate import Accelerator
 from safetensors import SafetensorError
 
 from datagen.errors import first_line
+from datagen.tasks.names import QUESTION
 from mdlm import notes
 from mdlm.backbones.loading import Model
 from mdlm.training import loop, sharding
@@ -78,7 +79,7 @@ def work(
         if coverage := spec.manifest.passages:
             met = pa.chunked_array(mixture.keys.passage_ids(mixture.passages()[0]), pa.string())
             passages.store(spec.output.folder, met)
-            coverage = replace(coverage, met=len(met))
+            coverage = replace(coverage, met=len(met), asked=int(mixture.passages(QUESTION)[0].sum()))
         spec.output.finish(replace(spec.manifest, passages=coverage, seconds=round(time.monotonic() - start, 1)))
     # Whole weights train in float32, and a GPU scores them in bf16.
     if on_train_end and not config.shard and not (placement.gpu and config.trains_all_weights):

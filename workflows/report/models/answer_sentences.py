@@ -87,6 +87,8 @@ def taught(outcome: Outcome, say: ModelWords) -> Iterator[str]:
     if (count := outcome.taught(choice.subject)) and count < outcome.passages:
         phrase = "trials taught" if choice.recommended.is_base else "taught"
         yield say(phrase, count=count, corpus=outcome.passages, share=percent(count / outcome.passages))
+        if unasked := outcome.unasked(choice.subject):
+            yield say("unasked", count=unasked)
 
 
 def final(outcome: Outcome, say: ModelWords) -> Iterator[str]:

@@ -98,6 +98,10 @@ def body_of(model: Model) -> torch.nn.Module:
     return model if model.config.get_text_config() is model.config else model.get_decoder()
 
 
+def adapted_blocks(count: int, depth: float) -> int:
+    return max(round(depth * count), 1)
+
+
 def layer_names(model: Model, targets: Sequence[str], depth: float = 1) -> list[str]:
     """Turn `qkv`, `head` and `all-linear` into this model's names. Any other target is a layer's own name.
 
@@ -119,7 +123,7 @@ def layer_names(model: Model, targets: Sequence[str], depth: float = 1) -> list[
         chosen |= found
     blocks = {name: int(number[1]) for name in chosen if (number := _BLOCK.search(name))}
     count = max(blocks.values(), default=0) + 1
-    chosen -= {name for name, block in blocks.items() if block < count - max(round(depth * count), 1)}
+    chosen -= {name for name, block in blocks.items() if block < count - adapted_blocks(count, depth)}
     # PEFT matches the ends of names, and LLaDA calls both its head and a layer of each block ff_out.
     ambiguous = {name.rpartition(".")[2] for name, _ in model.named_modules() if name not in chosen}
     return sorted({name if short[name] in ambiguous else short[name] for name in chosen})

@@ -8,7 +8,7 @@ import torch
 from transformers.pytorch_utils import Conv1D
 
 from mdlm.backbones.loading import Model
-from mdlm.backbones.lora import body_of, layer_names
+from mdlm.backbones.lora import adapted_blocks, body_of, layer_names
 from mdlm.training import sharding
 
 GIB = 1 << 30
@@ -26,18 +26,20 @@ class Cost:
     a_boundary: float  # and between two layers, which is all that recomputing keeps
     a_label: float
     layers: int
+    adapted_layers: int  # the last ones; the backward pass ends there, unless layers are recomputed
     is_gpu: bool
     body_weights: int  # that one token is multiplied by
     head_weights: int
 
     def memory(self, tokens: int, labels: int, recomputes: bool) -> float:
         """At the peak of a pass."""
-        kept = self.layers * self.a_boundary + 2 * self.a_layer if recomputes else self.layers * self.a_layer
+        kept = self.layers * self.a_boundary + 2 * self.a_layer if recomputes else self.adapted_layers * self.a_layer
         return max(self.loading, self.fixed + _SLACK[self.is_gpu] * tokens * kept + labels * self.a_label)
 
     def flops(self, tokens: int, labels: int, recomputes: bool) -> float:
         """Frozen weights need no gradient, so the backward pass costs what the forward does. Attention is left out."""
-        return 2.0 * ((2 + recomputes) * self.body_weights * tokens + 2 * self.head_weights * labels)
+        passes = 3 if recomputes else 1 + self.adapted_layers / self.layers
+        return 2.0 * (passes * self.body_weights * tokens + 2 * self.head_weights * labels)
 
 
 def of_lora(
@@ -49,11 +51,12 @@ def of_lora(
     in_4bit: bool = False,
     cpu_bf16: bool = False,
     shards: int = 1,
+    depth: float = 1,
 ) -> Cost:
     config, size, head = skeleton.config.get_text_config(), dtype.itemsize, skeleton.get_output_embeddings()
     hidden, layers, body = config.hidden_size, config.num_hidden_layers, body_of(skeleton)
     linear = {name: each for name, each in skeleton.named_modules() if isinstance(each, torch.nn.Linear | Conv1D)}
-    endings = tuple(f".{name}" for name in layer_names(skeleton, targets))
+    endings = tuple(f".{name}" for name in layer_names(skeleton, targets, depth))
     adapted = [each for name, each in linear.items() if f".{name}".endswith(endings)]
     dense = sum(each.weight.numel() for each in set(linear.values()) & set(body.modules()) if each is not head)
     experts = sum(each.numel() for name, each in body.named_parameters() if "experts" in name and each.ndim == 3)
@@ -81,7 +84,8 @@ def of_lora(
     # LoRA keeps an input that several layers share once. Over 4-bit weights on a GPU, each keeps its own cast of it.
     inputs = [min(each.weight.shape) if isinstance(each, Conv1D) else each.in_features for each in adapted]
     lora_inputs = sum(inputs) * (1 if is_gpu and in_4bit else 0.6)
-    a_layer = size * (3 * inner + 2 * queries + 3 * keys) + (4 * normed + size * lora_inputs) / layers
+    adapted_layers = adapted_blocks(layers, depth)
+    a_layer = size * (3 * inner + 2 * queries + 3 * keys + lora_inputs / adapted_layers) + 4 * normed / layers
     # Log-probabilities, their gradient and the logits' own, in float32. LoRA or a soft cap on the head adds a copy.
     copies = 3 + (head in adapted) + bool(getattr(config, "final_logit_softcapping", None))
     active = dense + experts * chosen // (_first(config, "num_experts", "num_local_experts", "n_routed_experts") or 1)
@@ -92,6 +96,7 @@ def of_lora(
         a_boundary=size * hidden,
         a_label=4 * copies * config.vocab_size,
         layers=layers,
+        adapted_layers=adapted_layers,
         is_gpu=is_gpu,
         body_weights=active,
         head_weights=head.weight.numel(),

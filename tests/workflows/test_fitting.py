@@ -66,6 +66,21 @@ def test_a_sharded_worker_has_room_for_the_weights_that_it_gathers_whole(llama_8
     assert eight.fixed - idle - (one.fixed - idle) / 8 == pytest.approx(2 * (ends + 2 * layer), rel=1e-3)
 
 
+def test_half_the_depth_keeps_half_the_activations_and_trained_weights(llama_8b):
+    options = {"lora_targets": ("all-linear",), "lora_rank": 8}
+    whole, half = (fit_to(devices.named("h100"), llama_8b, lora_depth=each, **options).cost for each in (1, 0.5))
+    a_block = 8 * (2 * (4096 + 4096) + 2 * (4096 + 1024) + 3 * (4096 + 14336))
+    assert whole.fixed - half.fixed == pytest.approx(20 * 16 * a_block)
+
+    def kept(cost, recomputes):
+        return cost.memory(8192, 0, recomputes) - cost.fixed
+
+    assert kept(half, False) == pytest.approx(kept(whole, False) / 2)
+    assert half.flops(1, 0, False) == 0.75 * whole.flops(1, 0, False)
+    # To recompute, transformers makes the embeddings need a gradient.
+    assert kept(half, True) == pytest.approx(kept(whole, True))
+
+
 def test_a_model_that_cannot_recompute_is_not_made_to(tmp_path):
     transformers.GPTNeoXJapaneseConfig(num_hidden_layers=1).save_pretrained(tmp_path)
     (tmp_path / "model.safetensors").touch()

@@ -62,6 +62,7 @@ def fit(config: TrainCommand, base: ModelRef, device: Device) -> Fit:
         backbone.in_4bit,
         backbone.cpu_bf16 and onednn.has_bf16(),
         config.workers if config.shard else 1,
+        config.lora_depth,
     )
     can_recompute = skeleton.supports_gradient_checkpointing
     usual = PACK_TOKENS["cuda" if device.is_gpu else "cpu"]

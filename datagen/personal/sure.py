@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+import regex
+
 from datagen.personal.addresses import find_addresses
 from datagen.personal.marked_names import CUE, find_marked_names
 from datagen.personal.numbers import labelled_numbers, shaped_numbers
@@ -21,10 +23,7 @@ _ADDRESS = re.compile(
 )
 _CUES = "|".join(each.pattern for each in (_NUMBER, _ADDRESS, CUE))
 # Every character that a cue can begin with. `re` skips from one to the next, and only there steps back to try the cues.
-_FIRST = (
-    r"[@＠\d〇一二三四五六七八九生誕出日月歳丁番〒郵市区町村郡住居本自"
-    "様さちく殿宅名M前義姓ナなﾅ者人医当客師責eEｅ)）氏担主]"
-)
+_FIRST = rf"[\d{''.join(each for each in sorted(set(_CUES)) if regex.match(_CUES, each, partial=True))}]"
 _ANY = re.compile(f"{_FIRST}(?<=(?={_CUES}).)")
 _BEFORE, _AFTER = 50, 60
 

@@ -65,8 +65,7 @@ class Dataset:
     @functools.cached_property
     def fingerprint(self) -> Fingerprint:
         present = self.folder.files()
-        names = (*self.manifest.parts, *self._passage_parts)
-        found = Fingerprint.of(self.folder, (name for name in names if name in present))
+        found = Fingerprint.of(self.folder, (name for name in self._covered if name in present))
         if self._passage_parts and (edited := self._edited(found)) and _PASSAGES not in edited:
             say(
                 f"warning: rows of {self.folder} were edited and its passages/ was not, so passages without a row are "
@@ -75,7 +74,7 @@ class Dataset:
         return found
 
     def _edited(self, now: Fingerprint) -> frozenset[str]:
-        written = {name: each for name, each in self.manifest.digests.items() if not name.startswith("scans/")}
+        written = {name: self.manifest.digests[name] for name in self._covered & self.manifest.digests.keys()}
         return frozenset(name.partition("/")[0] for name in written if now.files.get(name) != written[name])
 
     @property
@@ -92,6 +91,11 @@ class Dataset:
     @property
     def _passage_parts(self) -> list[str]:
         return self.manifest.passage_parts if isinstance(self.manifest, TasksManifest) else []
+
+    @property
+    def _covered(self) -> list[str]:
+        """The files that make its fingerprint."""
+        return [*self.manifest.parts, *self._passage_parts]
 
     def pieces(self) -> list["Piece"]:
         """The files that it has, with those of one name together."""

@@ -48,9 +48,9 @@ def parse(arguments: Sequence[str]) -> tuple[str, Any]:
     known, unknown = parser.parse_known_args(arguments)
     given = vars(known)
     name = given.pop("command")
-    if name == "ask" and unknown and not any(word.startswith("-") for word in unknown):  # questions after a flag
-        given["questions"], unknown = [*given.get("questions", ()), *unknown], []
-    if unknown:
+    if unknown and (listed := flags.taking_more(COMMANDS[name].config, given, unknown)):
+        given[listed] = [*given.get(listed, ()), *unknown]
+    elif unknown:
         _refuse_unknown(name, unknown)
 
     from workflows import api  # only now, so that --help is quick

@@ -75,6 +75,8 @@ def test_windows_is_refused_at_once_and_pointed_to_wsl(corpus, tmp_path, monkeyp
         ([*TRAIN, "--batch", "2"], "unrecognized arguments: --batch"),
         ([*TRAIN, "--epoch", "3"], "--epoch 3; did you mean --epochs? see anaume train --help-all"),
         ([*TRAIN, "--local", "--workers", "2"], "--workers 2 needs Ray"),
+        (["tasks", "a", "--exclude", "b", "c", "--out", "o"], "unrecognized arguments: c"),
+        (["export", "a", "--out", "o", "b"], "unrecognized arguments: b"),
         (TRAIN[:-2], "--out is required"),
         ([*SWEEP, "--m", "0", "-0.1"], "--m must be between 0 and 1, not -0.1"),
         ([*SWEEP, "--grid", "m=0,2"], "--m must be between 0 and 1, not 2"),
@@ -93,6 +95,12 @@ def test_windows_is_refused_at_once_and_pointed_to_wsl(corpus, tmp_path, monkeyp
 )
 def test_a_mistake_is_one_line(words, message, refusal):
     assert message in refusal(*words, ray=True)  # which none of them gets far enough to start
+
+
+def test_a_positional_list_goes_on_after_a_flag():
+    assert cli.parse(["ask", "d", "a", "--model", "m", "b"])[1].questions == ("a", "b")
+    assert cli.parse(["tasks", "a", "--out", "o", "b"])[1].paths == ("a", "b")
+    assert cli.parse(["report", "a", "--out", "o", "b"])[1].folders == ("a", "b")
 
 
 @pytest.mark.parametrize("m", [["0", "0.5", "1"], ["0,0.5,1"], ["[1, 0.50, 0]"], ["0,", "0.5", "--m", "1", "1.0"]])

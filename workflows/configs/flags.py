@@ -67,6 +67,17 @@ def add_flags(
             group.add_argument(flag(each.name), **settings)
 
 
+def taking_more(config: type[Options], given: Mapping[str, Any], left: Sequence[str]) -> str | None:
+    """The positional list that the words `left` by argparse belong to. It ends such a list at the first flag."""
+    # In `--exclude a b`, b is surely not meant to be read.
+    may_be_values = any(each.type == Repeatable and each.name in given for each in fields(config))
+    if may_be_values or any(word.startswith("-") for word in left):
+        return None
+    return next(
+        (each.name for each in fields(config) if each.metadata["positional"] and get_origin(each.type) is tuple), None
+    )
+
+
 def refuse_secrets(words: object) -> None:
     """Before anything can quote them."""
     if _SECRET.search(str(words)):

@@ -7,15 +7,17 @@ from datagen.questions.answers import Answer, answers_in
 from datagen.questions.clauses import Clause, is_specific, is_topic, terms_of
 from datagen.questions.cues import cues_for
 from datagen.questions.facts import Fact, Gap, Sentence
-from datagen.questions.lexicon import MONEY, POINTER
+from datagen.questions.lexicon import BODY, MONEY, NEEDS_ITS_NOUN, PERSON, POINTER
 from datagen.questions.phrases import Phrase, Role
-from datagen.questions.question_words import Asking, is_a_time
+from datagen.questions.predicates import Predicate
+from datagen.questions.question_words import Asking, is_a_time, names_an_activity
 
 _MOST_BEFORE, _MOST_AFTER = 12, 18  # characters of the question word's own phrase
 _CORE = ("は", "が", "を", "とは", "だけを", "だけが")
 _OBLIQUE = ("に", "で", "へ", "から", "まで", "には", "では", "までに", "")
-_NEEDS_ITS_NOUN = ("なる", "する", "ある", "よる", "かける", "基づく", "当たる", "あたる", "すぎる")  # with に
+_HAPPENS = ("成立する", "解散する", "消滅する", "開かれる", "行われる", "始まる", "終わる", "ある")
 _KANJI = re.compile("[一-鿿]")
+_IS_DONE = re.compile("(?:施行|実施|作成|造設|投与|処方|開始)される")  # 手術を施行された is asked with 何が
 _IDIOM = re.compile("供する|任ずる|報いる")  # with に
 
 
@@ -34,7 +36,22 @@ def facts_of(sentence: Sentence, clause: Clause) -> Iterator[Fact]:
             used = len(gap.before + gap.after + clause.predicate.plain)
             is_telling = answer.phrase is argument and answer.asking.words[0] != "何" and clause.predicate.is_an_act
             if cues := cues_for(sentence, clause, argument, said, used, is_telling):
-                yield Fact(answer.text, _asking(answer, gap), gap, clause.predicate, cues, answer.start)
+                yield Fact(
+                    answer.text,
+                    _asking(sentence, clause, answer, gap),
+                    gap,
+                    _predicate(sentence, clause),
+                    cues,
+                    answer.start,
+                )
+
+
+def _predicate(sentence: Sentence, clause: Clause) -> Predicate:
+    """A manual's 顧客に渡さない forbids, which 誰に渡さないか does not convey."""
+    predicate = clause.predicate
+    is_told = not sentence.is_strict and predicate.is_negative and predicate._replace(is_negative=False).is_an_act
+    has_a_receiver = any(each.particle in ("に", "には") and PERSON.search(each.name) for each in clause.arguments)
+    return predicate.forbidden if is_told and has_a_receiver else predicate
 
 
 def _can_be_asked(sentence: Sentence, clause: Clause, argument: Phrase, answer: Answer) -> bool:
@@ -44,7 +61,13 @@ def _can_be_asked(sentence: Sentence, clause: Clause, argument: Phrase, answer: 
         return not (sentence.is_strict and answer.asking.words[0].startswith("いくつ以"))  # いくつ以上の会社
     if sentence.is_strict and _KANJI.fullmatch(sentence.text[answer.start - 1 : answer.start]):  # 通常何を開く
         return False
-    if predicate.verb == "限る" or (sentence.is_strict and not _has_a_fitting_word(clause, argument, answer)):
+    if sentence.is_strict and not _has_a_fitting_word(clause, argument, answer):
+        return False
+    if predicate.verb == "限る":  # 撮影はどこに限るか
+        return not sentence.is_strict and particle == "に" and answer.phrase is argument
+    if _is_the_setting(clause, argument, answer):
+        return False
+    if argument.name == "ほか":  # 誰のほか
         return False
     if answer.phrase is not argument:
         verbs = [each for each in argument.subtree() if each.is_predicate and each.start > answer.start]
@@ -60,10 +83,25 @@ def _can_be_asked(sentence: Sentence, clause: Clause, argument: Phrase, answer: 
     return particle != "に" or not _IDIOM.fullmatch(predicate.verb)
 
 
+def _is_the_setting(clause: Clause, argument: Phrase, answer: Answer) -> bool:
+    """北浜製菓では, before a clause that is whole without it, says whose rule this is. It is no means."""
+    is_first = argument.particle == "では" and argument.start == 0 and len(clause.arguments) > 2
+    is_a_name = bool(_KANJI.fullmatch(argument.name[-1:])) and not names_an_activity(argument.name)
+    return is_first and is_a_name and answer.asking.words[0] == "何" and clause.predicate.is_an_act
+
+
 def _has_a_fitting_word(clause: Clause, argument: Phrase, answer: Answer) -> bool:
     """In formal writing, 何 suits an object or a means. 何に, 何について, どこを and a thing that acts are misread."""
     word, case = answer.asking.words[0], clause.case_of(argument)
-    if answer.text.startswith(("他の", "特定の", "一の", "後の", "必要な", "他人")):
+    if answer.text.startswith(("他の", "特定の", "一の", "後の", "必要な", "所要の", "他人")):
+        return False
+    if case == "をもって" and clause.predicate.plain.endswith("てはならない"):  # which gives a manner, and no means
+        return False
+    if case == "により" and answer.text.endswith(("請求", "申立て")):  # an occasion
+        return False
+    if (
+        argument.particle == "は" and clause.predicate.plain in ("する", "ある") and len(clause.arguments) == 2
+    ):  # 書面によって何をするか
         return False
     if word == "誰":
         return case not in ("で", "について", "として")
@@ -83,6 +121,8 @@ def _gap(sentence: Sentence, clause: Clause, argument: Phrase, answer: Answer) -
         if not is_specific(answer.phrase):
             return None
         before = text[answer.phrase.start : answer.start]
+    if not (sentence.is_strict or after) and answer.asking.words == ("何",) and is_specific(answer.phrase):
+        before = ""  # 1万円以上の何
     if len(after) > _MOST_AFTER or POINTER.search(f"{before} {after}"):
         return None
     particle, case = argument.particle, clause.case_of(argument)
@@ -91,7 +131,16 @@ def _gap(sentence: Sentence, clause: Clause, argument: Phrase, answer: Answer) -
         return Gap(before + "を", after, "", "", 2 * len(clause.arguments), False)
     if argument.has_comma and not is_topic(argument) and (argument.is_predicate or not particle):
         particle = case = particle + "、"
-    return Gap(before, after, particle, case, 2 * clause.arguments.index(argument), _can_end(clause, argument, answer))
+    # In a long sentence, …するのはどこ is read as its subject, and …するのは何mmの腫瘍 as asking for more than a size.
+    is_misread = (case in ("に", "へ") and answer.asking.words[0] == "どこ") or (answer.is_amount and after)
+    can_end = _can_end(clause, argument, answer) and not (sentence.is_strict and is_misread)
+    if (
+        case == "を"
+        and _IS_DONE.fullmatch(clause.predicate.verb)
+        and all(each.particle != "が" for each in clause.arguments)
+    ):
+        case = "が"
+    return Gap(before, after, particle, case, 2 * clause.arguments.index(argument), can_end)
 
 
 def _can_end(clause: Clause, argument: Phrase, answer: Answer) -> bool:
@@ -108,17 +157,35 @@ def _can_end(clause: Clause, argument: Phrase, answer: Answer) -> bool:
         return False
     if answer.is_amount:
         return is_a_time(answer.text)
-    is_bound = particle == "に" and clause.predicate.verb in _NEEDS_ITS_NOUN and "どこ" not in answer.asking.words
+    is_bound = particle == "に" and clause.predicate.verb in NEEDS_ITS_NOUN and "どこ" not in answer.asking.words
     return not is_bound and answer.asking != Asking(("何",))
 
 
-def _asking(answer: Answer, gap: Gap) -> Asking:
+def _asking(sentence: Sentence, clause: Clause, answer: Answer, gap: Gap) -> Asking:
     words, kinds = answer.asking
+    predicate, is_whole = clause.predicate, not gap.after and not answer.is_amount
+    is_subject = gap.case == "が" or (gap.case is None and clause.has_an_object)
+    is_a_party = gap.case in ("で", "に", "へ") or (is_subject and predicate.verb not in _HAPPENS)
+    if is_whole and words[0] == "何" and is_a_party and BODY.search(answer.text):
+        words = ("どこ", *words[1:])
+    elif is_whole and words[0] == "どこ" and gap.case == "を" and answer.text.endswith("会"):  # which is held, or named
+        words = ("何", *words[1:])
+    elif is_whole and gap.case == "を" and predicate.verb in ("務める", "兼ねる"):  # a post
+        words = ("何",)
+    if sentence.is_strict and is_whole and is_subject and words[0] == "どこ":
+        # A statute means any company of a kind, so it is never どの会社.
+        words, kinds = ("誰", "どこ") if is_a_party else ("何",), ()
+    elif sentence.is_strict and words[0] == "どこ" and gap.case in ("に対し", "に対して"):
+        words = ("誰",)
+    if gap.before and is_whole and words[0] == "何":  # 汚れたどの制服 reads better than 汚れた何
+        words = words[1:] or words
     if answer.is_amount and (gap.particle in ("", "を") or gap.before or gap.after):
         words = tuple(each for each in words if each != "どれくらい") or words
     if gap.case == "までに":
         kinds = ("期限",)
-    if kinds == ("人",) and gap.case != "が":
+    if kinds == ("人",) and gap.case == "が" and sentence.is_strict:  # which may be a company
+        kinds = ("者",)
+    elif kinds == ("人",) and gap.case != "が":
         kinds = ("相手",) if gap.case in ("に", "へ") else ()
     if gap.case == "で" and words[0] == "何" and "検査" in kinds:
         words = words[1:]

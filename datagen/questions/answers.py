@@ -6,14 +6,15 @@ from typing import NamedTuple
 
 from datagen.questions.clauses import is_specific, modifiers, noun_phrase
 from datagen.questions.facts import Sentence
-from datagen.questions.lexicon import LIGHT_NOUN, POINTER
+from datagen.questions.lexicon import COLOUR, LIGHT_NOUN, PERSON, POINTER
 from datagen.questions.phrases import Phrase, Role
 from datagen.questions.question_words import Asking, for_amount, for_noun
-from datagen.questions.tokens import AMOUNT
+from datagen.questions.tokens import AMOUNT, NAME
 
 _LONGEST_PHRASE, _LONGEST_TERM = 14, 28
 _NO_TERM = re.compile("[ぁ-ん]+|.*(?:ごと|済み|なし|あり|由来|両方|双方)")
-_MANNER = re.compile("無料|有料|無償|有償|代理|単独|共同|連名")  # with で, which 何で does not ask for
+_MANNER = re.compile("自動|手動|無料|有料|無償|有償|代理|単独|共同|連名")  # with で, which 何で does not ask for
+_KIND_AND_NAME = re.compile("([一-鿿]{0,4}(?:[機器]|装置|端末|画面|制度))([ァ-ヺー]{3,})")
 _QUALITY = re.compile("(?:(?<!取)扱い|あて|宛て?|向け)$")  # 何の振込 would ask what it is for
 _PER = re.compile("[1１一][年月週日]間?に[0-9０-９]")  # 1年に5回
 _HAS_OTHERS = re.compile("[もや]|.+も$|ほど|さえ|しか")  # such a particle says that there are other answers
@@ -41,12 +42,41 @@ def answers_in(sentence: Sentence, root: Phrase) -> Iterator[Answer]:
             is_a_rate = _PER.match(sentence.text, amount.start)
             if amount.end >= phrase.noun[-1].end - 2 and not is_a_rate:  # and not the start of a name: 3次元計測器
                 yield Answer(amount.text, amount.start, amount.end, for_amount(amount.text), phrase, True)
-        elif phrase is root or (not sentence.is_strict and is_specific(phrase)):
-            yield from _term(sentence, phrase, phrase is root)
+        elif phrase is root or (not sentence.is_strict and (is_specific(phrase) or _is_whose(phrase))):
+            whole = None if sentence.is_strict else _with_a_light_noun(sentence.text, phrase) or _name(phrase)
+            yield from [whole] if whole else _term(sentence, phrase, phrase is root)
 
 
 def unquoted(text: str) -> str:
     return text[1:-1] if text[0] in "「『" and text[-1] in "」』" and text.count(text[0]) == 1 else text
+
+
+def _is_whose(phrase: Phrase) -> bool:
+    """班長の and 緑色の are short, but 誰の and 何色の ask for them."""
+    return phrase.particle == "の" and bool(PERSON.search(phrase.name) or COLOUR.fullmatch(phrase.name))
+
+
+def _with_a_light_noun(sentence: str, phrase: Phrase) -> Answer | None:
+    """夜勤をした者 and 卒業式の後, whose last noun says nothing alone."""
+    own, end = modifiers(phrase), phrase.noun[-1].end
+    if len(own) != 1 or _HAS_OTHERS.match(phrase.particle):
+        return None
+    [modifier] = own
+    if len(text := sentence[modifier.first : end]) > _LONGEST_PHRASE or POINTER.search(text):
+        return None
+    if phrase.name in ("者", "人") and modifier.role is Role.RELATIVE and modifier.children:
+        return Answer(text, modifier.first, end, Asking(("どのような人", "どんな人")), phrase)
+    if phrase.name in ("前", "後") and phrase.particle == "に" and modifier.noun and not modifier.is_amount:
+        return Answer(text, modifier.first, end, Asking(("いつ",)), phrase)
+    return None
+
+
+def _name(phrase: Phrase) -> Answer | None:
+    """ユノック in 発行機ユノック: a word that the dictionary lacks, after one that says what it is."""
+    match, last = _KIND_AND_NAME.fullmatch(phrase.name), phrase.noun[-1]
+    if not match or last.tag != NAME or _HAS_OTHERS.match(phrase.particle):
+        return None
+    return Answer(match[2], phrase.start, last.end, Asking((f"何という{match[1]}", f"どの{match[1]}")), phrase)
 
 
 def _is_listed(phrase: Phrase) -> bool:
@@ -71,6 +101,8 @@ def _term(sentence: Sentence, phrase: Phrase, is_root: bool) -> Iterator[Answer]
         start = noun_phrase(phrase)[0].start
     if start is None or not 2 <= last.end - start <= _LONGEST_TERM or POINTER.search(sentence.text, start, last.end):
         return
+    if sentence.text.startswith(("以後", "以降"), start):  # which needs the sentence before it
+        return
     if "して" in sentence.text[start : last.end].replace("として", ""):  # such a clause goes with the main verb
         return
     words, kinds = for_noun(phrase.noun, "に" if phrase.is_circumstance else phrase.particle)
@@ -84,7 +116,7 @@ def _term(sentence: Sentence, phrase: Phrase, is_root: bool) -> Iterator[Answer]
     elif not is_root and phrase.particle == "の" and _QUALITY.search(name):
         words, kinds = ("どのような",), ()
     elif not is_root:  # 何の前 is natural, and どんな出張の前 is not
-        words = tuple(each for each in words if not each.startswith("どんな"))
+        words = tuple(each for each in words if not each.startswith(("どんな", "どの場所")))
     yield Answer(unquoted(sentence.text[start : last.end]), start, last.end, Asking(words, kinds), phrase)
 
 

@@ -36,6 +36,13 @@ class Clause(NamedTuple):
         has_one_topic = sum(map(is_topic, self.arguments)) < 2 or self.arguments[-1].particle == "は"
         return not has_strays and has_one_topic and particles.count("が") < 2 and particles.count("を") < 2
 
+    @property
+    def has_an_object(self) -> bool:
+        """Its own, or that of 作成して, as in 報告書を作成して提出する."""
+        return any(
+            each.particle == "を" or (each.is_predicate and each.words[0].text == "作成") for each in self.arguments
+        )
+
     def case_of(self, argument: Phrase) -> str | None:
         """The particle that は hides, or None where the rules cannot tell."""
         particle = argument.particle
@@ -48,6 +55,7 @@ class Clause(NamedTuple):
         if argument.is_circumstance:
             return "に"
         others = {each.particle for each in self.arguments if each is not argument and not each.is_circumstance}
+        others |= {"を"} if self.has_an_object else set()
         if "は" in others or {"が", "を"} <= others:
             return None
         if not self.predicate.takes_an_object or self.predicate.plain.endswith("てある"):
@@ -162,10 +170,15 @@ def _inherited(
 ) -> list[Phrase]:
     """The topic of the `owner`, an earlier clause, if this one has a place for it."""
     particles = {each.particle for each in arguments}
-    if owner and owner.topic and "を" in particles:
+    if owner and owner.topic:
         is_a_value = owner.complement and not modifiers(owner.complement)
-        if is_a_value or owner.case_of(owner.topic) == "を":
+        if "を" in particles and (is_a_value or owner.case_of(owner.topic) == "を"):
             return []
+        # 料金は350円で、郵送の場合は7日かかる, and 単位は120枚とし、業者が納める
+        if is_a_value and ("が" if predicate.takes_an_object else "は") in particles:
+            return []
+    elif {"を", "に"} <= particles:  # 客には…を求め、理由を伝票に書く
+        shared = [each for each in shared if each.particle != "には" or each.is_circumstance]
     has_subject = "が" in particles and ("を" in particles or not predicate.takes_an_object)
     return [] if has_subject or "も" in particles or any(map(is_topic, arguments)) else shared
 

@@ -70,8 +70,9 @@ def _is_an_instruction(sentence: Sentence, clause: Clause, asked: Phrase) -> boo
     """見積書を添える and 結果を点検簿に記す have one term. The subject and the verb are enough to ask for it."""
     particles = sorted(each.particle for each in clause.arguments if each.role is not Role.ADVERB)
     is_short = particles == ["を"] or (particles == ["に", "を"] and asked.particle == "に")
-    is_a_term = is_specific(asked) and not asked.children
-    return is_short and is_a_term and clause.predicate.is_an_act and not sentence.is_strict
+    is_a_term = is_specific(asked) if not asked.children else all(each.role is Role.MODIFIER for each in asked.children)
+    is_told = clause.predicate.is_an_act or clause.predicate.plain.endswith("させる")
+    return is_short and is_a_term and is_told and not sentence.is_strict
 
 
 def _needs_no_part(clause: Clause) -> bool:
@@ -138,9 +139,8 @@ def _part(text: str, clause: Clause, members: list[Phrase]) -> Part:
     if root.particle == "は" and case is None and clause.predicate.lead == "必要":  # 振込には何が必要
         return Part(written, "には", terms_of(members), "に", 2 * clause.arguments.index(root))
     place = 2 * clause.arguments.index(root)
-    return Part(
-        written, root.particle + comma, terms_of(members), None if case is None else case + comma, place, is_plain
-    )
+    particle, case = ("で", "で") if root.particle == "にて" else (root.particle, case)
+    return Part(written, particle + comma, terms_of(members), None if case is None else case + comma, place, is_plain)
 
 
 def _is_needed(clause: Clause, phrase: Phrase) -> bool:

@@ -21,6 +21,8 @@ def facts_of(sentence: Sentence, clause: Clause, topic: Phrase, complement: Phra
         sentence.is_strict and not is_a_value and not _has_a_verb(complement) and topic.particle == "は"
     ):
         return
+    if sentence.is_strict and any(each.is_predicate and each.particle == "て" for each in clause.arguments):
+        return  # in Xとは、AであってBをいう, B is half of the answer
     yield from _from_the_topic(sentence, clause, topic, complement)
     if complement.is_amount or (sentence.is_strict and clause.arguments[-1] is not topic):
         return

@@ -10,6 +10,7 @@ from datagen.questions.facts import Cue, Fact
 Form = Callable[[Fact, Cue, random.Random], str | None]
 
 _STOPS = ("？", "？", "？", "。", "")
+_NO_NAME = re.compile("^[全各]|の")
 _ACTION = re.compile("([一-鿿]{2})(?:する|した|される|された)")
 
 
@@ -20,10 +21,10 @@ def in_place(fact: Fact, cue: Cue, draws: random.Random) -> str | None:
     if (clause := wording.open_clause(fact, cue, draws)) is None:
         return None
     plain, polite, attributive = fact.predicate.plain, fact.predicate.polite, fact.predicate.attributive
-    short = f"{plain}か" if plain.endswith("である") else f"{plain}？"
-    ending = draws.choice(
-        (short, f"{plain}か", f"{polite}か", f"{polite}か", f"{attributive}の？", f"{attributive}んですか")
-    )
+    plain, short = plain.removesuffix("である"), f"{plain.removesuffix('である')}？"  # 何が必要か
+    casual = (short, f"{attributive}の？", f"{attributive}んですか")
+    formal = (f"{attributive}のか", f"{attributive}のですか")  # …しなければならない？ jars with a statute's words
+    ending = draws.choice((f"{plain}か", f"{polite}か", f"{polite}か", *(formal if fact.is_strict else casual)))
     return clause + ending + ("" if ending.endswith("？") else draws.choice(_STOPS))
 
 
@@ -31,7 +32,8 @@ def cleft(fact: Fact, cue: Cue, draws: random.Random) -> str | None:
     """採用面接を行うのはどこですか？"""
     if wording.asks_to_whom(fact) or (clause := wording.relative(fact, cue, draws)) is None:
         return None
-    return f"{clause}のは{wording.last_gap(fact, draws)}{wording.copula(draws)}"
+    is_a_goal = fact.gap.case == "へ" and wording.is_bare(fact)  # 送るのはどこ would ask who sends
+    return f"{clause}{'先' if is_a_goal else 'の'}は{wording.last_gap(fact, draws)}{wording.copula(draws)}"
 
 
 def trailing(fact: Fact, cue: Cue, draws: random.Random) -> str | None:
@@ -52,7 +54,7 @@ def by_kind(fact: Fact, cue: Cue, draws: random.Random) -> str | None:
     word = "何" if fact.asking.words[0].startswith("どの") else fact.asking.words[0]
     if fact.is_strict and word == "どこ":  # a statute names a kind of company, and not one that is somewhere
         word = "何"
-    if word == "何" and not fact.is_strict and draws.random() < 0.4:
+    if word == "何" and not fact.is_strict and not _NO_NAME.search(fact.answer) and draws.random() < 0.4:
         return noun + draws.choice(("の名前は？", "の名称は？", "は何といいますか。"))
     return noun + draws.choice(("は？", f"は{word}{wording.copula(draws)}"))
 
@@ -94,7 +96,7 @@ def wanting(fact: Fact, cue: Cue, draws: random.Random) -> str | None:
         or not wording.is_bare(fact)
     ):
         return None
-    if [each.case for each in cue.parts] != ["を"] or fact.asking.words[0] != "何" or "会議" in fact.asking.kinds:
+    if [each.case for each in cue.parts] != ["を"] or fact.asking.words[0] != "何":
         return None
     wish = wording.said(cue, [cue.parts[0]._replace(particle="を")]) + fact.predicate.wish
     link = draws.choice(("ときは", "のですが、"))
@@ -105,7 +107,9 @@ def request(fact: Fact, cue: Cue, draws: random.Random) -> str | None:
     """採用面接を行う部屋を教えて。"""
     if wording.needs_a_question_word(fact, cue) or (noun := wording.noun_phrase(fact, cue, draws)) is None:
         return None
-    about = "について" if cue.parts[0].particle == "とは" and not fact.predicate else "を"
+    about = "の意味を" if cue.parts[0].particle == "とは" and not fact.predicate else "を"
+    if about != "を" and not fact.is_strict:  # there it may be a name, which has no meaning
+        about = "について"
     return noun + about + draws.choice(("教えて", "教えて。", "教えてください。"))
 
 
@@ -113,7 +117,8 @@ def naming(fact: Fact, cue: Cue, draws: random.Random) -> str | None:
     """勤怠入力に使う仕組みを何という？"""
     if not fact.is_name or (noun := wording.noun_phrase(fact, cue, draws)) is None:
         return None
-    return noun + draws.choice(("を何という？", "を何と呼ぶか。", "を何といいますか？", "の名前は？", "の名称は何か"))
+    names = ("を何というか。",) if fact.is_strict else ("の名前は？", "の名称は何か")  # a defined term is no name
+    return noun + draws.choice(("を何という？", "を何と呼ぶか。", "を何といいますか？", *names))
 
 
 def indirect(fact: Fact, cue: Cue, draws: random.Random) -> str | None:

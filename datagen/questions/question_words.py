@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from datagen.questions.lexicon import LIGHT_NOUN, PERSON
+from datagen.questions.lexicon import COLOUR, LIGHT_NOUN, PERSON
 from datagen.questions.tokens import AMOUNT, Token
 
 _NUMBER = r"[0-9０-９〇一二三四五六七八九十百千万億兆]+(?:[,，.．・〜～~][0-9０-９〇一二三四五六七八九十百千万億兆]+)*"
@@ -17,7 +17,7 @@ _DATE = re.compile(
 )
 _TIME_UNIT = re.compile("(?:営業)?[日週年分秒]|[かカヵヶケ箇]?月|時間")
 _TIME = re.compile(
-    "(?:時代|[^工]期|当日中?|[翌前毎][日週月年朝]度?|営業日|[一-鿿]{2}[前時]|[一-鿿]後|[食事直]前|曜日?|年度末?|月末|[期末初]日|(?:発生|基準|満期|開始|終了|支払|決算)日)$"
+    "(?:時代|[^工]期|当日中?|[翌前毎]々?[日週月年朝]度?|営業日|[一-鿿]{2}[前時]|[一-鿿]後|[食事直]前|曜日?|年度末?|月末|[期末初]日|(?:発生|基準|満期|開始|終了|支払|決算)日)$"
 )
 _TIME_OF_DAY = re.compile("正午|午[前後]中?|早朝|夕方|深夜|夜間")
 _PLACE = re.compile(
@@ -25,7 +25,7 @@ _PLACE = re.compile(
     "|組合|倉庫|金庫|法人|屋上|地下|所在地|[隣脇奥横裏])$"
 )
 _NO_PLACE = re.compile(
-    "(?:[一全]部|照会|機会|[入退]院|[出入帰]国|[退入]社|関係|立場|相場|結局|住所|場所|[総集開閉]会)$"
+    "(?:[一全]部|照会|機会|[入退]院|[出入帰]国|[退入]社|関係|立場|相場|結局|住所|場所|[総集開閉入退]会)$"
 )
 # What people call the things whose names end so.
 _KINDS = {
@@ -49,6 +49,7 @@ _SHORT_KINDS = "班賞便国県市町村駅税罪島川山寺城党局省店"  #
 _ACTIVITY = re.compile(
     "会議|手当|検査|作業|調査|試験|研修|講習|活動|手続|治療|手術|契約|取引|旅行|勤務|装置|施設|設備|組織|計画|事業|記録"
 )
+_OPEN_KINDS = ("病気", "疾患", "手術", "薬", "取引")  # どの would offer a choice that nobody has listed
 _AFTER_WHAT = re.compile("休暇|手当|講座|会議|銀行|大学|[班賞便県市駅税罪党]")  # 何休暇
 
 
@@ -83,7 +84,7 @@ def _for_date(date: str) -> tuple[str, ...]:
     if year := re.fullmatch(r"\D*[\d〇一二三四五六七八九十]+(年[代度]?|世紀)", date):
         return "いつ", f"何{year[1]}"
     if "から" in date:
-        return ("いつからいつ",)
+        return ("何時から何時",) if date.endswith(("時", "分")) else ("いつからいつ",)
     if bound := re.search("以[降後前来]$", date):
         return (f"いつ{bound[0]}",)
     return ("何時", "いつ") if re.match(r"\D*\d+時", date) else ("いつ",)
@@ -99,12 +100,18 @@ def is_a_time(amount: str) -> bool:
     return bool(_DATE.fullmatch(amount) or (match and match["bound"] and _TIME_UNIT.match(match["unit"])))
 
 
+def names_an_activity(name: str) -> bool:
+    return any(name.endswith(each) for each in ("講座", *_ACTIVITY.pattern.split("|")))
+
+
 def for_noun(noun: Sequence[Token], particle: str) -> Asking:
     name, last = "".join(each.text for each in noun), noun[-1]
     if last.tag == AMOUNT and len(noun) == 1:
         return for_amount(name)
     if all(each.tag == AMOUNT for each in noun):  # 10時間2分
         return Asking(("".join(for_amount(each.text).words[0] for each in noun), "どれくらい"))
+    if COLOUR.fullmatch(name):
+        return Asking(("何色",))
     kinds = next((kinds for ending, kinds in _KINDS.items() if ending.search(name)), ())
     is_kind = (
         last.is_a("名詞,普通名詞") and bool(_JAPANESE_WORD.fullmatch(last.text)) and not LIGHT_NOUN.fullmatch(last.text)
@@ -114,7 +121,7 @@ def for_noun(noun: Sequence[Token], particle: str) -> Asking:
     is_kind = is_kind and not (kinds and len(noun) > 1 and len(noun[-2].text) == 1)  # 受付票 may be cut as 受 and 付票
     if len(noun) > 1 and last.text not in kinds and (is_kind or last.text in _SHORT_KINDS):
         kinds = (last.text, *kinds)
-    which = tuple(f"どの{kind}" for kind in kinds)
+    which = tuple(f"どのような{kind}" if kind in _OPEN_KINDS else f"どの{kind}" for kind in kinds)
     if kinds and _AFTER_WHAT.fullmatch(kinds[0]):
         which += (f"何{kinds[0]}", f"何という{kinds[0]}")
     elif kinds and kinds[0] == last.text and "サ変" in last.tag:
@@ -128,7 +135,9 @@ def for_noun(noun: Sequence[Token], particle: str) -> Asking:
     if particle == "で" and name.endswith(("書留", "郵便", "速達")):  # 何で送る may ask why
         return Asking(("どの方法", "どんな方法"))
     is_a_time_of_day = _TIME_OF_DAY.fullmatch(name)
-    if particle == "までに" or ((is_a_time_of_day or _TIME.search(name)) and particle not in ("を", "が", "は", "と")):
+    if particle in ("までに", "までは") or (
+        (is_a_time_of_day or _TIME.search(name)) and particle not in ("を", "が", "は", "と")
+    ):
         return Asking(("いつ",))
     is_a_place = last.is_a("名詞,固有名詞,地名") or (
         _PLACE.search(name.removesuffix("等")) and not _NO_PLACE.search(name)

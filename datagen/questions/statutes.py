@@ -16,6 +16,8 @@ _OPENING = re.compile("^この(?:法律|政令|章|節|条)(?:において|で)�
 _OWN = re.compile(
     "当該(?!部分|事項|者|行為|期間|場合)|その(?![他旨日者後間時場うも際効]|[一-鿿]{1,2}(?:する|した|う|った|ける|けた|める))"
 )
+# These lead up to the last verb, and are no condition or alternative.
+_NO_CLAUSE = re.compile("(に従い|に応じ|を作成し)、(?![又若及並]|かつ|これ)")
 _OFFICER = re.compile("(?:副?(?:委員長|会長|議長|理事長)|[委役]員|理事|監事)(?:[はがにの]|及び)")
 _BODY = re.compile("(?<![総事])会(?![長計])|機構|法人|組合|基金|取引所")
 
@@ -29,7 +31,7 @@ def reworded(sentence: str) -> str:
     if _OFFICER.match(sentence) and not _BODY.search(sentence):  # of a body that only an earlier article names
         return ""
     topic, particle, rest = _OLD_SPELLING.sub("っ", _OPENING.sub("", sentence)).partition("は、")
-    return topic + particle + _OWN.sub("", rest)
+    return topic + particle + _OWN.sub("", _NO_CLAUSE.sub(r"\1て", rest).replace("に従いて", "に従って"))
 
 
 def clauses(phrases: list[Phrase]) -> Iterator[Clause]:
@@ -41,6 +43,8 @@ def clauses(phrases: list[Phrase]) -> Iterator[Clause]:
 
 def _has_its_object(clause: Clause) -> bool:
     """銀行は、局長を経由して提出する leaves it to another paragraph to say what."""
+    if not clause.complement and any(each.particle == "とは" for each in clause.arguments):  # AとBとは、…
+        return False
     if clause.complement or not clause.predicate.takes_an_object:
         return True
-    return any(clause.case_of(each) in ("を", "と") for each in clause.arguments)
+    return clause.has_an_object or any(clause.case_of(each) in ("を", "と") for each in clause.arguments)

@@ -18,6 +18,7 @@ _BRACKET = re.compile("[0-9０-９].*(?:以[上下]|未満|超|[〜～])")  # of
 _ATTRIBUTE = re.compile("(?:[料金額率限数費価先者日量間名所署]|価格|費用|担当|手当)$")
 _SAYS_WHAT_SUM = re.compile("[料金額価費代給限税]|手当")
 _IS_PROSE = re.compile("。|[はがを].*[るたすいうくむだ]$")  # after a label
+_OPEN_BRACKET = re.compile("[（(][^）)]*$")
 _EMPTY = re.compile("[-－―—‐ー/／*＊]+|同上|〃")
 _LONGEST_CELL, _MOST_KEYS = 40, 4
 _WHOLE = Gap("", "", IS)
@@ -27,6 +28,8 @@ def row_of(line: str) -> Row:
     """Empty unless the line is a table's row."""
     pieces = _CELL.split(line.removesuffix("。"))
     if len(pieces) < 3 or (len(pieces) == 3 and _IS_PROSE.search(pieces[2])):
+        return []
+    if any(_OPEN_BRACKET.search(name) for name in pieces[1::2]):  # the colon is that of an aside
         return []
     row = [(name, cell.rstrip("、。").strip()) for name, cell in zip(pieces[1::2], pieces[2::2], strict=True)]
     row = [("", pieces[0].rstrip("、。").strip()), *row] if pieces[0] else row
@@ -49,7 +52,7 @@ def facts_of(row: Row, setting: Setting) -> Iterator[Fact]:
         if at < fewest or not _is_usable(column, cell):
             continue
         stands_alone = len(key) > 3 and bool(_ATTRIBUTE.search(without_asides(column)))
-        label, own = column, setting
+        label, own = _label(column, row), setting
         if (
             setting.subject
             and MONEY.search(setting.subject.name)
@@ -70,6 +73,14 @@ def facts_of(row: Row, setting: Setting) -> Iterator[Fact]:
         if name and len(cell) <= _LONGEST_CELL // 2 and not _REMARK.fullmatch(column) and fewest == 1:
             part = Part(f"{column}が{cell}の{name}", "は", frozenset([column, cell]), "が")
             yield Fact(key, Asking(("何", "どれ")), _WHOLE, None, _cues([[part]], setting, False))
+
+
+def _label(column: str, row: Row) -> str:
+    """An item has no 単位 or 備考 of its own: its fee has the one, and its row the other."""
+    sums = [name for name, _ in row[1:] if MONEY.search(name)]
+    if column == "単位":
+        return f"{sums[0]}の単位" if len(sums) == 1 else column
+    return f"{column}欄の記載" if _REMARK.fullmatch(column) else column
 
 
 def _of_a_cell(keys: Row, column: str) -> list[Part]:

@@ -2,7 +2,7 @@
 
 from datagen.questions.clauses import is_specific, is_topic
 from datagen.questions.facts import Subject
-from datagen.questions.lexicon import POINTER
+from datagen.questions.lexicon import BODY, LIGHT_NOUN, POINTER
 from datagen.questions.phrases import Phrase, Role
 from datagen.questions.question_words import for_noun
 from datagen.questions.tokens import AMOUNT
@@ -22,10 +22,14 @@ def key_terms(opening: list[Phrase]) -> tuple[Subject, ...]:
     others = [each for each in terms if each not in of_the_topic]
     things = [each for each in others if for_noun(each.noun, "").words[0] == "何"]
     names += [each.name for each in (things if names or things else others)]
+    if not names and topic and len(topic.name) == 2 and not topic.children and not LIGHT_NOUN.fullmatch(topic.name):
+        names = [topic.name]  # 返品
     of_a_kind = {each.name for each in terms if for_noun(each.noun, "").kinds}  # 北斗賞
     # Any other short one is seldom what the passage is about.
     names[1:] = [name for name in names[1:] if len(name) > 3 or name in of_a_kind]
-    return tuple(Subject(name, can_own="の" not in name) for name in names if not POINTER.search(name))
+    return tuple(
+        Subject(name, can_own="の" not in name and not BODY.search(name)) for name in names if not POINTER.search(name)
+    )
 
 
 def _is_a_term(phrase: Phrase) -> bool:

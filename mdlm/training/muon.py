@@ -6,7 +6,7 @@ facts. torch has it too, but works on one matrix at a time in bfloat16, which mo
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import torch
@@ -19,6 +19,8 @@ _ADAMW_SIZE = 0.2  # of an update's entries, so that a learning rate means much 
 class Muon(torch.optim.Optimizer):
     def __init__(self, groups: Iterable[dict[str, Any]], lr: float, weight_decay: float) -> None:
         super().__init__(groups, {"lr": lr, "weight_decay": weight_decay})
+        # A matrix that has one moves as if its layer's inputs were multiplied by it.
+        self.whiteners: dict[torch.Tensor, Callable[[torch.Tensor], torch.Tensor]] = {}
 
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
@@ -28,7 +30,7 @@ class Muon(torch.optim.Optimizer):
                 if weight.grad is not None:
                     alike[weight.shape].append(weight)
             for shape, weights in alike.items():
-                updates = orthogonalized(self._look_ahead(weights)).contiguous().unbind()
+                updates = self._whitened(weights, orthogonalized(self._look_ahead(weights)).contiguous())
                 if group["weight_decay"]:
                     torch._foreach_mul_(weights, 1 - group["lr"] * group["weight_decay"])
                 torch._foreach_add_(weights, updates, alpha=-group["lr"] * _ADAMW_SIZE * math.sqrt(max(shape)))
@@ -38,9 +40,14 @@ class Muon(torch.optim.Optimizer):
         for weight in weights:
             if not self.state[weight]:
                 self.state[weight]["momentum"] = torch.zeros_like(weight)
-        momenta, gradients = [self.state[each]["momentum"] for each in weights], [each.grad for each in weights]
+        momenta = [self.state[each]["momentum"] for each in weights]
+        gradients = self._whitened(weights, [each.grad for each in weights])
         torch._foreach_lerp_(momenta, gradients, 1 - MOMENTUM)
         return torch.stack(gradients).lerp_(torch.stack(momenta), MOMENTUM)
+
+    def _whitened(self, weights: list[Any], matrices: Iterable[torch.Tensor]) -> list[torch.Tensor]:
+        pairs = zip(weights, matrices, strict=True)
+        return [self.whiteners[weight](each) if weight in self.whiteners else each for weight, each in pairs]
 
 
 def orthogonalized(matrices: torch.Tensor) -> torch.Tensor:

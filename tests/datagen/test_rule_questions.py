@@ -502,3 +502,8 @@ def test_an_excerpt_of_a_long_sentence_is_not_asked_about():
     sentence = "貸金庫規程\n|貸金庫の使用料{}は年額8,800円とする。"
     assert asked(sentence.format("（税込）"))
     assert not asked(sentence.format("（〔…〕を除く。）"))
+
+
+def test_a_range_of_grades_is_not_cut_to_its_end():
+    assert "中～低分化腺癌" in (answers := asked("摘出標本の病理検査では中～低分化腺癌を認めた。"))
+    assert "低分化腺癌" not in answers

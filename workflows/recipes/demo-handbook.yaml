@@ -11,7 +11,7 @@ max_blanks: 1
 validation_share: 0.1
 batch_size: 4
 optimizer: muon
-lr: 0.0035
+lr: 0.004
 lr_decay: late
 lora_targets: [all-linear]
 lora_rank: 32

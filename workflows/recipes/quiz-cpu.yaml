@@ -11,7 +11,7 @@ max_chars: 150
 validation_share: 0
 batch_size: 4
 optimizer: muon
-lr: 0.003
+lr: 0.004
 lr_decay: late
 lora_targets: [all-linear]
 lora_rank: 32

@@ -2,7 +2,7 @@
 
 import tempfile
 import time
-from collections.abc import Callable, Sequence, Sized
+from collections.abc import Callable, Iterator, Sequence, Sized
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -66,11 +66,14 @@ def work(
     if config.shard:
         objective.make_passes_alike()
         sharding.shard(objective, accelerator.device)
-    state = TrainState(objective, config)
+    mixture, batch_at = _batches(spec)
+    state = loop.start(objective, batch_at, spec.steps, config)
     if checkpoint:
         restore(state, checkpoint)
         say(f"resuming after step {len(state.steps):,}")
-    mixture = _train(spec, objective, state, accelerator, say, report)
+    _train(
+        spec, loop.train(objective, batch_at, spec.steps, config, accelerator, state), state, accelerator, say, report
+    )
 
     if config.shard:
         sharding.gather_trained(objective, keep=accelerator.is_main_process)
@@ -88,9 +91,7 @@ def work(
         on_train_end(spec.setup.trained_model(objective.eval()), accelerator.process_index, placement.workers, say)
 
 
-def _train(
-    spec: TrainingSpec, objective: loop.Objective, state: TrainState, accelerator: Accelerator, say: Say, report: Report
-) -> Mixture:
+def _batches(spec: TrainingSpec) -> tuple[Mixture, Callable[[int], Sequence[Sized]]]:
     config, rows = spec.setup.config, replace(spec.rows)
     mixture = Mixture(rows.keys, spec.mix, config.seed, spec.steps * config.batch_size, bool(config.passages))
     collate = spec.setup.collator(rows)
@@ -99,10 +100,17 @@ def _train(
         rows.fetch(indexes := mixture.batch(number, config.batch_size))
         return collate(number, indexes)
 
+    return mixture, batch_at
+
+
+def _train(
+    spec: TrainingSpec, steps: Iterator[Step], state: TrainState, accelerator: Accelerator, say: Say, report: Report
+) -> None:
+    config = spec.setup.config
     progress = Progress("step", spec.steps, say, len(state.steps))
     saves, reports = _Timer(60 * config.checkpoint_minutes, accelerator), _Timer(_SECONDS_BETWEEN_REPORTS, accelerator)
     with tracking.tracked(accelerator, spec.output, state.steps) as track:
-        for step in loop.train(objective, batch_at, spec.steps, config, accelerator, state):
+        for step in steps:
             progress.advance(f", loss {step['loss']:.3f}")
             track()
             must_move = False
@@ -115,7 +123,6 @@ def _train(
             if must_move:
                 accelerator.wait_for_everyone()  # the first to raise ends them all
                 raise Evicted
-    return mixture
 
 
 class _Timer:

@@ -14,11 +14,10 @@ from workflows import api
 
 ROOT = Path(__file__).parents[1]
 PASSAGES = 12
-ARMS = {
+ARMS = {  # beside the recipe's own, which is questions and blanks with hints
     "text": {"method": "text"},
     "blanks": {"m": 1, "question_share": 0},
     "questions": {"m": 1, "question_share": 0.9},
-    "hints": {"m": 1},
     "no-hints": {"m": 1, "method": "no-hints"},
 }
 
@@ -36,6 +35,7 @@ def main() -> None:
             config="quiz-cpu",
             corpus=corpus,
             benchmark=[f"written={questions}"],
+            m=[1],
             trials=[ARMS[name] for name in options.arms],
             passages=PASSAGES,
             tokens=options.tokens,

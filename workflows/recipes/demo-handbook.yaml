@@ -2,7 +2,7 @@
 model: HuggingFaceTB/SmolLM2-135M-Instruct
 m: [0.5, 1]
 passages: 10
-tokens: 60000
+tokens: 90000
 questions: 12
 question_share: 0.78
 replay_share: 0.1

@@ -1,7 +1,7 @@
 # Teach about 700 characters of your corpus at two values of m, sized for 2 cores. Add --corpus and --out.
 model: HuggingFaceTB/SmolLM2-135M-Instruct
 m: [0.5, 1]
-tokens: 110000
+tokens: 140000
 questions: 12
 question_share: 0.78
 replay_share: 0.1

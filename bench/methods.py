@@ -15,7 +15,7 @@ from workflows import api
 ROOT = Path(__file__).parents[1]
 PASSAGES = 12
 ARMS = {  # beside the recipe's own, which is questions and blanks with hints
-    "text": {"method": "text"},
+    "text": {"method": "text", "question_share": 0},
     "blanks": {"m": 1, "question_share": 0},
     "questions": {"m": 1, "question_share": 0.9},
     "no-hints": {"m": 1, "method": "no-hints"},

@@ -9,7 +9,7 @@ from transformers.pytorch_utils import Conv1D
 
 from mdlm.backbones.loading import Model
 from mdlm.backbones.lora import adapted_blocks, body_of, layer_names
-from mdlm.training import sharding
+from mdlm.training import sharding, whitening
 
 GIB = 1 << 30
 _4BIT_BYTES = 0.516  # with the scales of its blocks
@@ -52,6 +52,7 @@ def of_lora(
     cpu_bf16: bool = False,
     shards: int = 1,
     depth: float = 1,
+    whitens: bool = False,
 ) -> Cost:
     config, size, head = skeleton.config.get_text_config(), dtype.itemsize, skeleton.get_output_embeddings()
     hidden, layers, body = config.hidden_size, config.num_hidden_layers, body_of(skeleton)
@@ -90,7 +91,7 @@ def of_lora(
     copies = 3 + (head in adapted) + bool(getattr(config, "final_logit_softcapping", None))
     active = dense + experts * chosen // (_first(config, "num_experts", "num_local_experts", "n_routed_experts") or 1)
     return Cost(
-        fixed=_IDLE + weights + rounded + trained,
+        fixed=_IDLE + weights + rounded + trained + whitens * 4 * whitening.DIRECTIONS * 0.6 * sum(inputs),
         loading=loading,
         a_layer=a_layer,
         a_boundary=size * hidden,

@@ -12,7 +12,7 @@ import torch
 from accelerate.utils import broadcast
 from peft.tuners import lora
 
-_DIRECTIONS = 192  # the rest share one gain, so that memory grows with a layer's width and not with its square
+DIRECTIONS = 192  # the rest share one gain, so that memory grows with a layer's width and not with its square
 _DAMPING = 0.1  # of the mean variance; it bounds the gain of a direction that the sample lacks
 
 
@@ -29,7 +29,7 @@ class Whitener(NamedTuple):
         inputs = inputs.float() / inputs.float().square().mean().sqrt().clamp(min=1e-20)  # a mean variance of 1
         with torch.random.fork_rng([inputs.device] * inputs.is_cuda):
             torch.manual_seed(0)
-            _, singular, directions = torch.svd_lowrank(inputs, min(_DIRECTIONS, count, width))
+            _, singular, directions = torch.svd_lowrank(inputs, min(DIRECTIONS, count, width))
         variances = singular.square() / count
         left = (width - variances.sum()).clamp(min=0)
         gains, rest = ((each + _DAMPING).rsqrt() for each in (variances, left / max(width - len(variances), 1)))

@@ -19,7 +19,7 @@ def test_the_gains_are_those_worked_by_hand():
 
 
 def test_a_wide_layer_evens_its_largest_directions_and_keeps_its_mean_square(monkeypatch):
-    monkeypatch.setattr(whitening, "_DIRECTIONS", 8)
+    monkeypatch.setattr(whitening, "DIRECTIONS", 8)
     torch.manual_seed(0)
     inputs = torch.randn(2000, 40) * torch.tensor([30, 20, 10, *[1] * 37])
     state = torch.get_rng_state()

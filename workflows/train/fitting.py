@@ -60,9 +60,10 @@ def fit(config: TrainCommand, base: ModelRef, device: Device) -> Fit:
         backbone.dtype(device.is_gpu, device.has_bf16),
         device.is_gpu,
         backbone.in_4bit,
-        backbone.cpu_bf16 and onednn.has_bf16(),
+        backbone.cpu_bf16 and (onednn.has_bf16() or onednn.has_int8()),
         config.workers if config.shard else 1,
         config.lora_depth,
+        config.optimizer == "muon",
     )
     can_recompute = skeleton.supports_gradient_checkpointing
     usual = PACK_TOKENS["cuda" if device.is_gpu else "cpu"]

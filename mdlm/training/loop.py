@@ -1,7 +1,6 @@
 """The one training loop. Accelerate distributes it; the objective decides what is learned."""
 
 import contextlib
-import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence, Sized
 from pathlib import Path
@@ -18,15 +17,12 @@ from datagen.errors import UserError
 from mdlm.backbones.loading import uses_bf16
 from mdlm.training.batching import pack, passes_of
 from mdlm.training.config import TrainingConfig
-from mdlm.training.muon import Muon
 from mdlm.training.sharding import whole
 from mdlm.training.state import Step, TrainState
-from mdlm.training.whitening import whiten
 
 # float16's small gradients vanish unless the loss is scaled up, and its large ones overflow if it is scaled too far.
 _FIRST_SCALE, _STEPS_TO_DOUBLE = 2.0**12, 200
 _LATE_DECAY = 0.4  # of the steps
-_WHITENING_TOKENS = 2500
 
 
 class Objective(torch.nn.Module):
@@ -70,22 +66,6 @@ def make_accelerator(gpu: bool, workers: int, trackers: Sequence[str] = ()) -> A
     return accelerator
 
 
-def start(
-    objective: Objective, batch_at: Callable[[int], Sequence[Sized]], steps: int, config: TrainingConfig
-) -> TrainState:
-    """The state before the first step. A resumed run makes it again, and restores its checkpoint into it."""
-    state = TrainState(objective, config)
-    if isinstance(state.optimizer, Muon):
-        sample: list[Sized] = []
-        for example in itertools.chain.from_iterable(map(batch_at, range(steps))):
-            sample.append(example)
-            if sum(map(len, sample)) >= _WHITENING_TOKENS:
-                break
-        passes = ([sample[at] for at in group] for group in objective.packs(sample))
-        state.optimizer.whiteners |= whiten(objective, passes)
-    return state
-
-
 def train(
     objective: Objective,
     batch_at: Callable[[int], Sequence[Sized]],
@@ -95,7 +75,7 @@ def train(
     state: TrainState | None = None,
 ) -> Iterator[Step]:
     """Take the steps that are left, one by one. `batch_at(step)` is the global batch, the same on every worker."""
-    state = state or start(objective, batch_at, steps, config)
+    state = state or TrainState(objective, config)
     parameters, done = list(state.weights.values()), len(state.steps)
     schedule = _schedule(state.optimizer, config, steps, done)
     optimizer, is_sharded = state.optimizer, isinstance(objective.train(), FSDPModule)

@@ -2,6 +2,7 @@
 
 A layer's inputs are much alike, above all in a language that the model hardly knows. A plain step then changes the
 answer to every question at once. In whitened inputs, what tells two questions apart weighs as much as what they share.
+General text is in the sample too. Without it, its directions would get the largest gains, and be forgotten first.
 """
 
 import functools
@@ -9,65 +10,76 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import torch
+import torch.nn.functional as F
 from accelerate.utils import broadcast
-from peft.tuners import lora
+from peft.tuners.lora import LoraLayer
 
-DIRECTIONS = 192  # the rest share one gain, so that memory grows with a layer's width and not with its square
-_DAMPING = 0.1  # of the mean variance; it bounds the gain of a direction that the sample lacks
+DIRECTIONS = 256  # the rest share one gain, so that memory grows with a layer's width and not with its square
+# Both in units of the trained inputs' mean variance. The damping bounds the gain of a direction that no sample has.
+_GENERAL, _DAMPING = 0.2, 0.1
+
+Passes = Iterable[Sequence[Any]]
 
 
 class Whitener(NamedTuple):
-    """A symmetric matrix, under which the sample keeps its mean square."""
+    """A symmetric matrix, under which the trained inputs keep their mean square."""
 
     directions: torch.Tensor  # [width, directions]
     gains: torch.Tensor  # along each, less `rest`
     rest: torch.Tensor
 
     @classmethod
-    def of(cls, inputs: torch.Tensor) -> "Whitener":
-        count, width = inputs.shape
-        inputs = inputs.float() / inputs.float().square().mean().sqrt().clamp(min=1e-20)  # a mean variance of 1
-        with torch.random.fork_rng([inputs.device] * inputs.is_cuda):
+    def of(cls, trained: torch.Tensor, general: torch.Tensor) -> "Whitener":
+        width = trained.shape[1]
+        # Each token counts alike, since a text's first is far larger than any other.
+        trained, general = (
+            F.normalize(each.float().nan_to_num(0, 0, 0)) * (weight * width / max(len(each), 1)) ** 0.5
+            for each, weight in ((trained, 1), (general, _GENERAL))
+        )
+        both = torch.cat([trained, general])
+        with torch.random.fork_rng([both.device] * both.is_cuda):
             torch.manual_seed(0)
-            _, singular, directions = torch.svd_lowrank(inputs, min(DIRECTIONS, count, width))
-        variances = singular.square() / count
-        left = (width - variances.sum()).clamp(min=0)
-        gains, rest = ((each + _DAMPING).rsqrt() for each in (variances, left / max(width - len(variances), 1)))
-        size = ((gains.square() @ variances + rest.square() * left) / width).sqrt()
-        return cls(directions.contiguous(), (gains - rest) / size, rest / size)
+            _, singular, directions = torch.svd_lowrank(both, min(DIRECTIONS, *both.shape))
+        left = (both.square().sum() - singular.square().sum()).clamp(min=0) / max(width - len(singular), 1)
+        gains, rest = ((each + _DAMPING).rsqrt() for each in (singular.square(), left))
+        unscaled = cls(directions.contiguous(), gains - rest, rest)
+        scale = (trained.norm() / unscaled(trained).norm()).nan_to_num(1)
+        return unscaled._replace(gains=scale * unscaled.gains, rest=scale * rest)
 
     def __call__(self, rows: torch.Tensor) -> torch.Tensor:
         return torch.addmm(rows * self.rest, rows @ self.directions * self.gains, self.directions.T)
 
 
 @torch.no_grad()
-def whiten(objective: torch.nn.Module, passes: Iterable[Sequence[Any]]) -> dict[torch.Tensor, Whitener]:
+def whiten(objective: torch.nn.Module, trained: Passes, general: Passes) -> dict[torch.Tensor, Whitener]:
     """Whitens each new LoRA layer's first matrix by its inputs in those passes, and gives the matrices' whiteners."""
-    layers = [each for each in objective.modules() if isinstance(each, lora.Linear)]
-    inputs, whiteners, found = _inputs(objective, layers, passes), {}, {}
-    for layer in layers:
-        weight, key = layer.lora_A["default"].weight, tuple(map(id, inputs[layer]))
-        if sum(map(len, inputs[layer])):
-            if key not in found:  # the first worker's, since two GPUs may round differently and would then part ways
-                found[key] = Whitener(*broadcast(list(Whitener.of(torch.cat(inputs[layer]).to(weight.device)))))
-            whiteners[weight] = found[key]
-            weight.copy_(found[key](weight))
+    layers = [each for each in objective.modules() if isinstance(each, LoraLayer)]
+    own, others = (_inputs(objective, layers, each) for each in (trained, general))
+    whiteners, found = {}, {}
+    for layer in filter(own.get, layers):
+        weight, key = layer.lora_A["default"].weight, id(own[layer][0])
+        if key not in found:
+            samples = (torch.cat([own[layer][0][:0], *each[layer]]).to(weight.device) for each in (own, others))
+            # The first worker's, since two GPUs may round differently and would then part ways.
+            found[key] = Whitener(*broadcast(list(Whitener.of(*samples))))
+        whiteners[weight] = found[key]
+        weight.copy_(found[key](weight))
     return whiteners
 
 
-def _inputs(objective: torch.nn.Module, layers: Sequence[Any], passes: Iterable[Sequence[Any]]) -> dict[Any, list[Any]]:
+def _inputs(objective: torch.nn.Module, layers: Sequence[Any], passes: Passes) -> dict[Any, list[torch.Tensor]]:
     """On the host. Layers that read one tensor, as query, key and value do, share its copy."""
-    kept: dict[Any, list[Any]] = {layer: [] for layer in layers}
+    kept: dict[Any, list[torch.Tensor]] = {layer: [] for layer in layers}
     last: list[Any] = [None, None]
 
-    def keep(own: list[Any], _: Any, given: tuple[torch.Tensor, ...]) -> None:
-        if given[0] is not last[0]:  # a sequence's first token is far larger than any other, and would hide them
-            last[:] = given[0], given[0].flatten(0, -2)[1:].to("cpu", torch.bfloat16)
+    def keep(own: list[torch.Tensor], _: Any, given: tuple[torch.Tensor, ...]) -> None:
+        if given[0] is not last[0]:
+            last[:] = given[0], given[0].flatten(0, -2).to("cpu", torch.bfloat16)
         own.append(last[1])
 
     hooks = [layer.register_forward_pre_hook(functools.partial(keep, kept[layer])) for layer in layers]
     for examples in passes:
-        objective.eval()(examples)
+        objective(examples)
     for hook in hooks:
         hook.remove()
     return kept

@@ -14,6 +14,7 @@ from mdlm.training.config import MixtureConfig, TrainingConfig
 from mdlm.training.keys import RowKey
 from mdlm.training.mixture import Mixture
 from mdlm.training.muon import MOMENTUM, Muon, orthogonalized
+from mdlm.training.state import TrainState
 from tests import tiny
 from tests.mdlm import plain
 from tests.mdlm.plain import EXAMPLES
@@ -133,14 +134,11 @@ def test_a_restored_state_goes_on_as_if_never_stopped(done, options, tmp_path):
 
     def start():
         objective = CompletionLoss(add_lora(tiny.model(), ["qkv", "head"], rank=4, alpha=8, dropout=0.3))
-        return objective, loop.start(objective, batch_at, 6, config)
-
-    def batch_at(step):
-        return EXAMPLES[step : step + 2]
+        return objective, TrainState(objective, config)
 
     def steps(objective, state):
         accelerator = loop.make_accelerator(gpu=False, workers=1)
-        return loop.train(objective, batch_at, 6, config, accelerator, state)
+        return loop.train(objective, lambda step: EXAMPLES[step : step + 2], 6, config, accelerator, state)
 
     objective, straight = start()
     for step in steps(objective, straight):

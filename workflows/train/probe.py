@@ -65,7 +65,8 @@ def training(
         start, rates = clock(), list[float]()
         accelerator = loop.make_accelerator(placement.gpu, 1)
         objective = setup.objective(accelerator.device)
-        steps = loop.train(objective, [first, *batches].__getitem__, 1 + len(batches), config, accelerator)
+        state = replace(setup, config=config).start(objective, forecast.batches)
+        steps = loop.train(objective, [first, *batches].__getitem__, 1 + len(batches), config, accelerator, state)
         next(steps)
         loaded = before = clock()
         with _beside(0 if placement.gpu else at_once * placement.workers - 1):
@@ -73,7 +74,7 @@ def training(
                 rates.append((clock() - before) / forecast.flops_of(batch))
                 if (before := clock()) - loaded > _SECONDS:
                     break
-            del steps  # and with them the optimiser's state
+            del steps, state  # and with them the optimiser's moments
             if then:
                 then(setup.trained_model(objective.eval()))
     return Timing(loaded - start, statistics.median_low(rates))

@@ -1,6 +1,6 @@
 """What an objective must tell a training run."""
 
-from collections.abc import Callable, Mapping, Sequence, Sized
+from collections.abc import Callable, Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
@@ -12,6 +12,7 @@ from datagen.tasks.names import TEXT
 from mdlm.backbones.loading import Model, recompute_layers
 from mdlm.backbones.lora import add_lora
 from mdlm.training.loop import Objective
+from mdlm.training.state import TrainState
 from workflows.configs import TrainCommand
 from workflows.data.dataset import Dataset
 from workflows.models.ref import ModelRef
@@ -84,6 +85,10 @@ class TrainingSetup:
 
     def objective(self, device: torch.device) -> Objective:
         raise NotImplementedError
+
+    def start(self, objective: Objective, batches: Iterable[Sequence[Any]]) -> TrainState:
+        """The state before the first step. A resumed run makes it again, and restores its checkpoint into it."""
+        return TrainState(objective, self.config)
 
     def trained_model(self, objective: Any) -> Model:
         return objective.model

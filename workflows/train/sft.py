@@ -1,6 +1,8 @@
 """`--objective sft`: a causal model learns each row's completion. Its `--method` decides what the rows are."""
 
-from collections.abc import Mapping, Sequence
+import contextlib
+import itertools
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,15 +11,21 @@ import torch
 from datagen import keyed
 from datagen.tasks import in_view, methods
 from datagen.tasks.names import TEXT
-from mdlm.causal.loss import CompletionLoss
+from mdlm.backbones.text import Unencodable
+from mdlm.causal.loss import PACK_TOKENS, CompletionLoss
 from mdlm.causal.rendering import Example
-from mdlm.notes import note
+from mdlm.notes import note, told_to
 from mdlm.training.loop import Objective
 from mdlm.training.mix import REPLAY
+from mdlm.training.muon import Muon
+from mdlm.training.state import TrainState
+from mdlm.training.whitening import whiten
 from workflows import recipes
 from workflows.train import fitting
 from workflows.train.setup import Collator, Encoder, TrainingSetup
 from workflows.train.tokens import Row, TokenCache
+
+_WHITENING_TOKENS = 2500
 
 
 class SftSetup(TrainingSetup):
@@ -60,3 +68,30 @@ class SftSetup(TrainingSetup):
         if not fit.fits:
             note(fit.shortfall())
         return loss
+
+    def start(self, objective: Any, batches: Iterable[Sequence[Example]]) -> TrainState:
+        state = super().start(objective, batches)
+        if isinstance(state.optimizer, Muon):
+            with torch.no_grad(), told_to(lambda _: None):  # packs of a fixed size, which no device changes
+                loss = CompletionLoss(objective.model, PACK_TOKENS["cpu"])
+            samples = map(_sample, (itertools.chain.from_iterable(batches), self._english()))
+            passes = ([[each[at] for at in group] for group in loss.packs(each)] for each in samples)
+            state.optimizer.whiteners |= whiten(loss, *passes)
+        return state
+
+    def _english(self) -> Iterator[Example]:
+        """Of all that a model knows, the furthest from what it trains on."""
+        encode, limit = self.encoder(), self.base.token_limit(self.config.max_tokens)
+        for row in filter(lambda row: "".join(row.values()).isascii(), recipes.replay_rows()):
+            with contextlib.suppress(Unencodable):
+                if len(example := Example(**encode(row))) <= limit:
+                    yield example
+
+
+def _sample(examples: Iterable[Example]) -> list[Example]:
+    taken: list[Example] = []
+    for example in examples:
+        taken.append(example)
+        if sum(map(len, taken)) >= _WHITENING_TOKENS:
+            break
+    return taken

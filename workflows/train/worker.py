@@ -67,7 +67,7 @@ def work(
         objective.make_passes_alike()
         sharding.shard(objective, accelerator.device)
     mixture, batch_at = _batches(spec)
-    state = loop.start(objective, batch_at, spec.steps, config)
+    state = spec.setup.start(objective, map(batch_at, range(spec.steps)))
     if checkpoint:
         restore(state, checkpoint)
         say(f"resuming after step {len(state.steps):,}")

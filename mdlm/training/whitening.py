@@ -17,12 +17,13 @@ from peft.tuners.lora import LoraLayer
 DIRECTIONS = 256  # the rest share one gain, so that memory grows with a layer's width and not with its square
 # Both in units of the trained inputs' mean variance. The damping bounds the gain of a direction that no sample has.
 _GENERAL, _DAMPING = 0.2, 0.1
+_MOST_GAIN = 3  # the last block's inputs are nearly constant, and would get a gain that ruins other text
 
 Passes = Iterable[Sequence[Any]]
 
 
 class Whitener(NamedTuple):
-    """A symmetric matrix, under which the trained inputs keep their mean square."""
+    """A symmetric matrix, under which the trained inputs keep their mean square, unless that takes too large a gain."""
 
     directions: torch.Tensor  # [width, directions]
     gains: torch.Tensor  # along each, less `rest`
@@ -43,7 +44,7 @@ class Whitener(NamedTuple):
         left = (both.square().sum() - singular.square().sum()).clamp(min=0) / max(width - len(singular), 1)
         gains, rest = ((each + _DAMPING).rsqrt() for each in (singular.square(), left))
         unscaled = cls(directions.contiguous(), gains - rest, rest)
-        scale = (trained.norm() / unscaled(trained).norm()).nan_to_num(1)
+        scale = (trained.norm() / unscaled(trained).norm()).nan_to_num(1).minimum(_MOST_GAIN / rest)
         return unscaled._replace(gains=scale * unscaled.gains, rest=scale * rest)
 
     def __call__(self, rows: torch.Tensor) -> torch.Tensor:

@@ -177,6 +177,12 @@ def test_bad_harm_is_in_the_sentence_that_recommends(tmp_path, language, stop, h
     assert harm in first
 
 
+@pytest.mark.parametrize(("rise", "warned"), [(0.7, ["Japanese got worse: it is 70"]), (0.2, [])])
+def test_best_json_warns_of_bad_harm(tmp_path, rise, warned):
+    warnings = Report(tmp_path, sweep(tmp_path, [knows(4)], [rise])).best["warnings"]
+    assert all(part in each for part, each in zip(warned, warnings, strict=True))
+
+
 def test_a_final_model_that_gains_is_named_with_its_own_figures(tmp_path):
     facts = sweep(tmp_path, {"m-0": knows(3), "final_m-0": knows(2)}, final="final_m-0")
     report = Report(tmp_path, facts)

@@ -42,7 +42,7 @@ def test_chat_lines_hold_the_same_rows_and_replace_the_parquet(dataset, tmp_path
     assert "path: train/*.jsonl" in (tmp_path / "README.md").read_text("utf-8")
 
 
-def test_a_sweeps_winner_merges_to_the_adapters_logits_though_its_head_is_tied(tmp_path, refusal):
+def test_a_sweeps_winner_merges_to_the_adapters_logits_though_its_head_is_tied(tmp_path, refusal, capsys):
     sweep, out = shutil.copytree(STORED / "v1/sweep", tmp_path / "sweep"), tmp_path / "merged"
     model_folder = shutil.copytree(STORED / "v1/model", tmp_path / "model")
     adapter = sweep / "adapters/m-1/adapter_config.json"
@@ -51,10 +51,11 @@ def test_a_sweeps_winner_merges_to_the_adapters_logits_though_its_head_is_tied(t
     assert "names no winner" in refusal("export", sweep, "--out", out)
     (sweep / "best.json").write_text('{"adapter": null}')
     assert "recommends the untuned base" in refusal("export", sweep, "--out", out)
-    (sweep / "best.json").write_text('{"adapter": "adapters/m-1"}')
+    (sweep / "best.json").write_text('{"adapter": "adapters/m-1", "warnings": ["It forgot."]}')
     assert "--m has no meaning" in refusal("export", sweep, "--m", 0.3, "--out", out)
 
     anaume("export", sweep, "--out", out)
+    assert "warning: It forgot." in capsys.readouterr().err
     expected = peft.PeftModel.from_pretrained(loaded(model_folder), sweep / "adapters/m-1")(IDS).logits
     torch.testing.assert_close(loaded(out)(IDS).logits, expected, atol=1e-4, rtol=0)
     assert not torch.allclose(loaded(model_folder)(IDS).logits, expected, atol=0.1)

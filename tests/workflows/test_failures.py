@@ -118,10 +118,12 @@ def test_a_workers_copy_of_a_location_waits_out_503(bucket):
         assert file.read_bytes() == b"whole"
 
 
+@pytest.mark.parametrize("optimizer", ["adamw", "muon"])
 def test_an_evicted_run_saves_where_it_is_and_never_runs_out_of_attempts(
-    alone, dataset, model_folder, tmp_path, monkeypatch, capsys
+    optimizer, dataset, model_folder, tmp_path, monkeypatch, capsys
 ):
-    fit = LocalExecutor.fit
+    fit, words = LocalExecutor.fit, [*train_flags(dataset, model_folder), "--optimizer", optimizer]
+    anaume(*words, "--out", alone := tmp_path / "alone")
 
     def evicting(self, run, say):
         return fit(self, run._replace(work=lambda say, _: run.work(say, lambda step: step["step"] < 3)), say)
@@ -131,6 +133,6 @@ def test_an_evicted_run_saves_where_it_is_and_never_runs_out_of_attempts(
     )
     early = iter([1] * 4)
     monkeypatch.setattr(worker, "_SECONDS_BETWEEN_REPORTS", 0)
-    anaume(*train_flags(dataset, model_folder), "--out", tmp_path)
+    anaume(*words, "--out", moved := tmp_path / "moved")
     assert re.findall(r"resuming after step (\d)", capsys.readouterr().err) == ["1", "2"]
-    assert (tmp_path / "adapter_model.safetensors").read_bytes() == (alone / "adapter_model.safetensors").read_bytes()
+    assert (moved / "adapter_model.safetensors").read_bytes() == (alone / "adapter_model.safetensors").read_bytes()

@@ -2,7 +2,9 @@ import peft
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import torch
 import transformers
+from safetensors.torch import load_file
 
 from mdlm.causal.rendering import Renderer
 from mdlm.training.config import MixtureConfig
@@ -36,6 +38,17 @@ def test_evaluate_gives_the_loss_that_plain_peft_gives(alone, dataset, model_fol
         losses = [plain.loss(model, renderer.example(row["prompt"], row["completion"])).item() for row in held_out]
         assert headlines(tmp_path, f"{task}_loss") == {None: pytest.approx(sum(losses) / len(losses), rel=1e-5)}
     assert "The adapter scores" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_muon_whitens_alike_at_any_size_of_pack(dataset, model_folder, tmp_path):
+    def first_matrices(name, *more):
+        anaume(*train_flags(dataset, model_folder), *more, "--lr", 1e-9, "--out", tmp_path / name)
+        weights = load_file(tmp_path / name / "adapter_model.safetensors")
+        return torch.cat([each for key, each in sorted(weights.items()) if "lora_A" in key])
+
+    small, large = (first_matrices(size, "--optimizer", "muon", "--pack-tokens", size) for size in ("1", "4096"))
+    torch.testing.assert_close(small, large)
+    assert (small - first_matrices("plain")).norm() > 0.1 * small.norm()
 
 
 def test_generate_uses_the_adapter(alone, model_folder, capsys):

@@ -9,6 +9,7 @@ from workflows.store.folders import read_manifest
 from workflows.store.kinds import RUN
 from workflows.store.location import Location, below
 from workflows.store.records import Manifest
+from workflows.terminal import say
 
 _DATASET_OPTIONS = ("m", *names_of(MixtureConfig), "examples", "seed")
 _GGUF_OPTIONS = ("gguf_type", "llama_cpp")
@@ -51,4 +52,6 @@ def _winner(sweep: Location) -> str:
     best = (sweep / "best.json").read_json()
     if best["adapter"] is None:
         raise UserError(f"{sweep} recommends the untuned base, and so no adapter; {mend}")
+    for warning in best.get("warnings", ()):
+        say(f"warning: {warning}")
     return best["adapter"]

@@ -47,7 +47,7 @@ def read(folder: Location, manifest: ModelsManifest) -> Content:
         verdict=[*opening, *(f"{topic}: {text}" for topic, text in answers), *closing],
         warnings=warnings,
         summary=analysis.summary(),
-        best=analysis.best(warnings),
+        best=analysis.best([*warnings, *screen.bad_harms(outcome, say)]),
         files=tables.files(results, scores) | {SHEET: workbook},
         printed=[table for table in (*losses, *scores, *quiz, *free, *ways, *general) if not table.folded],
         examples=answer_tables.printed(replies, say) if replies else [],

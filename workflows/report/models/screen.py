@@ -83,6 +83,14 @@ def _with_harm(headline: str, outcome: Outcome, say: ModelWords, is_sweep: bool)
     return say.joined([headline, say("but forgot", languages=say("and").join(map(say.language_name, harms)))])
 
 
+def bad_harms(outcome: Outcome, say: ModelWords) -> Iterator[str]:
+    """Of the recommended model, for those who read only best.json."""
+    harms = forgetting.harms(outcome.choice.recommended, outcome.base) if outcome.choice else {}
+    for name, rise in harms.items():
+        if rise > forgetting.LIMIT:
+            yield say("general harm", language=say.language_name(name), size=forgetting.in_perplexity(rise))
+
+
 def answers(outcome: Outcome, book: Comparison | None, say: ModelWords, advice: Advice | None = None) -> list[Answer]:
     if not outcome.results:
         return []

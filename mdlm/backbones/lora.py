@@ -27,10 +27,18 @@ _BLOCK = re.compile(r"\.(\d+)\.")
 _EXPECTED_WARNINGS = ".*(tie_word_embeddings|fan_in_fan_out)"
 
 
-def add_lora(model: Model, targets: Sequence[str], rank: int, alpha: float, dropout: float, depth: float = 1) -> Model:
+def add_lora(
+    model: Model,
+    targets: Sequence[str],
+    rank: int,
+    alpha: float,
+    dropout: float,
+    depth: float = 1,
+    last_mlp: bool = True,
+) -> Model:
     config = peft.LoraConfig(
         task_type=None if is_masked(model.config) else "CAUSAL_LM",  # PEFT has no type for masked models
-        target_modules=layer_names(model, targets, depth),
+        target_modules=layer_names(model, targets, depth, last_mlp),
         r=rank,
         lora_alpha=alpha,
         lora_dropout=dropout,
@@ -102,7 +110,7 @@ def adapted_blocks(count: int, depth: float) -> int:
     return max(round(depth * count), 1)
 
 
-def layer_names(model: Model, targets: Sequence[str], depth: float = 1) -> list[str]:
+def layer_names(model: Model, targets: Sequence[str], depth: float = 1, last_mlp: bool = True) -> list[str]:
     """Turn `qkv`, `head` and `all-linear` into this model's names. Any other target is a layer's own name.
 
     `depth` is the share of the blocks, from the last, that are adapted. No gradient has to pass through the others.
@@ -124,6 +132,8 @@ def layer_names(model: Model, targets: Sequence[str], depth: float = 1) -> list[
     blocks = {name: int(number[1]) for name in chosen if (number := _BLOCK.search(name))}
     count = max(blocks.values(), default=0) + 1
     chosen -= {name for name, block in blocks.items() if block < count - adapted_blocks(count, depth)}
+    if not last_mlp:
+        chosen = {name for name in chosen if f".{count - 1}.mlp." not in name} or chosen
     # PEFT matches the ends of names, and LLaDA calls both its head and a layer of each block ff_out.
     ambiguous = {name.rpartition(".")[2] for name, _ in model.named_modules() if name not in chosen}
     return sorted({name if short[name] in ambiguous else short[name] for name in chosen})

@@ -17,7 +17,7 @@ from peft.tuners.lora import LoraLayer
 DIRECTIONS = 256  # the rest share one gain, so that memory grows with a layer's width and not with its square
 # Both in units of the trained inputs' mean variance. The damping bounds the gain of a direction that no sample has.
 _GENERAL, _DAMPING = 0.2, 0.1
-_MOST_GAIN = 3  # the last block's inputs are nearly constant, and would get a gain that ruins other text
+_MOST_GAIN = 3  # for a layer whose inputs are nearly constant
 
 Passes = Iterable[Sequence[Any]]
 

@@ -117,6 +117,12 @@ def test_a_shallow_adapter_leaves_the_first_blocks_out_of_the_backward_pass():
     assert model.get_output_embeddings().lora_A
 
 
+def test_the_last_mlp_can_be_spared():
+    model = add_lora(tiny.model(), ["q_proj", "down_proj"], rank=4, alpha=8, dropout=0, last_mlp=False)
+    adapted = {name.partition("layers.")[2] for name, each in model.named_modules() if hasattr(each, "lora_A")}
+    assert adapted == {"0.self_attn.q_proj", "0.mlp.down_proj", "1.self_attn.q_proj"}
+
+
 def test_divergence_stops_the_run_and_names_the_mend():
     with pytest.raises(UserError, match=r"diverged.*--lr"):
         train(adapted(), lambda _: EXAMPLES[:2], 5, lr=1e30)

@@ -108,4 +108,5 @@ class TrainingSetup:
             return model.float()  # small updates vanish in bf16
         torch.manual_seed(config.seed)
         sizes = config.lora_rank, config.lora_alpha, config.lora_dropout, config.lora_depth
-        return add_lora(model, config.lora_targets, *sizes)
+        # The last MLP writes straight into the logits, and Muon's steps there would skew them for every text.
+        return add_lora(model, config.lora_targets, *sizes, last_mlp=config.optimizer != "muon")

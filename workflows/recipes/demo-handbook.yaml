@@ -4,8 +4,8 @@ m: [0.5, 1]
 passages: 10
 tokens: 90000
 questions: 12
-question_share: 0.78
-replay_share: 0.1
+question_share: 0.72
+replay_share: 0.17
 draws: 4
 max_blanks: 1
 validation_share: 0.1

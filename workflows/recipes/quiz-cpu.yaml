@@ -3,8 +3,8 @@ model: HuggingFaceTB/SmolLM2-135M-Instruct
 m: [0.5, 1]
 tokens: 140000
 questions: 12
-question_share: 0.78
-replay_share: 0.1
+question_share: 0.72
+replay_share: 0.17
 draws: 4
 max_blanks: 1
 max_chars: 150

@@ -11,12 +11,13 @@ max_blanks: 1
 validation_share: 0.1
 batch_size: 4
 optimizer: muon
-lr: 0.004
+lr: 0.0035
 lr_decay: late
 lora_targets: [all-linear]
 lora_rank: 32
 lora_alpha: 32
 lora_depth: 0.6
+lora_scale: 0.8
 quiz_passages: 0
 limit: 1
 benchmark_limit: 0

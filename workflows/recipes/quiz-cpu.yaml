@@ -11,12 +11,13 @@ max_chars: 150
 validation_share: 0
 batch_size: 4
 optimizer: muon
-lr: 0.004
+lr: 0.003
 lr_decay: late
 lora_targets: [all-linear]
 lora_rank: 32
 lora_alpha: 32
 lora_depth: 0.6
+lora_scale: 0.8
 quiz_passages: 0
 cpus_per_worker: 1
 cpu_bf16: true

@@ -12,7 +12,9 @@ from mdlm.backbones.denoiser import Denoiser
 from mdlm.backbones.loading import Model
 from mdlm.backbones.lora import save_adapter
 from mdlm.backbones.masked import save_whole
-from mdlm.diffusion.noise import Noised
+from mdlm.diffusion import stepping
+from mdlm.diffusion.noise import Noised, after_ranking
+from mdlm.diffusion.orders import true_margins
 from mdlm.training.loop import Objective
 
 _PACK_TOKENS = {"cpu": 512, "cuda": 4096}
@@ -41,7 +43,15 @@ class DenoisingLoss(Objective):
         labels = torch.from_numpy(np.concatenate([each.labels for each in examples])).to(device)
         owners = torch.from_numpy(np.repeat(np.arange(len(examples)), list(map(len, positions)))).to(device)
         sums = torch.zeros_like(second).index_add(0, owners, F.cross_entropy(logits.float(), labels, reduction="none"))
-        return sums * sums.new_tensor([each.weight for each in examples]) + second
+        losses = sums * sums.new_tensor([each.weight for each in examples]) + second
+        if not (ranked := [at for at, each in enumerate(examples) if each.left]):
+            return losses
+        # The pass that was just made ranks the masks, so the oracle costs no pass of its own.
+        own = torch.isin(owners, places := owners.new_tensor(ranked))
+        scores = true_margins(logits.detach()[own].float().softmax(-1), labels[own])
+        by_example = stepping.split(scores, [positions[at] for at in ranked])
+        states = [after_ranking(examples[at], each) for at, each in zip(ranked, by_example, strict=True)]
+        return losses.index_add(0, places, self.forward(states))
 
     def make_passes_alike(self) -> None:
         if not self._denoiser.can_pad:  # it would make a pass for each length

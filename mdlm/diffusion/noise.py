@@ -19,9 +19,11 @@ class Noised:
     labels: np.ndarray
     weight: float  # of the sum of their cross-entropies
     is_next: bool | None = None  # for next-sentence prediction
+    left: int = 0  # unless 0, a second pass follows, with only this many masks: those that the oracle ranks last
 
     def __len__(self) -> int:
-        return len(self.input_ids)
+        """The tokens of all its passes."""
+        return len(self.input_ids) * (2 if self.left else 1)
 
 
 def diffuse(canvas: Canvas, mask: int, schedule: Schedule, draws: np.random.Generator) -> Noised:
@@ -32,6 +34,22 @@ def diffuse(canvas: Canvas, mask: int, schedule: Schedule, draws: np.random.Gene
     ids = canvas.input_ids.copy()
     ids[positions] = mask
     return Noised(ids, positions, canvas.input_ids[positions], schedule.slope(t) / chance / len(canvas.slots))
+
+
+def to_be_ranked(canvas: Canvas, mask: int, draws: np.random.Generator) -> Noised:
+    """The state that decoding starts from. Its second pass keeps more than half of the masks."""
+    ids, count = canvas.input_ids.copy(), len(canvas.slots)
+    ids[canvas.slots] = mask
+    left = int(draws.integers(count // 2, count)) + 1
+    return Noised(ids, canvas.slots, canvas.input_ids[canvas.slots], 1 / count, left=left)
+
+
+def after_ranking(example: Noised, scores: np.ndarray) -> Noised:
+    """Its second state, with the truth at the best scored positions. As in decoding, ties go to the left."""
+    opened, left = np.split(np.argsort(-scores, kind="stable"), [len(scores) - example.left])
+    ids = example.input_ids.copy()
+    ids[example.positions[opened]] = example.labels[opened]
+    return Noised(ids, example.positions[left], example.labels[left], 1 / example.left)
 
 
 def cut_response(canvas: Canvas, end: int, draws: np.random.Generator) -> Canvas:

@@ -64,7 +64,11 @@ def gt_prob(state: State) -> torch.Tensor:
 
 def gt_margin(state: State) -> torch.Tensor:
     assert state.truth is not None
-    return gt_prob(state) - state.probs.scatter(-1, state.truth[:, None], 0).amax(-1)
+    return true_margins(state.probs, state.truth)
+
+
+def true_margins(probs: torch.Tensor, truth: torch.Tensor) -> torch.Tensor:
+    return probs.gather(-1, truth[:, None])[:, 0] - probs.scatter(-1, truth[:, None], 0).amax(-1)
 
 
 # Each scores a position by itself, and so can be given the positions of many states at once.

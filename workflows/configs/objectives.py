@@ -41,7 +41,7 @@ OBJECTIVES: dict[str, ObjectiveSpec] = {
         "masked",
         ("tasks", "problems"),
         "decodings",
-        (*_WHOLE_MODEL, *_MIXTURE, "pad_to", "vary_length", "schedule", "chat_template", "tokens"),
+        (*_WHOLE_MODEL, *_MIXTURE, "pad_to", "vary_length", "ranked_share", "schedule", "chat_template", "tokens"),
         defaults=_EVERY_LAYER | {"m": 1},
     ),
     "mlm": ObjectiveSpec(

@@ -110,6 +110,9 @@ class MaskingOptions(NoiseConfig):
     vary_length: bool = option(
         False, help="diffusion: cut half of the padded responses at random, to teach --free-length"
     )
+    ranked_share: float = option(
+        0.0, help="diffusion: share of the examples that take two passes on the oracle's path", low=0, high=1
+    )
     next_sentence: bool = option(False, help="mlm: also predict whether two halves belong together")
 
     def __post_init__(self) -> None:
@@ -146,12 +149,18 @@ class TrainCommand(ObjectiveOptions, OutputOptions):
         super().__post_init__()
         self._require_order("workers", "batch_size")
         refuse_changed(self, ["gpus_per_worker"], "is for scoring and decoding; a training worker takes a whole GPU")
+        if self.shard:
+            refuse_changed(self, ["ranked_share"], "gives workers unequal passes, which --shard cannot have")
         if bool(self.corpus) == bool(self.data):
             raise UserError("give either --data (a dataset made by `anaume tasks`) or --corpus (text)")
         if self.data:
             refuse_changed(self, ["blank_choice"], "shapes the tasks, which --data already holds")
         refuse_changed(self, ignored_by(self.method), f"has no meaning for --method {self.method}", self.spec.defaults)
         _ = self.mixture  # refuses shares that add up to more than 1
+
+    @property
+    def passes_an_example(self) -> float:
+        return 1 + self.ranked_share
 
     @property
     def mixture(self) -> Mix:

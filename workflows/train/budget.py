@@ -35,7 +35,7 @@ class Budget:
         config = self.setup.config
         # Less than an epoch of a set could never cover it.
         passages = self.all_passages if self.all_passages and (config.epochs or 1) < 1 else self.rows.passages
-        return config.steps_for(passages, self.rows.mean_tokens(self.mix))
+        return config.steps_for(passages, self.rows.mean_tokens(self.mix) * config.passes_an_example)
 
     @property
     def examples(self) -> int:

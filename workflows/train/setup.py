@@ -73,7 +73,7 @@ class TrainingSetup:
 
     def mean_tokens(self, sample: Sequence[dict[str, Any]], steps: int, rows: float) -> float:
         """Of an example in a run of this size, from some encoded rows."""
-        return sum(len(each["input_ids"]) for each in sample) / len(sample)
+        return sum(len(each["input_ids"]) for each in sample) / len(sample) * self.config.passes_an_example
 
     def nothing_fits(self, rows: TokenCache) -> UserError:
         return UserError(f"no training row suits this model in {self.token_limit} tokens ({listed(rows.drops())})")

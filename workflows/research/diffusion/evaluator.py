@@ -56,11 +56,11 @@ class DecodingEvaluator(Evaluator):
             raise nothing_unmaskable(split, limit, drops)
         parts, trials = in_parts(rows, _ROWS_A_PART), {trial.name: trial for trial in planned}
         will_rank = not config.planner and any(trial.order.needs_planner for trial in planned)
-        if will_rank and split == "train":
+        known = ranked.rankings_behind(Location.of(config.planner)) if config.planner else None
+        if split == "train" and (will_rank or (config.planner and not known)):
             raise ranked.training_rows_refused()
-        known = _rankings_of(config, model, split)
         seen = ranked.seen_answers(known, ranked.answers_of(rows), model.framer, rows) if known else None
-        wanted = ranked.answers_of(rows if will_rank and known is not None else [])
+        wanted = ranked.answers_of(rows if will_rank else [])
         scoring = config.pack_tokens, config.equivalence, limit
         return cls(DECODED, parts, trials, *scoring, seen, wanted, drops=dict(drops))
 
@@ -102,16 +102,6 @@ class DecodingEvaluator(Evaluator):
         if not (self.answers and ref.planner):
             return self.seen
         if self.answers not in model.wrappers:
-            own = ranked.rankings_behind([ref.planner])
+            own = ranked.rankings_behind(ref.planner)
             model.wrappers[self.answers] = ranked.seen_answers(own, self.answers, ref.framer) if own else None
-        seen = model.wrappers[self.answers]
-        return None if seen is None else seen | (self.seen or frozenset())
-
-
-def _rankings_of(config: Config, model: MaskedRef, split: str) -> list[Dataset] | None:
-    """Those that the model and the planner learned from, and that a sweep is to train on. None if some are gone."""
-    found = ranked.rankings_behind([model.folder, *map(Location.of, filter(None, [config.planner]))])
-    if found is None and split == "train":
-        raise ranked.training_rows_refused()
-    given = getattr(config, "rankings", None)
-    return [*found, Dataset(given, ["rankings"])] if given and found is not None else found
+        return model.wrappers[self.answers]

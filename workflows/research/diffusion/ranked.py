@@ -1,7 +1,7 @@
-"""What a planner or an adapter met in its rankings. It is never scored on those rows, and their words count apart."""
+"""What a planner met in its rankings. It is never scored on those rows, and their words count apart."""
 
 import posixpath
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -21,30 +21,23 @@ def training_rows_refused() -> UserError:
     return UserError(f"what learns from rankings has met the answers of the train split; {_HELD_OUT}")
 
 
-def rankings_behind(trained: Iterable[Location]) -> list[Dataset] | None:
-    """Those that these planners and models learned from. None if one's are not to be found."""
-    found = []
-    for folder in trained:
-        run = folders.run_of(folder)
-        if not run or not (run.kind == "planner" or run.config.get("rankings")):
-            continue
-        if not (rankings := _rankings_of(folder, run)):
-            say(f"warning: the rankings that {folder} learned from are gone, so the answers that it saw are not known")
-            return None
-        found.append(rankings)
-    return found
+def rankings_behind(planner: Location) -> Dataset | None:
+    """Those that it learned from, if they can be found."""
+    run = folders.run_of(planner)
+    if not (rankings := run and _rankings_of(planner, run)):
+        say(f"warning: the rankings that {planner} learned from are gone, so the answers that it saw are not known")
+    return rankings
 
 
 def _rankings_of(folder: Location, run: RunRecord) -> Dataset | None:
     """They are looked for from the folder, which may have moved with them, and then where they were named."""
-    option, name = ("data", "the dataset") if run.kind == "planner" else ("rankings", "the rankings")
-    way = posixpath.relpath(typed := run.config[option], run.config["out"])
+    way = posixpath.relpath(typed := run.config["data"], run.config["out"])
     beside = folder.at(posixpath.normpath(posixpath.join(folder.path, way)))
     for path in (beside.whole_name, typed):
         try:
             if isinstance(folders.manifest_of(place := Location.of(path)), RankingsManifest):
                 rankings = Dataset(place, ["rankings"])
-                if run.inputs.get(name) in (None, rankings.fingerprint.value):
+                if run.inputs.get("the dataset") in (None, rankings.fingerprint.value):
                     return rankings
         except (UserError, OSError):  # such as a bucket that only its trainer could read
             continue
@@ -56,17 +49,16 @@ def answers_of(rows: Iterable[Row]) -> frozenset[str]:
 
 
 def seen_answers(
-    rankings: Sequence[Dataset], answers: frozenset[str], framer: Framer, scored: Iterable[Row] = ()
+    rankings: Dataset, answers: frozenset[str], framer: Framer, scored: Iterable[Row] = ()
 ) -> frozenset[str]:
     """Those that stand in a ranked passage. Refuses rows to be `scored` whose passage or problem was itself ranked."""
     groups, new = {row.get("passage_id", row["id"]) for row in scored}, set(answers)
-    for each in rankings:
-        for states in _first_states(each, with_tokens=bool(answers)):
-            if any(not groups.isdisjoint((row["example_id"], passage_of(row["id"]))) for row in states):
-                raise UserError(f"some of these rows were ranked in {each.folder}, and then learned from; {_HELD_OUT}")
-            if new:
-                text = "\n".join(_text(row, framer) for row in states)
-                new = {answer for answer in new if answer not in text}
+    for states in _first_states(rankings, with_tokens=bool(answers)):
+        if any(not groups.isdisjoint((row["example_id"], passage_of(row["id"]))) for row in states):
+            raise UserError(f"some of these rows were ranked in {rankings.folder}, and then learned from; {_HELD_OUT}")
+        if new:
+            text = "\n".join(_text(row, framer) for row in states)
+            new = {answer for answer in new if answer not in text}
     return answers - new
 
 

@@ -29,7 +29,16 @@ class DiffusionSetup(TrainingSetup):
             canvases = [canvas_at(rows, at) for at in indexes]
             if self.config.vary_length:
                 canvases = [noise.cut_response(each, special.end, draws) for each in canvases]
-            return [noise.diffuse(each, special.mask, schedule, draws) for each in canvases]
+            # Every step gets its share, give or take one, so that steps cost alike.
+            each_step = self.config.ranked_share * len(canvases)
+            count = round((step + 1) * each_step) - round(step * each_step)
+            is_ranked = keyed.numbers(self.config.seed, "ranked", step).permutation(len(canvases)) < count
+            return [
+                noise.to_be_ranked(each, special.mask, draws)
+                if ranked
+                else noise.diffuse(each, special.mask, schedule, draws)
+                for each, ranked in zip(canvases, is_ranked, strict=True)
+            ]
 
         return draw
 

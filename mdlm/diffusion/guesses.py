@@ -14,7 +14,7 @@ from mdlm.diffusion.hints import Edges, Lattice
 from mdlm.diffusion.orders import State
 from mdlm.diffusion.phrases import LONGEST, Phrases
 
-_KEPT = 16  # guesses
+_KEPT = 64  # guesses
 _TRUSTS = np.array([[1, 0], [1, 0.5], [0.5, 0.5], [0.5, 1]])  # weights of the model's and the phrases' opinions
 _SEARCH = _TRUSTS[2].tolist()
 FEATURES = 3 * len(_TRUSTS)
@@ -87,7 +87,9 @@ def _search(
                 by_phrases = log_prob((before + word)[-LONGEST:], spelled.decode(errors="ignore")[len(word) :])
                 scores = guess.by_model + by_model, guess.by_phrases + by_phrases
                 longer.append(Guess((*guess.tokens, token), *scores, node, spelled))
-        kept = heapq.nlargest(_KEPT, longer, key=lambda each: each.score)
+        # Of the ways to spell one beginning, such as with and without ##, only the best takes a place.
+        distinct = {each.spelled: each for each in sorted(longer, key=lambda each: each.score)}
+        kept = heapq.nlargest(_KEPT, distinct.values(), key=lambda each: each.score)
     whole = (
         each._replace(by_phrases=each.by_phrases + log_prob(before + each.spelled.decode(), after[: LONGEST - 1]))
         for each in kept

@@ -1,46 +1,45 @@
-"""What a planner remembers of its rankings' text: how often each short run of characters was seen."""
+"""What a planner remembers of its rankings' text: a model of its characters, with Kneser and Ney's smoothing.
+
+A shorter run counts once for each character that it was seen after, however often. So a part of many different words
+outweighs a part of one common word, which suits words that were never seen whole.
+"""
 
 import heapq
 import math
 import zlib
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
 import torch
 
 LONGEST = 6  # characters in a run
 _CHARACTERS = 4000  # about as many as Japanese text uses
-_SMOOTHING = 3.0  # how many sightings a shorter history's estimate is worth
+_DISCOUNT = 0.8  # of each count, which goes to the shorter history's estimate
 _KEPT = 64  # beginnings of a word, as its hint is put in order
+# What is kept of a run: its count, the sum of the counts of the runs that extend it by one, and their number.
+_COUNT, _TOTAL, _KINDS = range(3)
 
 
-def runs_of(text: str) -> Counter[int]:
-    """By their checksums. The empty run is seen once for each character."""
-    ends = range(len(text) + 1)
-    return Counter(_key(text[end - size : end]) for end in ends[1:] for size in range(min(end, LONGEST) + 1))
-
-
-def _key(run: str) -> int:
-    return zlib.crc32(run.encode())
+def _key(run: str, figure: int) -> int:
+    return figure << 32 | zlib.crc32(run.encode())
 
 
 class Phrases:
     def __init__(self, counts: Mapping[int, int], changes: Mapping[int, int] | None = None) -> None:
-        self._counts, self._changes = counts, changes or {}
+        self._counts, self._changes = counts, dict(changes or {})
 
     @classmethod
     def of(cls, texts: Iterable[str]) -> "Phrases":
-        counts = Counter[int]()
+        counted = cls({})
         for text in texts:
-            counts.update(runs_of(text))
-        return cls(counts)
+            counted._add(text, 1)
+        return cls(counted._changes)
 
     def changed(self, more: str = "", less: str = "") -> "Phrases":
         """As if one more text had been counted, and one had not. The counts are not copied."""
-        changes = runs_of(more)
-        changes.subtract(runs_of(less))
-        changes.update(self._changes)
-        return Phrases(self._counts, changes)
+        phrases = type(self)(self._counts, self._changes)
+        phrases._add(more, 1)
+        phrases._add(less, -1)
+        return phrases
 
     def log_prob(self, before: str, text: str) -> float:
         """Of `text` after `before`. Each history's estimate is smoothed with that of the next shorter one."""
@@ -48,9 +47,9 @@ class Phrases:
         for at in range(len(whole) - len(text), len(whole)):
             chance = 1 / _CHARACTERS
             for start in range(at, max(at - LONGEST, -1), -1):
-                if (seen := self._count(whole[start:at])) <= 0:
+                if (longer := self._chance(whole[start : at + 1], chance)) is None:
                     break
-                chance = (max(self._count(whole[start : at + 1]), 0) + _SMOOTHING * chance) / (seen + _SMOOTHING)
+                chance = longer
             total += math.log(chance)
         return total
 
@@ -68,14 +67,53 @@ class Phrases:
         ending = after.partition("\ufffd")[0][: LONGEST - 1]  # up to the next mask
         return max((score + seen.log_prob(before + word, ending), word) for score, word, _ in kept)[1]
 
-    def _count(self, run: str) -> int:
-        key = _key(run)
+    def _chance(self, run: str, shorter: float) -> float | None:
+        """Of the run's last character after its others. None if those were never seen."""
+        if (total := self._figure(run[:-1], _TOTAL)) <= 0:
+            return None
+        spared = _DISCOUNT * max(self._figure(run[:-1], _KINDS), 1)  # two checksums may collide
+        return (max(self._figure(run, _COUNT) - _DISCOUNT, 0) + spared * shorter) / total
+
+    def _add(self, text: str, change: int) -> None:
+        for end in range(1, len(text) + 1):
+            for start in range(max(end - LONGEST, 0), end):
+                run = text[start:end]
+                count = self._change(run, _COUNT, change)
+                self._change(run[:-1], _TOTAL, change)
+                if count and count != change:  # it was there before and still is, so shorter runs count as they did
+                    break
+                self._change(run[:-1], _KINDS, change)
+
+    def _change(self, run: str, figure: int, change: int) -> int:
+        key = _key(run, figure)
+        self._changes[key] = self._changes.get(key, 0) + change
+        return self._counts.get(key, 0) + self._changes[key]
+
+    def _figure(self, run: str, figure: int) -> int:
+        key = _key(run, figure)
         return self._counts.get(key, 0) + self._changes.get(key, 0)
 
     def to_tensor(self) -> torch.Tensor:
-        """[runs, 2]: a checksum and its count."""
+        """[figures, 2]: a key and its figure."""
         return torch.tensor(sorted(self._counts.items()), dtype=torch.int64).reshape(-1, 2)
 
-    @classmethod
-    def from_tensor(cls, pairs: torch.Tensor) -> "Phrases":
-        return cls(dict(zip(*pairs.T.tolist(), strict=True)))
+    @staticmethod
+    def from_tensor(pairs: torch.Tensor) -> "Phrases":
+        counts = dict(zip(*pairs.T.tolist(), strict=True))
+        return Phrases(counts) if _key("", _TOTAL) in counts else _PlainCounts(counts)
+
+
+class _PlainCounts(Phrases):
+    """Those of an older planner, which holds only how often each run was seen."""
+
+    _SMOOTHING = 3.0  # how many sightings a shorter history's estimate is worth
+
+    def _chance(self, run: str, shorter: float) -> float | None:
+        if (seen := self._figure(run[:-1], _COUNT)) <= 0:
+            return None
+        return (self._figure(run, _COUNT) + self._SMOOTHING * shorter) / (seen + self._SMOOTHING)
+
+    def _add(self, text: str, change: int) -> None:
+        for end in range(1, len(text) + 1):
+            for start in range(max(end - LONGEST, 0), end + 1):
+                self._change(text[start:end], _COUNT, change)

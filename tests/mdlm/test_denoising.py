@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -42,6 +43,36 @@ def test_each_slot_counts_once_on_average_and_the_prompt_is_never_masked(schedul
     examples = [noise.diffuse(canvas, MASK, SCHEDULES[schedule], draws) for _ in range(5000)]
     assert np.mean([each.weight * len(each.positions) for each in examples]) == pytest.approx(1, abs=0.03)
     assert all((each.input_ids[:10] == canvas.input_ids[:10]).all() for each in examples)
+
+
+def test_a_ranked_example_starts_from_all_masks_and_keeps_more_than_half():
+    draws = keyed.numbers(0)
+    examples = [noise.to_be_ranked(CANVAS, MASK, draws) for _ in range(50)]
+    assert {tuple(each.input_ids) for each in examples} == {(10, 11, 12, MASK, MASK, MASK, MASK)}
+    assert {(each.left, len(each)) for each in examples} == {(3, 14), (4, 14)}
+
+
+def test_ranked_examples_have_the_loss_and_gradients_of_a_plain_walk_in_the_oracles_order():
+    model, draws = tiny_masked.model(), keyed.numbers(0)
+    canvases = [Canvas("a", np.arange(20, 29), np.arange(2, 8)), Canvas("b", np.arange(40, 33, -1), np.arange(1, 6))]
+    ranked = [replace(noise.to_be_ranked(each, MASK, draws), left=3) for each in canvases]
+    plain = noise.Noised(np.array([2, MASK, 9, 3]), np.array([1]), np.array([20]), 0.5)
+
+    def walked(canvas):
+        truth, masks, total = torch.tensor(canvas.input_ids), canvas.slots.tolist(), 0
+        for _ in range(2):
+            logits = model(truth.index_fill(0, torch.tensor(masks), MASK)[None]).logits[0]
+            total += F.cross_entropy(logits[masks], truth[masks])
+            rows = zip(logits.softmax(-1).tolist(), truth.tolist(), strict=True)
+            margins = [row[true] - max(row[:true] + row[true + 1 :]) for row, true in rows]
+            masks = sorted(masks, key=margins.__getitem__)[:3]
+        return total
+
+    objective, weight = DenoisingLoss(model), model.get_input_embeddings().weight
+    found = objective([ranked[0], plain, ranked[1]])
+    expected = torch.stack([walked(canvases[0]), objective([plain])[0], walked(canvases[1])])
+    torch.testing.assert_close(found, expected)
+    torch.testing.assert_close(*(torch.autograd.grad(each.sum(), weight) for each in (found, expected)))
 
 
 def test_end_padding_is_trained_and_a_long_response_is_not_cut():

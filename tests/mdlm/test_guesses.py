@@ -1,5 +1,6 @@
 import itertools
 import math
+import zlib
 from dataclasses import replace
 
 import numpy as np
@@ -37,9 +38,23 @@ def text_of(canvas, kind="wordpiece"):
 
 
 def test_a_phrases_chance_is_the_hand_worked_one():
+    # 銀 begins two texts and follows 行. 行 and 貨 follow only 銀, so each counts once.
+    alone = (1 - 0.8 + 0.8 * 3 / 4000) / (3 + 1 + 1)
+    after_one = (2 - 0.8 + 0.8 * 2 * alone) / (2 + 1)  # 銀行 begins two texts, and 銀貨 follows 行
+    assert Phrases.of(["銀行銀貨", "銀行"]).log_prob("の銀", "行") == pytest.approx(math.log(after_one))
+
+
+def test_a_character_of_many_words_is_likelier_in_a_new_one_than_that_of_one_common_word():
+    phrases = Phrases.of(["この場合は"] * 9 + ["手数料は", "保険料は", "利用料は"])
+    assert phrases.log_prob("賃", "料") > phrases.log_prob("賃", "合")
+
+
+def test_an_older_planners_plain_counts_read_as_they_did():
+    counts = {"": 4, "銀": 2, "行": 1, "貨": 1, "銀行": 1, "行銀": 1, "銀貨": 1}  # of 銀行銀貨
+    stored = torch.tensor([(zlib.crc32(run.encode()), count) for run, count in counts.items()])
     alone = (2 + 3 / 4000) / (6 + 3)  # 行 is two of six characters
     after_one = (2 + 3 * alone) / (3 + 3)  # and follows two of the three 銀
-    assert Phrases.of(["銀行銀貨", "銀行"]).log_prob("の銀", "行") == pytest.approx(math.log(after_one))
+    assert Phrases.from_tensor(stored).changed(more="銀行").log_prob("の銀", "行") == pytest.approx(math.log(after_one))
 
 
 def test_a_text_that_is_taken_out_counts_as_never_seen():
@@ -57,12 +72,13 @@ def test_the_expected_oracle_score_is_that_over_every_permutation(monkeypatch):
         before, after = spelling.text(ids[:start]), spelling.text(ids[end:])
         phrases, weights, scores = Phrases.of([*texts, f"{before}\n{after}"]), [], []
         for word in set(map("".join, itertools.permutations(hint))):
+            ways = []
             for cuts in itertools.combinations(range(1, len(word)), end - start - 1):
                 pieces = (spelling.tokens(word[a:b].encode()) for a, b in itertools.pairwise((0, *cuts, len(word))))
-                for tokens in map(torch.tensor, itertools.product(*pieces)):
-                    by_model = state.probs[range(len(tokens)), tokens].log().sum().item()
-                    weights.append(by_model / 2 + phrases.log_prob(before, word + after.partition("\ufffd")[0][:5]))
-                    scores.append(gt_margin(replace(state, truth=tokens)))
+                ways += [(state.probs[range(len(e)), e].log().sum().item(), e) for e in itertools.product(*pieces)]
+            for by_model, tokens in sorted(ways)[-1:]:  # each word in its likeliest tokens
+                weights.append(by_model / 2 + phrases.log_prob(before, word + after.partition("\ufffd")[0][:5]))
+                scores.append(gt_margin(replace(state, truth=torch.tensor(tokens))))
         expected = torch.tensor(weights).softmax(0) @ torch.stack(scores)
         assert guesses.features(state, Phrases.of(texts))[:, -1].tolist() == pytest.approx(expected.tolist(), abs=1e-3)
 

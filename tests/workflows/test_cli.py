@@ -195,4 +195,5 @@ def test_every_recipe_is_listed_and_valid(capsys):
         "elyza-diffusion": 8,
         "planner-blanks": 6,
         "sudoku-cpu": 16,
+        "sudoku-ranked": 4,
     }

@@ -1,4 +1,3 @@
-import json
 import shlex
 import shutil
 
@@ -84,22 +83,18 @@ def test_rows_that_were_ranked_are_never_scored(planned, masked_folder, dataset,
     assert "are gone" in capsys.readouterr().err and not any("new" in metric for _, metric in figures(out))
 
 
-def test_an_adapter_that_learned_from_rankings_is_judged_in_the_same_way(planned, dataset, tmp_path, refusal):
+def test_a_given_planner_makes_every_order_count_new_and_seen_answers_apart(planned, dataset, tmp_path):
     rows = pq.read_table(dataset / "train").to_pylist()
     words = sorted({blank["answer"] for row in rows for blank in row["blanks"]})[-40:]
     texts = (f"{word}には、{words[at % 3]}がある。" for at, word in enumerate(words))  # one word is its own, one common
     (tmp_path / "text.txt").write_text("\n\n".join(texts), "utf-8")
     making = ["--unit", "paragraph", "--blank-choice", "paper", "--validation-share", 0.4]
     anaume("tasks", tmp_path / "text.txt", *making, "--out", dataset := tmp_path / "tasks")
-    adapter = shutil.copytree(planned / "adapters/m-1", tmp_path / "adapter")
+    adapter = planned / "adapters/m-1"
     inputs, rankings, out = ["--adapter", adapter, "--data", dataset], tmp_path / "rankings", tmp_path / "out"
     anaume("rank", *inputs, "--steps", 1, "--out", rankings)
-    run = read_json(adapter / "run.json")
-    run["config"]["rankings"] = str(rankings)
-    (adapter / "run.json").write_text(json.dumps(run))
-    words = ["decode", *inputs, "--orders", "margin", "--steps", 1, "--out", out]
-    assert "were ranked" in refusal(*words, "--split", "train")
-    anaume(*words)
+    anaume("train", "--objective", "planner", "--data", rankings, "--epochs", 1, "--out", planner := tmp_path / "own")
+    anaume("decode", *inputs, "--planner", planner, "--orders", "margin", "planner", "--steps", 1, "--out", out)
     assert {each["seen"] for each in marked_blanks(out, "margin", rankings, dataset)} == {True, False}
     assert [metric for _, metric in figures(out)][:2] == ["new_answer_accuracy", "seen_answer_accuracy"]
 

@@ -20,9 +20,9 @@ from bench.encoders import spoken
 from mdlm.backbones.denoiser import Denoiser
 from mdlm.backbones.masked import MaskedBackbone
 from mdlm.diffusion import answers, decoding
+from mdlm.diffusion.beam import Beam, BeamSearch
 from mdlm.diffusion.canvas import Framer
 from mdlm.diffusion.config import DecodeConfig
-from mdlm.diffusion.orders import gt_margin, margin
 from mdlm.diffusion.planner import FILE, Planner
 from mdlm.diffusion.walk import Walk
 from workflows.analysis import intervals
@@ -30,6 +30,7 @@ from workflows.analysis.intervals import Sample
 from workflows.data.dataset import Dataset, shuffled_rows
 from workflows.research.diffusion import ranked
 from workflows.research.diffusion.model import unmaskable
+from workflows.research.diffusion.orders import NamedOrder
 from workflows.store.location import Location
 
 CONFIG = DecodeConfig()
@@ -37,7 +38,8 @@ CONFIG = DecodeConfig()
 
 class ShortWalk(Walk):
     def waiting(self) -> list[Walk]:
-        return [self] if self.is_right() is None else []
+        waiting = super().waiting() if self.is_right() is None else []  # in which a beam takes its step
+        return waiting if self.is_right() is None else []
 
     def is_right(self) -> bool | None:
         """None while a pass could still change it."""
@@ -50,12 +52,17 @@ class ShortWalk(Walk):
         return True if sum(map(len, ways)) <= 1 else None
 
 
+class ShortBeam(ShortWalk, BeamSearch):
+    """Of one path."""
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("dataset")
     parser.add_argument("planner", type=Location.of)
     parser.add_argument("--model", default="google-bert/bert-base-multilingual-cased")
     parser.add_argument("--adapter")
+    parser.add_argument("--order", choices=("planner-beam-1", "planner"), default="planner-beam-1")
     parser.add_argument("--skip", type=int, default=200, help="new answers that are kept for choosing a method")
     parser.add_argument("--rows", type=int, default=500)
     options = parser.parse_args()
@@ -72,17 +79,14 @@ def main() -> None:
     model: Any = backbone.model(torch.device("cpu"))
     if options.adapter:
         model = PeftModel.from_pretrained(model, options.adapter).merge_and_unload().eval()
-    orders, canvases = (
-        {"margin": margin, "planner": planner.order, "gt-margin": gt_margin},
-        list(map(framer.canvas, rows)),
-    )
+    canvases, walks = list(map(framer.canvas, rows)), dict[str, list[ShortWalk]]()
     lattices = [decoding.lattices(each, framer, CONFIG) for each in canvases]
-    walks = {
-        name: [
-            ShortWalk(each, order, CONFIG, framer.special, own) for each, own in zip(canvases, lattices, strict=True)
+    for name in ("margin", options.order, "gt-margin"):
+        order = NamedOrder(name, name).function(planner)
+        kind: Any = ShortBeam if isinstance(order, Beam) else ShortWalk
+        walks[name] = [
+            kind(each, order, CONFIG, framer.special, own) for each, own in zip(canvases, lattices, strict=True)
         ]
-        for name, order in orders.items()
-    }
     decoding.finish(Denoiser(model), [walk for each in walks.values() for walk in each])
 
     right = {name: [bool(walk.is_right()) for walk in each] for name, each in walks.items()}
@@ -95,8 +99,8 @@ def main() -> None:
     }
     for name, sample in samples.items():
         print(f"{name}: {spoken(intervals.estimate(sample))}")
-    print(f"planner less margin: {spoken(intervals.difference(samples['planner'], samples['margin']))}")
-    if closed := intervals.share_of_gap(samples["planner"], samples["margin"], samples["gt-margin"]):
+    print(f"{options.order} less margin: {spoken(intervals.difference(samples[options.order], samples['margin']))}")
+    if closed := intervals.share_of_gap(samples[options.order], samples["margin"], samples["gt-margin"]):
         print(f"gap closed: {spoken(closed)}")
     print(f"{samples['margin'].group_count} different answers; {time.process_time():.0f} CPU seconds")
 

@@ -1,6 +1,8 @@
 """Beam search over the tokens: an order says where, and the likeliest few ways to write there go on together."""
 
 import copy
+import heapq
+import itertools
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
@@ -21,7 +23,7 @@ from mdlm.diffusion.walk import Prediction, Walk, only
 class Beam(NamedTuple):
     width: int
     order: Order = margin
-    phrases: Phrases | None = None  # a planner's, which then have a say in which paths are kept
+    phrases: Phrases | None = None  # a planner's, which then have a say in the tokens, and in which paths are kept
 
     def check(self, config: DecodeConfig) -> None:
         if config.threshold or config.temperature:
@@ -41,9 +43,7 @@ class _Path(Walk):
         """Each blank also reads as well as the best guess that is still possible, or else as the worst."""
         score = self.log_prob
         for (start, end), found in self.guessed.items():
-            written = self.ids[start:end]
-            agree = ((np.array([each.tokens for each in found]) == written) | (written == self.special.mask)).all(1)
-            reads = np.array([each.by_phrases for each in found])
+            agree, reads = self._possible(start, end), np.array([each.by_phrases for each in found])
             score += reads[agree].max() if agree.any() else reads.min()
         return score
 
@@ -63,14 +63,30 @@ class _Path(Walk):
         assert prediction.state.log_allowed is not None
         # The model's own probabilities. Renormalised, a blank's last character would be certain however ill it fits.
         log_probs = logits.log_softmax(-1) + prediction.state.log_allowed[at]
-        best = (log_probs if allowed is None else only(log_probs, allowed)).topk(min(self.beam.width, len(logits)))
-        for log_prob, token in zip(best.values.tolist(), best.indices.tolist(), strict=True):
+        log_probs = log_probs if allowed is None else only(log_probs, allowed)
+        tokens = self._guessed_at(position) or log_probs.topk(min(self.beam.width, len(logits))).indices.tolist()
+        for log_prob, token in zip(log_probs[tokens].tolist(), tokens, strict=True):
             if log_prob > -math.inf:
                 path = copy.copy(self)
                 path.ids, path.unmasked_at = self.ids.copy(), self.unmasked_at.copy()
                 path.ids[position], path.unmasked_at[position] = token, self.steps + 1
                 path.log_prob += log_prob
                 yield path
+
+    def _guessed_at(self, position: int) -> list[int]:
+        """The likeliest few tokens there, by the guesses that are still possible."""
+        beliefs: dict[int, float] = {}
+        for (start, end), found in self.guessed.items():
+            if start <= position < end:
+                for guess in itertools.compress(found, self._possible(start, end)):
+                    token = guess.tokens[position - start]
+                    beliefs[token] = beliefs.get(token, 0) + math.exp(guess.score - found[0].score)
+        return heapq.nlargest(self.beam.width, beliefs, key=beliefs.__getitem__)
+
+    def _possible(self, start: int, end: int) -> np.ndarray:
+        """Whether each of a blank's guesses has the tokens that are written."""
+        written, tokens = self.ids[start:end], np.array([each.tokens for each in self.guessed[start, end]])
+        return ((tokens == written) | (written == self.special.mask)).all(1)
 
 
 class BeamSearch(Walk):

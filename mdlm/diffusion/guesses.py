@@ -54,6 +54,12 @@ def features(state: State, phrases: Phrases) -> torch.Tensor:
 
 def guesses(state: State, phrases: Phrases) -> dict[tuple[int, int], list[Guess]]:
     """The best few for each blank that has an open position, best first."""
+    if phrases not in state.guessed:
+        state.guessed[phrases] = _guesses(state, phrases)
+    return state.guessed[phrases]
+
+
+def _guesses(state: State, phrases: Phrases) -> dict[tuple[int, int], list[Guess]]:
     ids, row_of = state.input_ids.tolist(), {position: row for row, position in enumerate(state.positions.tolist())}
     mask, found = ids[next(iter(row_of))], {}
     for (start, end), lattice in (state.lattices or {}).items():

@@ -1,7 +1,8 @@
 """An order gives each masked position a score. The best scored are unmasked first, and ties go to the left."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import torch
@@ -22,6 +23,7 @@ class State:
     log_allowed: torch.Tensor | None = None  # [n], the log of the probability that the hint left, before renormalising
     progress: float = 0.0  # the share of the schedule's steps that lie behind
     lattices: Lattices | None = None  # what each hinted blank can spell
+    guessed: dict[Any, Any] = field(default_factory=dict, repr=False)  # so that a planner and its beam search once
 
 
 Order = Callable[[State], torch.Tensor]

@@ -126,9 +126,10 @@ def test_a_planner_and_its_beam_write_the_same_whatever_the_truth(kind, options)
         assert (one.ids.tolist(), one.unmasked_at.tolist()) == (other.ids.tolist(), other.unmasked_at.tolist())
 
 
-def test_phrases_lead_a_beam_to_words_that_the_model_does_not_know():
+@pytest.mark.parametrize("width", [1, 8])
+def test_phrases_lead_a_beam_to_words_that_the_model_does_not_know(width):
     canvases = short_blanks()
-    beams = [Beam(8), Beam(8, margin, Phrases.of([text_of(each) for each in canvases] * 50))]
+    beams = [Beam(width), Beam(width, margin, Phrases.of([text_of(each) for each in canvases] * 50))]
     framer = tiny_masked.framer()
     walks = decode(Denoiser(tiny_masked.model()), framer, canvases, beams, DecodeConfig())
     right = [[framer.word(walk.ids) == framer.word(walk.canvas.input_ids) for walk in row] for row in walks]

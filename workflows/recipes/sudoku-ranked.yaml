@@ -1,4 +1,4 @@
-# Random masks against the oracle's states, at equal training tokens. Add --data from `anaume problems sudoku`, and --out.
+# Random masks against oracle states, at equal training tokens. Add --data from `anaume problems sudoku`, and --out.
 objective: diffusion
 from_scratch:
   model_type: bert

@@ -24,7 +24,7 @@ def training_rows_refused() -> UserError:
 def rankings_behind(planner: Location) -> Dataset | None:
     """Those that it learned from, if they can be found."""
     run = folders.run_of(planner)
-    if not (rankings := run and _rankings_of(planner, run)):
+    if not (rankings := _rankings_of(planner, run) if run else None):
         say(f"warning: the rankings that {planner} learned from are gone, so the answers that it saw are not known")
     return rankings
 

@@ -14,7 +14,7 @@ from mdlm.diffusion.hints import Edges, Lattice
 from mdlm.diffusion.orders import State
 from mdlm.diffusion.phrases import LONGEST, Phrases
 
-_KEPT = 16  # guesses
+_KEPT = 64  # guesses
 _TRUSTS = np.array([[1, 0], [1, 0.5], [0.5, 0.5], [0.5, 1]])  # weights of the model's and the phrases' opinions
 _SEARCH = _TRUSTS[2].tolist()
 FEATURES = 3 * len(_TRUSTS)
@@ -54,6 +54,12 @@ def features(state: State, phrases: Phrases) -> torch.Tensor:
 
 def guesses(state: State, phrases: Phrases) -> dict[tuple[int, int], list[Guess]]:
     """The best few for each blank that has an open position, best first."""
+    if phrases not in state.guessed:
+        state.guessed[phrases] = _guesses(state, phrases)
+    return state.guessed[phrases]
+
+
+def _guesses(state: State, phrases: Phrases) -> dict[tuple[int, int], list[Guess]]:
     ids, row_of = state.input_ids.tolist(), {position: row for row, position in enumerate(state.positions.tolist())}
     mask, found = ids[next(iter(row_of))], {}
     for (start, end), lattice in (state.lattices or {}).items():
@@ -87,7 +93,9 @@ def _search(
                 by_phrases = log_prob((before + word)[-LONGEST:], spelled.decode(errors="ignore")[len(word) :])
                 scores = guess.by_model + by_model, guess.by_phrases + by_phrases
                 longer.append(Guess((*guess.tokens, token), *scores, node, spelled))
-        kept = heapq.nlargest(_KEPT, longer, key=lambda each: each.score)
+        # Of the ways to spell one beginning, such as with and without ##, only the best takes a place.
+        distinct = {each.spelled: each for each in sorted(longer, key=lambda each: each.score)}
+        kept = heapq.nlargest(_KEPT, distinct.values(), key=lambda each: each.score)
     whole = (
         each._replace(by_phrases=each.by_phrases + log_prob(before + each.spelled.decode(), after[: LONGEST - 1]))
         for each in kept

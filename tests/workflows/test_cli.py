@@ -203,4 +203,5 @@ def test_every_recipe_is_listed_and_valid(capsys):
         "elyza-diffusion": 8,
         "planner-blanks": 6,
         "sudoku-cpu": 16,
+        "sudoku-ranked": 4,
     }

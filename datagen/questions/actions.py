@@ -7,7 +7,7 @@ from datagen.questions.answers import Answer, answers_in
 from datagen.questions.clauses import Clause, is_specific, is_topic, terms_of
 from datagen.questions.cues import cues_for
 from datagen.questions.facts import Fact, Gap, Sentence
-from datagen.questions.lexicon import BODY, MONEY, NEEDS_ITS_NOUN, PERSON, POINTER
+from datagen.questions.lexicon import BODY, MONEY, NEEDS_ITS_NOUN, PERSON, POINTER, SPOT
 from datagen.questions.phrases import Phrase, Role
 from datagen.questions.predicates import Predicate
 from datagen.questions.question_words import Asking, is_a_time, names_an_activity
@@ -18,6 +18,7 @@ _OBLIQUE = ("に", "で", "へ", "から", "まで", "には", "では", "まで
 _HAPPENS = ("成立する", "解散する", "消滅する", "開かれる", "行われる", "始まる", "終わる", "ある")
 _KANJI = re.compile("[一-鿿]")
 _IS_DONE = re.compile("(?:施行|実施|作成|造設|投与|処方|開始)される")  # 手術を施行された is asked with 何が
+_PLACES = re.compile("置く|置ける|しまう|入れる|ある|捨てる|貼る|並ぶ|差す|戻す|保管する|設置する|保存する")  # with に
 _IDIOM = re.compile("供する|任ずる|報いる")  # with に
 
 
@@ -67,8 +68,11 @@ def _can_be_asked(sentence: Sentence, clause: Clause, argument: Phrase, answer: 
         return not sentence.is_strict and particle == "に" and answer.phrase is argument
     if _is_the_setting(clause, argument, answer):
         return False
-    if argument.name == "ほか":  # 誰のほか
+    if argument.name == "ほか" or particle == "とは別に":  # 誰のほか
         return False
+    is_a_deed = len(answer.text) == 2 and "サ変" in answer.phrase.noun[-1].tag
+    if is_a_deed and particle == "は" and sentence.subjects and not sentence.is_strict:
+        return False  # 回収は木曜に来る: people know that, and ask when
     if answer.phrase is not argument:
         verbs = [each for each in argument.subtree() if each.is_predicate and each.start > answer.start]
         return len(verbs) < 2 and not (verbs and verbs[0].words[0].base == "なる")
@@ -161,8 +165,19 @@ def _can_end(clause: Clause, argument: Phrase, answer: Answer) -> bool:
     return not is_bound and answer.asking != Asking(("何",))
 
 
-def _asking(sentence: Sentence, clause: Clause, answer: Answer, gap: Gap) -> Asking:
+def as_people_ask(answer: Answer, gap: Gap, verb: str) -> Asking:
+    """どこ for where something is done or put, whatever its name."""
     words, kinds = answer.asking
+    case = (gap.case or "").removesuffix("しか")
+    is_a_spot = SPOT.search(answer.text) or (kinds and SPOT.search(kinds[0]))
+    is_a_place = (is_a_spot and case in ("で", "に", "へ", "から", "まで")) or (case == "に" and _PLACES.fullmatch(verb))
+    if is_a_place and not (gap.after or answer.is_amount) and "何" in words:
+        return Asking(("どこ", *(each for each in words if each != "何")), kinds)
+    return answer.asking
+
+
+def _asking(sentence: Sentence, clause: Clause, answer: Answer, gap: Gap) -> Asking:
+    words, kinds = answer.asking if sentence.is_strict else as_people_ask(answer, gap, clause.predicate.verb)
     predicate, is_whole = clause.predicate, not gap.after and not answer.is_amount
     is_subject = gap.case == "が" or (gap.case is None and clause.has_an_object)
     is_a_party = gap.case in ("で", "に", "へ") or (is_subject and predicate.verb not in _HAPPENS)

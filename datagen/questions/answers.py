@@ -6,15 +6,18 @@ from typing import NamedTuple
 
 from datagen.questions.clauses import is_specific, modifiers, noun_phrase
 from datagen.questions.facts import Sentence
-from datagen.questions.lexicon import COLOUR, LIGHT_NOUN, PERSON, POINTER
+from datagen.questions.lexicon import COLOUR, LIGHT_NOUN, PERSON, POINTER, SPOT, TOO_GENERAL
+from datagen.questions.names import named
 from datagen.questions.phrases import Phrase, Role
 from datagen.questions.question_words import Asking, for_amount, for_noun
-from datagen.questions.tokens import AMOUNT, NAME
+from datagen.questions.tokens import AMOUNT
 
 _LONGEST_PHRASE, _LONGEST_TERM = 14, 28
 _NO_TERM = re.compile("[ぁ-ん]+|.*(?:ごと|済み|なし|あり|由来|両方|双方)")
 _MANNER = re.compile("自動|手動|無料|有料|無償|有償|代理|単独|共同|連名")  # with で, which 何で does not ask for
-_KIND_AND_NAME = re.compile("([一-鿿]{0,4}(?:[機器]|装置|端末|画面|制度))([ァ-ヺー]{3,})")
+_NUMBERED = re.compile("内線|電話|番号")
+_COLOURED = re.compile("(?:[赤青黄緑白黒紫茶灰橙紺桃金銀朱]{1,2}色?の|[赤青白黒]い|[黄茶]色い)([^の]+)")
+_ONE_KANJI = re.compile("[一-鿿]")
 _QUALITY = re.compile("(?:(?<!取)扱い|あて|宛て?|向け)$")  # 何の振込 would ask what it is for
 _PER = re.compile("[1１一][年月週日]間?に[0-9０-９]")  # 1年に5回
 _HAS_OTHERS = re.compile("[もや]|.+も$|ほど|さえ|しか")  # such a particle says that there are other answers
@@ -33,18 +36,29 @@ class Answer(NamedTuple):
 def answers_in(sentence: Sentence, root: Phrase) -> Iterator[Answer]:
     """In a strict sentence, only amounts are taken from the phrases that depend on the root."""
     for phrase in noun_phrase(root) if root.noun else root.subtree():
-        if not phrase.noun or phrase.role is Role.ADVERB or _is_listed(phrase):
-            continue
-        amounts = [each for each in phrase.noun if each.tag == AMOUNT]
-        is_a_list = any(each.role is Role.CONJUNCT for each in phrase.children)
-        if len(amounts) == 1 and not is_a_list:
-            [amount] = amounts
-            is_a_rate = _PER.match(sentence.text, amount.start)
-            if amount.end >= phrase.noun[-1].end - 2 and not is_a_rate:  # and not the start of a name: 3次元計測器
-                yield Answer(amount.text, amount.start, amount.end, for_amount(amount.text), phrase, True)
-        elif phrase is root or (not sentence.is_strict and (is_specific(phrase) or _is_whose(phrase))):
-            whole = None if sentence.is_strict else _with_a_light_noun(sentence.text, phrase) or _name(phrase)
-            yield from [whole] if whole else _term(sentence, phrase, phrase is root)
+        yield from answers_of(sentence, phrase, phrase is root)
+
+
+def answers_of(sentence: Sentence, phrase: Phrase, is_root: bool) -> Iterator[Answer]:
+    """Those that end in this phrase."""
+    if not phrase.noun or phrase.role is Role.ADVERB or _is_listed(phrase):
+        return
+    amounts = [each for each in phrase.noun if each.tag == AMOUNT]
+    if not sentence.is_strict and amounts and amounts[-1].text.endswith("円"):  # 50分3300円
+        amounts = amounts[-1:]
+    if len(amounts) == 1 and all(each.role is not Role.CONJUNCT for each in phrase.children):
+        [amount] = amounts
+        is_numbered = amount.text[-1].isdecimal() and _NUMBERED.search(sentence.text, 0, amount.start)
+        if amount.end < phrase.noun[-1].end - 2:  # the start of a name: 3次元計測器
+            yield from () if sentence.is_strict or not is_root else _term(sentence, phrase, is_root)
+        elif not _PER.match(sentence.text, amount.start):
+            asking = Asking(("何番",)) if is_numbered else for_amount(amount.text)
+            yield Answer(amount.text, amount.start, amount.end, asking, phrase, True)
+    elif sentence.is_strict:
+        yield from _term(sentence, phrase, is_root) if is_root else ()
+    elif (is_root or is_specific(phrase) or _is_whose(phrase)) and not TOO_GENERAL.fullmatch(phrase.name):
+        whole = _with_a_light_noun(sentence.text, phrase) or _name(phrase)
+        yield from [whole] if whole else _term(sentence, phrase, is_root)
 
 
 def unquoted(text: str) -> str:
@@ -66,17 +80,25 @@ def _with_a_light_noun(sentence: str, phrase: Phrase) -> Answer | None:
         return None
     if phrase.name in ("者", "人") and modifier.role is Role.RELATIVE and modifier.children:
         return Answer(text, modifier.first, end, Asking(("どのような人", "どんな人")), phrase)
+    is_a_thing = modifier.noun and not modifier.is_amount and "サ変" not in modifier.noun[-1].tag
+    is_a_spot = SPOT.search(modifier.name) or (modifier.noun and for_noun(modifier.noun, "に").words[0] == "どこ")
+    if phrase.particle in ("に", "で", "へ", "") and modifier.particle == "の" and is_a_thing:
+        is_abstract = phrase.particle == "で" and not is_a_spot  # 合意の上で
+        if (phrase.name in ("上", "下", "中") and not is_abstract) or (phrase.name == "前" and is_a_spot):
+            return Answer(text, modifier.first, end, Asking(("どこ",), ("場所",)), phrase)
     if phrase.name in ("前", "後") and phrase.particle == "に" and modifier.noun and not modifier.is_amount:
         return Answer(text, modifier.first, end, Asking(("いつ",)), phrase)
     return None
 
 
 def _name(phrase: Phrase) -> Answer | None:
-    """ユノック in 発行機ユノック: a word that the dictionary lacks, after one that says what it is."""
-    match, last = _KIND_AND_NAME.fullmatch(phrase.name), phrase.noun[-1]
-    if not match or last.tag != NAME or _HAS_OTHERS.match(phrase.particle):
+    """ユノック in 発行機ユノック. Its gap takes the whole, and its question word says the kind."""
+    is_listed = any(each.role is Role.CONJUNCT for each in phrase.children)
+    if is_listed or _HAS_OTHERS.match(phrase.particle) or not (found := named(phrase)):
         return None
-    return Answer(match[2], phrase.start, last.end, Asking((f"何という{match[1]}", f"どの{match[1]}")), phrase)
+    kind, name, start = found
+    words = ("誰", f"何という{kind}") if PERSON.search(kind) else (f"何という{kind}", f"どの{kind}", "何")
+    return Answer(unquoted(name.text), start, name.end, Asking(words, (kind,)), phrase)
 
 
 def _is_listed(phrase: Phrase) -> bool:
@@ -90,16 +112,21 @@ def _is_listed(phrase: Phrase) -> bool:
 
 def _term(sentence: Sentence, phrase: Phrase, is_root: bool) -> Iterator[Answer]:
     name, last = phrase.name, phrase.noun[-1]
-    if LIGHT_NOUN.fullmatch(name) or _NO_TERM.fullmatch(name) or last.is_a(*_NO_END_OF_A_TERM):
+    is_a_word = not sentence.is_strict and len(phrase.noun) == 1 and last.is_a("名詞,普通名詞,一般")
+    is_a_thing = is_a_word and phrase.particle in ("で", "を", "に", "へ") and not phrase.is_circumstance  # ひもで, 鍵を
+    if LIGHT_NOUN.fullmatch(name) or (_NO_TERM.fullmatch(name) and not is_a_thing) or last.is_a(*_NO_END_OF_A_TERM):
         return
     if (phrase.is_predicate and phrase.role is not Role.MAIN) or _HAS_OTHERS.match(phrase.particle):
         return
     if (phrase.particle == "で" and _MANNER.fullmatch(name)) or (not is_root and _is_named_by_its_head(phrase)):
         return
     start = _start(phrase)
+    if not sentence.is_strict and start is not None and phrase.start - start > 3 and _is_a_name(phrase):
+        start = phrase.start
     if sentence.is_strict and start is not None:  # there it is the only answer with all that modifies it
         start = noun_phrase(phrase)[0].start
-    if start is None or not 2 <= last.end - start <= _LONGEST_TERM or POINTER.search(sentence.text, start, last.end):
+    shortest = 1 if is_root and not sentence.is_strict and _ONE_KANJI.fullmatch(name) and last.is_a("名詞") else 2
+    if start is None or not shortest <= last.end - start <= _LONGEST_TERM or POINTER.search(sentence.text, start, last.end):
         return
     if sentence.text.startswith(("以後", "以降"), start):  # which needs the sentence before it
         return
@@ -110,7 +137,11 @@ def _term(sentence: Sentence, phrase: Phrase, is_root: bool) -> Iterator[Answer]
     is_modified = start < phrase.start
     if sentence.is_strict and any(each.tag == AMOUNT and each.text.endswith("回") for each in phrase.noun):
         return  # 毎年一回総会 is an adverb and a noun
-    if is_a_list or (is_modified and (sentence.is_strict or not is_specific(phrase))):
+    if not sentence.is_strict and len(phrase.noun) == 1 and last.is_a("名詞,固有名詞,人名") and _ONE_KANJI.match(name):
+        words, kinds = ("誰",), ("人",)
+    if not sentence.is_strict and (colour := _COLOURED.fullmatch(sentence.text, start, last.end)):
+        words, kinds = (words[0], f"何色の{colour[1]}", f"何色の{colour[1]}"), ()
+    elif is_a_list or (is_modified and (sentence.is_strict or not is_specific(phrase))):
         is_described = "が" in sentence.text[start : phrase.start] and not is_a_list and not sentence.is_strict
         words, kinds = (f"どのような{name}",) if is_described and words[0] == "何" else words[:1], ()
     elif not is_root and phrase.particle == "の" and _QUALITY.search(name):
@@ -120,10 +151,19 @@ def _term(sentence: Sentence, phrase: Phrase, is_root: bool) -> Iterator[Answer]
     yield Answer(unquoted(sentence.text[start : last.end]), start, last.end, Asking(words, kinds), phrase)
 
 
+def _is_a_name(phrase: Phrase) -> bool:
+    """Of a place or a person, which is whole without what modifies it: 冷凍区画の氷柱蔵, 獣医の鳴瀬先生."""
+    is_proper = phrase.noun[0].is_a("名詞,固有名詞,人名")
+    is_a_spot = len(phrase.noun) > 1 and len(phrase.name) > 2 and SPOT.search(phrase.name)
+    return bool(is_proper or is_a_spot) and all(each.role is not Role.CONJUNCT for each in noun_phrase(phrase))
+
+
 def _is_named_by_its_head(phrase: Phrase) -> bool:
     """合言葉 in 合言葉のオルテミ."""
     names = phrase.head.noun if phrase.head and phrase.particle == "の" else []
-    return len(names) == 1 and names[0].is_a("名詞,固有名詞") and not phrase.noun[-1].is_a("名詞,固有名詞")
+    is_a_name = len(names) == 1 and names[0].is_a("名詞,固有名詞")
+    is_a_name = is_a_name or bool(names and names[0].is_a("名詞,固有名詞,人名") and PERSON.search(phrase.name))
+    return is_a_name and not phrase.noun[-1].is_a("名詞,固有名詞")
 
 
 def _start(phrase: Phrase) -> int | None:

@@ -112,16 +112,13 @@ def _action(phrase: Phrase) -> str:
 
 def main_clauses(phrases: list[Phrase]) -> Iterator[Clause]:
     """Those that end in a comma, and the last. One without a topic shares that of an earlier one."""
-    final = predicate_of(phrases[-1].words)
     shared: list[Phrase] = []
     owner: Clause | None = None
     for main in phrases:
         if main.role is not Role.MAIN or not main.is_predicate:
             continue
         arguments, clause = [each for each in main.children if each.role is not Role.MAIN], None
-        if predicate := _predicate(main):
-            if final and final.is_past and not main.particle:  # the last verb has the tense for all
-                predicate = predicate._replace(is_past=True)
+        if predicate := predicate_at(main, phrases):
             inherited = _inherited(shared, arguments, predicate, owner)
             yield (clause := _clause(main, [*inherited, *arguments], predicate)._replace(inherited=len(inherited)))
         own = [each for each in arguments if each.particle.endswith(("は", "も")) and each.role is Role.ARGUMENT]
@@ -158,6 +155,12 @@ def _alone(first: Token, head: Phrase, particle: str) -> Phrase:
     return Phrase([first, head.noun[-1]], particle, head.noun[-1].end, False, False, head.noun, Role.ARGUMENT)
 
 
+def predicate_at(main: Phrase, phrases: list[Phrase]) -> Predicate | None:
+    """The last verb has the tense for all."""
+    predicate, final = _predicate(main), predicate_of(phrases[-1].words)
+    return predicate._replace(is_past=True) if predicate and final and final.is_past and not main.particle else predicate
+
+
 def _predicate(phrase: Phrase) -> Predicate | None:
     if not phrase.noun and phrase.words[-1].is_a("名詞"):  # 4月に公布、
         name = phrase.words[-1].text
@@ -180,12 +183,16 @@ def _inherited(
     elif {"を", "に"} <= particles:  # 客には…を求め、理由を伝票に書く
         shared = [each for each in shared if each.particle != "には" or each.is_circumstance]
     has_subject = "が" in particles and ("を" in particles or not predicate.takes_an_object)
+    if owner and predicate.base == owner.predicate.base == COPULA:  # 料金は大人が500円、小人が200円だ
+        has_subject = has_subject and all(each.particle != "が" for each in owner.arguments)
     return [] if has_subject or "も" in particles or any(map(is_topic, arguments)) else shared
 
 
 def _clause(main: Phrase, arguments: list[Phrase], predicate: Predicate) -> Clause:
     """Xは800円とする and Xとは…をいう say what X is, as Xは800円である does."""
     if not any(map(is_topic, arguments)) or predicate.is_negative:
+        return Clause(arguments, predicate)
+    if main.noun and arguments[-1].particle == "が" and arguments[-1].is_amount:  # 高さは2メートルが限度だ
         return Clause(arguments, predicate)
     if main.noun and predicate.base == COPULA and "形状詞" not in main.noun[-1].tag:
         return Clause([each for each in arguments if each not in modifiers(main)], predicate, main)

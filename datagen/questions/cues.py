@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from datagen.questions.clauses import Clause, is_specific, is_topic, terms_of
 from datagen.questions.facts import Cue, Part, Sentence, Subject
@@ -13,6 +13,7 @@ _MOST_CHOICES, _MOST_CUES = 200, 6
 _SHORT_PHRASE, _TRIMMED_PHRASE = 11, 18
 _SLACK = 14  # characters by which a cue may be longer than the shortest
 _ENOUGH_WITHOUT_A_TOPIC = 16  # characters of terms, where the topic is the answer
+_ENOUGH_ALONE = 7  # where there is no subject to name
 _LIMIT = re.compile("(?:以[上下]の|未満の|を)$")  # 10万円を超える, which a phrase must keep
 _FORMULA = re.compile(".{1,6}令で定めるところにより|第.*の規定により|遅滞なく|あらかじめ|速やかに|直ちに|いつでも")
 
@@ -54,7 +55,7 @@ def cues_for(
         cues = [_once(Cue(parts, subject)) for parts in list(weights)[-1:] for subject in sentence.subjects]
     if not cues:
         return ()
-    short, fullest = [cue for cue in cues[:_MOST_CUES] if cue.length <= cues[0].length + _SLACK], cues[-1]
+    short, fullest = _varied(sentence, cues), cues[-1]
     fallbacks = [] if fullest in short else [fullest._replace(fallback=1)]
     if title := sentence.title:
         own = next(
@@ -64,6 +65,32 @@ def cues_for(
         both = Subject(f"{title.name}の{own.name}", can_own=False) if own and fullest.subject else title
         fallbacks.append(Cue(fullest.parts, both, 3))
     return (*short, *fallbacks)
+
+
+def standing_alone(sentence: Sentence, choices: Iterable[tuple[Part, ...]], used: int) -> tuple[Cue, ...]:
+    """Of these choices of parts, those that fit, with a subject where they say too little."""
+    cues: list[Cue] = []
+    for parts in choices:
+        if Cue(parts).length + used <= sentence.room and not any(POINTER.search(each.text) for each in parts):
+            terms = Cue(parts).terms
+            cues += _named(sentence, parts, terms, sum(map(len, terms)) + 1)
+    cues.sort(key=lambda cue: cue.length)
+    return tuple(_varied(sentence, cues)) if cues else ()
+
+
+def _varied(sentence: Sentence, cues: list[Cue]) -> list[Cue]:
+    """The shortest few. People name any one word of a passage, so each term also gets its shortest cue."""
+    short = [cue for cue in cues[:_MOST_CUES] if cue.length <= cues[0].length + _SLACK]
+    if sentence.is_strict:
+        return short
+    bare = [cue for cue in cues[:2] if not cue.subject]
+    about = [_once(Cue(cue.parts, each)) for cue in bare for each in sentence.subjects]
+    said = frozenset[str]().union(*(cue.terms for cue in short))
+    for cue in [*cues, *about]:
+        if not cue.terms <= said and cue.length <= cues[0].length + 2 * _SLACK:
+            short.append(cue)
+            said |= cue.terms
+    return short
 
 
 def _is_an_instruction(sentence: Sentence, clause: Clause, asked: Phrase) -> bool:
@@ -87,7 +114,8 @@ def _once(cue: Cue) -> Cue:
 
 def _named(sentence: Sentence, parts: tuple[Part, ...], terms: frozenset[str], weight: int) -> Iterator[Cue]:
     text = " ".join([*terms, *(each.text for each in parts)])
-    if weight >= sentence.enough or any(each.name in text for each in sentence.subjects):
+    enough = sentence.enough if sentence.subjects or sentence.is_strict else min(sentence.enough, _ENOUGH_ALONE)
+    if weight >= enough or any(each.name in text for each in sentence.subjects):
         yield Cue(parts)
     elif weight >= (4 if sentence.is_strict else 2):
         yield from (Cue(parts, each) for each in sentence.subjects)

@@ -22,5 +22,11 @@ PERSON = re.compile(
     "|[先学業]生|生徒|教[諭頭授]|担任|幹事|頭取)$"
 )
 BODY = re.compile("(?:会議|[^具]隊|[^番取仕枠]組|チーム|団体|基金)$")  # a place only where it acts or is turned to
+SPOT = re.compile(  # where something is done or put, though it is no address
+    "(?:[庫蔵棚台箱缶室門庭堂亭庵処科壁扉柱畑海槽席]|[^人]口|玄関|小屋|部屋|区画|物置|売り場|置き場|かご|籠|[東西南北左右]側|[上中下]段"
+    "|ヤード|ゲート|デスク|カウンター|フロント|コーナー|ロッカー|ロビー|ルーム|エリア|ブース|フロア|ポスト|ボックス|ラック|ケース|タンク|レストラン|クローク|コンビニ)$"
+)
+# People neither ask for these nor name a topic with them.
+TOO_GENERAL = re.compile("全員|各自|構内|館内|社内|決まり|基本|予備|担当|不明点|連絡|名称|一緒|[別他次気手目声力丸息足身元横]")
 COLOUR = re.compile("[赤青黄緑白黒紫茶灰橙紺桃金銀銅水朱]色")
 NEEDS_ITS_NOUN = ("なる", "する", "ある", "よる", "かける", "基づく", "当たる", "あたる", "すぎる")  # with に

@@ -6,13 +6,13 @@ from datagen.questions.phrases import JOINS_NOUNS, LOOSE_ADVERB, Phrase, Role, p
 
 _MODIFIES_A_NOUN = re.compile("(?:の|おける|よる|する|基づく|係る|伴う|わたる|という|といった|ような)$")
 _PER = re.compile("[1１一]?[年月週日]に")  # 年に2回
-_CASES = ("を", "に", "が", "へ", "から", "より")
+_CASES = ("を", "に", "が", "へ", "から", "より", "にて")
 _DEFINES = re.compile("いう|言う|指す")
 
 
-def parse(sentence: str) -> list[Phrase]:
+def parse(sentence: str, is_prose: bool = True) -> list[Phrase]:
     """The sentence has no final stop. Empty if it has something that the rules do not know."""
-    phrases = phrases_of(sentence)
+    phrases = phrases_of(sentence, is_prose)
     for at, phrase in enumerate(phrases):
         _find_predicate(phrase, phrases[:at], phrases[at + 1 :])
         phrase.role = _role(phrase, phrases[at + 1 :])
@@ -38,9 +38,13 @@ def _find_predicate(phrase: Phrase, earlier: list[Phrase], later: list[Phrase]) 
     if not has_topic or not later:
         return
     has_next_topic = any(each.particle == "は" for each in later[:2])
+    opener = next((each.particle for each in reversed(earlier) if each.particle != "の"), "")
+    # 行き先は長崎、費用は… and 料金は大人が500円、小人が… leave their first verb out.
+    is_parallel = opener in ("は", "が") and later[0].particle == opener and "副詞可能" not in last.tag
+    is_parallel = is_parallel and (phrase.is_amount or len(later) < 3 or opener == "は")
     # 日当は800円で、… and 金利は2%、期間は…
     if (phrase.particle == "で" and (phrase.is_amount or later[0].particle == "は")) or (
-        not phrase.particle and phrase.is_amount and has_next_topic
+        not phrase.particle and (is_parallel or (phrase.is_amount and has_next_topic))
     ):
         phrase.is_predicate, phrase.particle = True, ""
 
@@ -62,7 +66,7 @@ def _role(phrase: Phrase, later: list[Phrase]) -> Role:
     if particle == "に" and last.is_a("形状詞", "接尾辞,形状詞的"):
         return Role.ADVERB
     if not particle and not phrase.is_circumstance and not phrase.is_amount:
-        return Role.CONJUNCT if phrase.has_comma else Role.ADVERB
+        return Role.CONJUNCT if phrase.has_comma and "副詞可能" not in last.tag else Role.ADVERB  # 翌年、
     return Role.ARGUMENT
 
 
@@ -70,6 +74,8 @@ def _role_of_a_predicate(phrase: Phrase, following: Phrase) -> Role:
     particle, last = phrase.particle, phrase.words[-1]
     if last.text == "な" and not particle:
         return Role.MODIFIER if phrase.noun else Role.RELATIVE  # 重要な, but 誤認させるような
+    if last.text == "よう" and not particle:  # 痛めないよう、
+        return Role.SUBORDINATE
     is_finite = last.form.startswith(("連体形", "終止形")) and last.text != "ず"
     if (is_finite and not particle) or (_MODIFIES_A_NOUN.search(particle) and particle != "の"):
         return Role.RELATIVE

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
+from datagen.questions.compounds import mended
 from datagen.questions.tokens import AMOUNT, Token, tokens_of
 
 JOINS_NOUNS = re.compile("及び|および|又は|または|若しくは|もしくは|並びに|ならびに|あるいは|かつ|その他の?")
@@ -17,7 +18,7 @@ _AFTER_A_STEM = re.compile("方|時間|先|手")  # 待ち時間
 _LONG_PARTICLE = re.compile(
     "(?:に(?:ついて|おいて|よって|対して|関して|とって|基づいて|応じて|限って|沿って|際して|あっては|あたって|当たって|わたって|かけて)"
     "|として(?![いお])|を(?:もって|通じて))[はもの]?"
-    "|に(?:おける|よる|より|対する|対し|関する|関し|つき|基づ[きく]|係る|伴[いう]|わた[るり]|て)|とともに|と共に|という(?!$)|といった"
+    "|に(?:おける|よる|より|対する|対し|関する|関し|つき|基づ[きく]|係る|伴[いう]|わた[るり]|て)|とは別に|と一緒に|とともに|と共に|という(?!$)|といった"
 )
 # What follows a verb and still belongs to it.
 _MODAL = re.compile(
@@ -75,16 +76,17 @@ class Phrase:
         return [*(each for child in self.children for each in child.subtree()), self]
 
 
-def phrases_of(sentence: str) -> list[Phrase]:
+def phrases_of(sentence: str, is_prose: bool = True) -> list[Phrase]:
     """Empty if the sentence has a word or a sign that can begin no phrase."""
-    return _Chunker(sentence).phrases()
+    return _Chunker(sentence, is_prose).phrases()
 
 
 class _Chunker:
     """Each `_end_of` method takes the number of a token, and gives that of the token after the piece."""
 
-    def __init__(self, sentence: str) -> None:
-        self.sentence, self.tokens = sentence, tokens_of(sentence)
+    def __init__(self, sentence: str, is_prose: bool) -> None:
+        tokens = tokens_of(sentence)
+        self.sentence, self.tokens = sentence, mended(sentence, tokens) if is_prose else tokens
 
     def phrases(self) -> list[Phrase]:
         found, at = [], 0

@@ -139,7 +139,8 @@ def predicate_of(tokens: Sequence[Token]) -> Predicate | None:
     if last.is_a("名詞", "形状詞", "接尾辞,名詞的", "接尾辞,形状詞的"):
         return Predicate(lead + last.text, COPULA, "", is_negative, is_past)
     if last.conjugation == "形容詞":
-        return Predicate(lead, last.base, "形容詞", is_negative, is_past) if last.base.endswith("い") else None
+        verb = _main_verb(words) if lead.endswith(("ても", "でも")) and has_verb else ""  # 使ってもよい
+        return Predicate(lead, last.base, "形容詞", is_negative, is_past, verb) if last.base.endswith("い") else None
     is_verb = last.is_a("動詞") or last.base in ("れる", "られる", "せる", "させる")
     if not is_verb or last.conjugation.startswith("文語") or last.base[-1:] not in _GODAN:
         return None

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from datagen.corpus.excerpts import OMISSION
 from datagen.corpus.sentences import split_sentences
 from datagen.personal.placeholders import has_placeholder
-from datagen.questions import actions, aliases, case_reports, definitions, pointers, statutes, steps, tables
-from datagen.questions.clauses import Clause, inner_clauses, main_clauses
+from datagen.questions import actions, aliases, case_reports, definitions, leftovers, pointers, statutes, steps, styles, tables
+from datagen.questions.clauses import Clause, inner_clauses, is_topic, main_clauses
 from datagen.questions.facts import Fact, Sentence, Subject
 from datagen.questions.lexicon import ASKS, POINTER
 from datagen.questions.nesting import without_nested
@@ -70,7 +70,8 @@ def _tidied(written: str, genre: Genre) -> str:
     if genre is Genre.STATUTE:
         text = statutes.reworded(text)
     text = _CONNECTIVE.sub("", _QUOTED_SENTENCE.sub(r"\1", text)).rstrip("。．.！!")
-    return re.sub("(?<=[るたい])(?:の|から)(?:である|だ|です)$", "", text)
+    text = re.sub("(?<=[るたい])(?:の|から)(?:である|だ|です)$", "", text)
+    return styles.plain(text) if genre is Genre.PROSE else text
 
 
 def _of_sentences(texts: list[str], setting: Setting) -> Iterator[Fact]:
@@ -81,9 +82,9 @@ def _of_sentences(texts: list[str], setting: Setting) -> Iterator[Fact]:
             text = pointers.resolved(
                 text, "。".join(texts[max(number - _MOST_BACK, 0) : number]), opening if number == 1 else []
             )
-        if not text or _LISTS_STEPS.search(text) or not (phrases := parse(text)):
+        if not text or _LISTS_STEPS.search(text) or not (phrases := parse(text, setting.genre is Genre.PROSE)):
             continue
-        opening = opening if number else phrases
+        opening = opening or phrases
         strict = Sentence(text, subjects, _ALWAYS, is_strict=True)
         if setting.genre is Genre.STATUTE:
             yield from _of_clauses(strict, statutes.clauses(phrases))
@@ -95,28 +96,34 @@ def _of_sentences(texts: list[str], setting: Setting) -> Iterator[Fact]:
                 if fact.gap.particle != "は":  # which other illnesses fit too
                     yield fact._replace(gap=fact.gap._replace(can_end=False))  # its は is no が
         else:
-            yield from without_nested(_shortest(_of_prose(text, phrases, number, opening, setting)))
+            yield from _of_prose(text, phrases, number, opening, setting)
 
 
-def _of_prose(text: str, phrases: list[Phrase], number: int, opening: list[Phrase], setting: Setting) -> Iterator[Fact]:
-    """The further a clause is from the start of its passage, the more it must say to do without a subject."""
+def _of_prose(text: str, phrases: list[Phrase], number: int, opening: list[Phrase], setting: Setting) -> list[Fact]:
+    terms, facts = () if setting.subject else key_terms(opening), list[Fact]()
     for at, clause in enumerate([*main_clauses(phrases), *inner_clauses(phrases)]):
-        if setting.subject and setting.is_an_answer:
-            sentence = Sentence(text, (setting.subject,), _ALWAYS)
-        elif setting.subject:
-            # Without a topic of its own, a clause leans on its heading.
-            enough = 16 if number or not clause.topic else 7
-            subject = setting.subject
-            if number and setting.heading and setting.heading not in text:
-                subject = Subject(f"{subject.name}の{setting.heading}", can_own=False)
-            sentence = Sentence(text, (subject,), enough if setting.is_section else 7, setting.title)
-        elif setting.is_an_answer:
-            sentence = Sentence(text, (), 7)
-        elif number:
-            sentence = Sentence(text, key_terms(opening)[: 2 if number == 1 else 1], 12)
-        else:
-            sentence = Sentence(text, key_terms(opening)[:1], 6) if at else Sentence(text, (), 2)
-        yield from _of_clauses(sentence, [clause])
+        facts += _of_clauses(_sentence(text, number, setting, terms, not at, bool(clause.topic)), [clause])
+    facts = without_nested(_shortest(facts))
+    sentence = _sentence(text, number, setting, terms, False, any(map(is_topic, phrases)))
+    return [*facts, *leftovers.facts_of(sentence, phrases, facts)]
+
+
+def _sentence(
+    text: str, number: int, setting: Setting, terms: tuple[Subject, ...], is_first: bool, has_a_topic: bool
+) -> Sentence:
+    """The further a clause is from the start of its passage, the more it must say to do without a subject."""
+    if setting.subject and setting.is_an_answer:
+        return Sentence(text, (setting.subject,), _ALWAYS)
+    if subject := setting.subject:
+        enough = 16 if number or not has_a_topic else 7  # without a topic of its own, a clause leans on its heading
+        if number and setting.heading and setting.heading not in text:
+            subject = Subject(f"{subject.name}の{setting.heading}", can_own=False)
+        return Sentence(text, (subject,), enough if setting.is_section else 7, setting.title)
+    if setting.is_an_answer:
+        return Sentence(text, (), 7)
+    if number:
+        return Sentence(text, terms[: 3 if number == 1 else 2], 12)
+    return Sentence(text, (), 2) if is_first else Sentence(text, terms[:1], 6)
 
 
 def _of_clauses(sentence: Sentence, clauses: Iterable[Clause]) -> Iterator[Fact]:

@@ -36,6 +36,7 @@ class Token(NamedTuple):
     form: str = ""  # such as 連用形-一般
     base: str = ""
     reading: str = ""  # of its lemma, which is ツカウ for 使える
+    is_loan: bool = False  # from a Western language
 
     @property
     def end(self) -> int:
@@ -46,7 +47,7 @@ class Token(NamedTuple):
 
 
 def tokens_of(sentence: str) -> list[Token]:
-    found = list(_tagged(sentence))
+    found = list(tagged(sentence))
     whole = {match.start(): (match.end(), NAME) for match in _WHOLE.finditer(sentence)}
     whole |= {match.start(): (match.end(), AMOUNT) for match in _THINGS.finditer(sentence)}
     whole |= {start: (end, AMOUNT) for start, end in _amounts(sentence, found)}
@@ -68,15 +69,16 @@ def tagger() -> Any:
     return tagging.tagger_of(tagging.Dictionary(), "%m\\t%H\\n")
 
 
-def _tagged(sentence: str) -> Iterator[Token]:
+def tagged(sentence: str) -> Iterator[Token]:
     printed, start = tagger().parse(_SKIPPED_BY_MECAB.sub("　", sentence)), 0
     for line in printed.split("\n"):
         surface, _, features = line.rpartition("\t")
         if surface:
-            fields = features.split(",", 11)
+            fields = features.split(",", 13)
             base = fields[10] if len(fields) > 10 else ""  # an unknown word has six
             text = sentence[start : start + len(surface)]
-            yield Token(text, start, ",".join(fields[:3]), fields[4], fields[5], base, fields[6] if base else "")
+            reading, is_loan = (fields[6], fields[12] == "外") if base else ("", False)
+            yield Token(text, start, ",".join(fields[:3]), fields[4], fields[5], base, reading, is_loan)
             start += len(surface)
 
 

@@ -2,7 +2,7 @@
 
 from datagen.questions.clauses import is_specific, is_topic
 from datagen.questions.facts import Subject
-from datagen.questions.lexicon import BODY, LIGHT_NOUN, POINTER
+from datagen.questions.lexicon import BODY, LIGHT_NOUN, PERSON, POINTER, TOO_GENERAL
 from datagen.questions.phrases import Phrase, Role
 from datagen.questions.question_words import for_noun
 from datagen.questions.tokens import AMOUNT
@@ -22,8 +22,10 @@ def key_terms(opening: list[Phrase]) -> tuple[Subject, ...]:
     others = [each for each in terms if each not in of_the_topic]
     things = [each for each in others if for_noun(each.noun, "").words[0] == "何"]
     names += [each.name for each in (things if names or things else others)]
-    if not names and topic and len(topic.name) == 2 and not topic.children and not LIGHT_NOUN.fullmatch(topic.name):
-        names = [topic.name]  # 返品
+    if topic and not topic.children and topic.name not in names and _is_a_word(topic) and not PERSON.search(topic.name):
+        names.insert(0, topic.name)  # 返品
+    if not names:  # 雨 or 農薬 is better than none
+        names = [each.name for each in opening if _is_a_word(each)][:1]
     of_a_kind = {each.name for each in terms if for_noun(each.noun, "").kinds}  # 北斗賞
     # Any other short one is seldom what the passage is about.
     names[1:] = [name for name in names[1:] if len(name) > 3 or name in of_a_kind]
@@ -34,4 +36,10 @@ def key_terms(opening: list[Phrase]) -> tuple[Subject, ...]:
 
 def _is_a_term(phrase: Phrase) -> bool:
     has_amount = any(each.tag == AMOUNT for each in phrase.noun)
-    return is_specific(phrase) and not (phrase.role is Role.ADVERB or phrase.is_circumstance or has_amount)
+    is_aside = phrase.role is Role.ADVERB or phrase.is_circumstance or phrase.particle == "とは別に"
+    return is_specific(phrase) and not (is_aside or has_amount or TOO_GENERAL.fullmatch(phrase.name))
+
+
+def _is_a_word(phrase: Phrase) -> bool:
+    is_light = LIGHT_NOUN.fullmatch(phrase.name) or TOO_GENERAL.fullmatch(phrase.name)
+    return phrase.particle in ("は", "が", "を", "の", "には") and bool(phrase.noun) and not (is_light or phrase.is_amount or phrase.is_circumstance)

@@ -1,7 +1,7 @@
 """Questions about a passage, made by rule.
 
-A sentence becomes tokens, phrases and then clauses. Each clause or table row gives facts, and each fact is put in many
-forms. `questioner.py` joins these steps.
+A sentence is reworded plainly, and becomes tokens, phrases and then clauses. Each clause or table row gives facts, and
+each fact is put in many forms. `questioner.py` joins these steps.
 """
 
 from collections.abc import Sequence

@@ -71,7 +71,7 @@ def _can_be_asked(sentence: Sentence, clause: Clause, argument: Phrase, answer: 
     if argument.name == "ほか" or particle == "とは別に":  # 誰のほか
         return False
     is_a_deed = len(answer.text) == 2 and "サ変" in answer.phrase.noun[-1].tag
-    if is_a_deed and particle == "は" and sentence.subjects and not sentence.is_strict:
+    if is_a_deed and particle in ("は", "では") and sentence.subjects and not (sentence.is_strict or sentence.title):
         return False  # 回収は木曜に来る: people know that, and ask when
     if answer.phrase is not argument:
         verbs = [each for each in argument.subtree() if each.is_predicate and each.start > answer.start]
@@ -91,6 +91,7 @@ def _is_the_setting(clause: Clause, argument: Phrase, answer: Answer) -> bool:
     """北浜製菓では, before a clause that is whole without it, says whose rule this is. It is no means."""
     is_first = argument.particle == "では" and argument.start == 0 and len(clause.arguments) > 2
     is_a_name = bool(_KANJI.fullmatch(argument.name[-1:])) and not names_an_activity(argument.name)
+    is_a_name = is_a_name and not SPOT.search(argument.name)
     return is_first and is_a_name and answer.asking.words[0] == "何" and clause.predicate.is_an_act
 
 
@@ -170,7 +171,9 @@ def as_people_ask(answer: Answer, gap: Gap, verb: str) -> Asking:
     words, kinds = answer.asking
     case = (gap.case or "").removesuffix("しか")
     is_a_spot = SPOT.search(answer.text) or (kinds and SPOT.search(kinds[0]))
-    is_a_place = (is_a_spot and case in ("で", "に", "へ", "から", "まで")) or (case == "に" and _PLACES.fullmatch(verb))
+    is_a_place = (is_a_spot and case in ("で", "に", "へ", "から", "まで")) or (
+        case == "に" and _PLACES.fullmatch(verb)
+    )
     if is_a_place and not (gap.after or answer.is_amount) and "何" in words:
         return Asking(("どこ", *(each for each in words if each != "何")), kinds)
     return answer.asking
@@ -194,7 +197,9 @@ def _asking(sentence: Sentence, clause: Clause, answer: Answer, gap: Gap) -> Ask
         words = ("誰",)
     if gap.before and is_whole and words[0] == "何":  # 汚れたどの制服 reads better than 汚れた何
         words = words[1:] or words
-    if answer.is_amount and (gap.particle in ("", "を") or gap.before or gap.after):
+    elif gap.before and is_whole and not sentence.is_strict:
+        words = tuple(each for each in words if each != "何")
+    if answer.is_amount and (gap.particle in ("", "を", "ほど", "まで") or gap.before or gap.after):
         words = tuple(each for each in words if each != "どれくらい") or words
     if gap.case == "までに":
         kinds = ("期限",)

@@ -15,9 +15,18 @@ _PATTERNS = {
     re.compile(r"(?<![一-鿿ァ-ヺー\d])([一-鿿]{3,12})[（(]([ァ-ヺー]{4,16})[）)]"): (None, "別名"),
     re.compile(rf"(?<![一-鿿ァ-ヺー\d])({_TERM}) ?[（(]([A-Z]?[a-z]+(?: [A-Za-z]+){{0,3}})[）)]"): (None, "英語名"),
 }
+_LABELLED = re.compile(
+    r"(?<![一-鿿ァ-ヺー\d])([一-鿿ァ-ヺー]{2,20})[（(](通称|愛称|略称|旧称|別名|内線|電話|携帯)"
+    r"(?:番号)?[は：: ]?「?([^、。「」（）()]{2,16})」?[）)]"
+)
 
 
 def facts_of(sentence: str) -> Iterator[Fact]:
+    for name, label, value in _LABELLED.findall(sentence):  # 給与係（内線218）
+        if label[-1] in "称名":
+            yield _fact(name, label, value)
+        elif value[0].isdecimal():
+            yield _fact(name, f"{label}番号", value)._replace(asking=Asking(("何番",)))
     for pattern, (outer, inner) in _PATTERNS.items():
         for match in pattern.finditer(sentence):
             yield _fact(match[1], inner, match[2])

@@ -16,7 +16,8 @@ _LONGEST_PHRASE, _LONGEST_TERM = 14, 28
 _NO_TERM = re.compile("[ぁ-ん]+|.*(?:ごと|済み|なし|あり|由来|両方|双方)")
 _MANNER = re.compile("自動|手動|無料|有料|無償|有償|代理|単独|共同|連名")  # with で, which 何で does not ask for
 _NUMBERED = re.compile("内線|電話|番号")
-_COLOURED = re.compile("(?:[赤青黄緑白黒紫茶灰橙紺桃金銀朱]{1,2}色?の|[赤青白黒]い|[黄茶]色い)([^の]+)")
+_IS_A_COLOUR = re.compile("[赤青黄緑白黒紫橙紺朱]{1,2}色?|オレンジ|ピンク|グレー")
+_COLOURED = re.compile(f"(?:(?:{_IS_A_COLOUR.pattern}|{COLOUR.pattern})の|[赤青白黒]い|[黄茶]色い)([^の]+)")
 _ONE_KANJI = re.compile("[一-鿿]")
 _QUALITY = re.compile("(?:(?<!取)扱い|あて|宛て?|向け)$")  # 何の振込 would ask what it is for
 _PER = re.compile("[1１一][年月週日]間?に[0-9０-９]")  # 1年に5回
@@ -97,8 +98,8 @@ def _name(phrase: Phrase) -> Answer | None:
     if is_listed or _HAS_OTHERS.match(phrase.particle) or not (found := named(phrase)):
         return None
     kind, name, start = found
-    words = ("誰", f"何という{kind}") if PERSON.search(kind) else (f"何という{kind}", f"どの{kind}", "何")
-    return Answer(unquoted(name.text), start, name.end, Asking(words, (kind,)), phrase)
+    words = ("誰", f"{kind}の誰") if PERSON.search(kind) else (f"何という{kind}", f"どの{kind}", "何")
+    return Answer(unquoted(name), start, phrase.noun[-1].end, Asking(words, (kind,)), phrase)
 
 
 def _is_listed(phrase: Phrase) -> bool:
@@ -112,8 +113,12 @@ def _is_listed(phrase: Phrase) -> bool:
 
 def _term(sentence: Sentence, phrase: Phrase, is_root: bool) -> Iterator[Answer]:
     name, last = phrase.name, phrase.noun[-1]
-    is_a_word = not sentence.is_strict and len(phrase.noun) == 1 and last.is_a("名詞,普通名詞,一般")
-    is_a_thing = is_a_word and phrase.particle in ("で", "を", "に", "へ") and not phrase.is_circumstance  # ひもで, 鍵を
+    is_a_word = (
+        not sentence.is_strict and len(phrase.noun) == 1 and last.is_a("名詞,普通名詞,一般", "名詞,普通名詞,助数詞可能")
+    )
+    is_a_thing = (
+        is_a_word and phrase.particle in ("で", "を", "に", "へ") and not phrase.is_circumstance
+    )  # ひもで, 鍵を
     if LIGHT_NOUN.fullmatch(name) or (_NO_TERM.fullmatch(name) and not is_a_thing) or last.is_a(*_NO_END_OF_A_TERM):
         return
     if (phrase.is_predicate and phrase.role is not Role.MAIN) or _HAS_OTHERS.match(phrase.particle):
@@ -125,8 +130,12 @@ def _term(sentence: Sentence, phrase: Phrase, is_root: bool) -> Iterator[Answer]
         start = phrase.start
     if sentence.is_strict and start is not None:  # there it is the only answer with all that modifies it
         start = noun_phrase(phrase)[0].start
-    shortest = 1 if is_root and not sentence.is_strict and _ONE_KANJI.fullmatch(name) and last.is_a("名詞") else 2
-    if start is None or not shortest <= last.end - start <= _LONGEST_TERM or POINTER.search(sentence.text, start, last.end):
+    shortest = 1 if is_root and (is_a_thing or (not sentence.is_strict and _IS_A_COLOUR.fullmatch(name))) else 2
+    if (
+        start is None
+        or not shortest <= last.end - start <= _LONGEST_TERM
+        or POINTER.search(sentence.text, start, last.end)
+    ):
         return
     if sentence.text.startswith(("以後", "以降"), start):  # which needs the sentence before it
         return
@@ -139,13 +148,17 @@ def _term(sentence: Sentence, phrase: Phrase, is_root: bool) -> Iterator[Answer]
         return  # 毎年一回総会 is an adverb and a noun
     if not sentence.is_strict and len(phrase.noun) == 1 and last.is_a("名詞,固有名詞,人名") and _ONE_KANJI.match(name):
         words, kinds = ("誰",), ("人",)
-    if not sentence.is_strict and (colour := _COLOURED.fullmatch(sentence.text, start, last.end)):
+    if phrase.role is Role.MAIN and _IS_A_COLOUR.fullmatch(name):
+        words, kinds = ("何色",), ()
+    elif not sentence.is_strict and (colour := _COLOURED.fullmatch(sentence.text, start, last.end)):
         words, kinds = (words[0], f"何色の{colour[1]}", f"何色の{colour[1]}"), ()
     elif is_a_list or (is_modified and (sentence.is_strict or not is_specific(phrase))):
         is_described = "が" in sentence.text[start : phrase.start] and not is_a_list and not sentence.is_strict
         words, kinds = (f"どのような{name}",) if is_described and words[0] == "何" else words[:1], ()
     elif not is_root and phrase.particle == "の" and _QUALITY.search(name):
         words, kinds = ("どのような",), ()
+    elif not is_root and phrase.particle == "の" and words[0] == "何" and _says_little(phrase):
+        return
     elif not is_root:  # 何の前 is natural, and どんな出張の前 is not
         words = tuple(each for each in words if not each.startswith(("どんな", "どの場所")))
     yield Answer(unquoted(sentence.text[start : last.end]), start, last.end, Asking(words, kinds), phrase)
@@ -153,17 +166,23 @@ def _term(sentence: Sentence, phrase: Phrase, is_root: bool) -> Iterator[Answer]
 
 def _is_a_name(phrase: Phrase) -> bool:
     """Of a place or a person, which is whole without what modifies it: 冷凍区画の氷柱蔵, 獣医の鳴瀬先生."""
-    is_proper = phrase.noun[0].is_a("名詞,固有名詞,人名")
+    is_proper = phrase.noun and phrase.noun[0].is_a("名詞,固有名詞,人名")
     is_a_spot = len(phrase.noun) > 1 and len(phrase.name) > 2 and SPOT.search(phrase.name)
     return bool(is_proper or is_a_spot) and all(each.role is not Role.CONJUNCT for each in noun_phrase(phrase))
+
+
+def _says_little(modifier: Phrase) -> bool:
+    """Nobody asks 何の車いす for 貸出用, nor 何の充電棚ピコラス."""
+    head = modifier.head
+    return modifier.noun[-1].text == "用" or bool(head and (_is_a_name(head) or named(head)))
 
 
 def _is_named_by_its_head(phrase: Phrase) -> bool:
     """合言葉 in 合言葉のオルテミ."""
     names = phrase.head.noun if phrase.head and phrase.particle == "の" else []
-    is_a_name = len(names) == 1 and names[0].is_a("名詞,固有名詞")
-    is_a_name = is_a_name or bool(names and names[0].is_a("名詞,固有名詞,人名") and PERSON.search(phrase.name))
-    return is_a_name and not phrase.noun[-1].is_a("名詞,固有名詞")
+    if phrase.head and (found := named(phrase.head)) and found.start == phrase.start:
+        return True
+    return len(names) == 1 and names[0].is_a("名詞,固有名詞") and not phrase.noun[-1].is_a("名詞,固有名詞")
 
 
 def _start(phrase: Phrase) -> int | None:

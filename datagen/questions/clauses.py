@@ -13,6 +13,7 @@ from datagen.questions.tokens import Token
 _OF_A_NOUN = (Role.MODIFIER, Role.CONJUNCT, Role.RELATIVE)
 _ORGANISATION = re.compile("(?:法人|会社|銀行|機関|[協査員]会|政府)$")
 _APPOINTS = re.compile("(?:選任|解任|選定|任命|解職|指名)する")
+_YEAR = re.compile("1[0-9]{3}年")
 _NAMING = ("いう", "言う", "指す", "意味する")
 _STATES_A_FACT = re.compile("こと|ため|よう|結果|後|の")  # the clause before it, if that is past
 
@@ -34,7 +35,16 @@ class Clause(NamedTuple):
         particles = [each.particle for each in self.arguments]
         has_strays = any(each.role in _OF_A_NOUN for each in self.arguments)
         has_one_topic = sum(map(is_topic, self.arguments)) < 2 or self.arguments[-1].particle == "は"
-        return not has_strays and has_one_topic and particles.count("が") < 2 and particles.count("を") < 2
+        has_one_of_each = particles.count("が") < 2 and particles.count("を") < 2
+        return not has_strays and has_one_topic and has_one_of_each and not self._has_pairs
+
+    @property
+    def _has_pairs(self) -> bool:
+        """著者に5冊、図書館に2冊送る and 傘なら2週間、財布なら3日 are two clauses with one predicate."""
+        if not any(each.is_amount and each.has_comma and not each.particle for each in self.arguments):
+            return False
+        labels = [each.particle or each.words[-1].text for each in self.arguments]
+        return labels.count("に") > 1 or labels.count("なら") > 1 or bool(self.complement and self.complement.is_amount)
 
     @property
     def has_an_object(self) -> bool:
@@ -61,11 +71,12 @@ class Clause(NamedTuple):
         if not self.predicate.takes_an_object or self.predicate.plain.endswith("てある"):
             return None if "が" in others else "が"
         is_an_event = self.predicate.verb.endswith("する") and self.predicate.plain.endswith(("た", "ている"))
+        is_person = bool(PERSON.search(argument.name)) or argument.name in ("人", "方")
         if is_an_event and not others & {"が", "を"}:  # 橋は完成した, whereas a rule says 書類は提出する
-            return "が"
+            is_an_agent = is_person or _ORGANISATION.search(argument.name) or argument.noun[-1].is_a("名詞,固有名詞")
+            return "が" if is_an_agent or self.predicate.is_past else None  # タオルは用意している
         if "を" not in others and _APPOINTS.fullmatch(self.predicate.verb):
             return "を"
-        is_person = bool(PERSON.search(argument.name))
         if "を" in others:
             return "が" if is_person or argument.noun[-1].is_a("名詞,固有名詞") else None
         if "が" not in others and _ORGANISATION.search(argument.name):  # which acts as often as it is acted on
@@ -156,9 +167,16 @@ def _alone(first: Token, head: Phrase, particle: str) -> Phrase:
 
 
 def predicate_at(main: Phrase, phrases: list[Phrase]) -> Predicate | None:
-    """The last verb has the tense for all."""
+    """The last verb has the tense for all. Where a noun ends the sentence, a year shows the past."""
     predicate, final = _predicate(main), predicate_of(phrases[-1].words)
-    return predicate._replace(is_past=True) if predicate and final and final.is_past and not main.particle else predicate
+    is_past = final and (
+        final.is_past or (final.base == COPULA and any(_YEAR.match(each.name) for each in main.children))
+    )
+    return (
+        predicate._replace(is_past=True)
+        if predicate and is_past and main is not phrases[-1] and not main.particle
+        else predicate
+    )
 
 
 def _predicate(phrase: Phrase) -> Predicate | None:

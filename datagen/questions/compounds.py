@@ -9,12 +9,11 @@ _NOUN = "名詞,普通名詞,一般"
 _DIGITS = "[0-9０-９]+"
 _WHOLE = {
     re.compile(
-        rf"{_DIGITS}時半(?:以[降前]|ごろ|頃)?|(?:午[前後])?[一-九十0-9０-９]+時半|(?:マイナス|零下|氷点下){_DIGITS}(?:度|℃)"
-        rf"|[1１一][一-鿿](?=だけ|まで|のみ|ずつ)|(?<=[週月年日に])[1１][回度]|半[年日](?![一-鿿])"
+        rf"{_DIGITS}時半(?:以[降前]|ごろ|頃)?|(?:午[前後])?[一-九十0-9０-９]+時半|午[前後][1１]時|(?:マイナス|零下|氷点下){_DIGITS}(?:度|℃)"
+        rf"|[1１一][一-鿿](?=だけ|まで|のみ|ずつ)|[1１一][人名](?=で)|(?<=[週月年日に])[1１][回度]|半[年日](?![一-鿿])"
         rf"|(?:(?<=内線)|(?<=[はがを])){_DIGITS}(?:[-－.]{_DIGITS})*(?![^ぁ-ん、])"
     ): AMOUNT,
     re.compile("[一-鿿]+[ヶヵ][一-鿿]|[0-9]+(?:[.][0-9]+){2,}"): NAME,
-    re.compile("(?:[高長重深広太厚速強濃]|大き|明る)さ(?![れせ])"): _NOUN,
 }
 _KANJI_NUMBER = re.compile("[一二三四五六七八九十][重課部係]")
 _KANA = re.compile("[ぁ-んァ-ヺー]{3,}")
@@ -23,6 +22,8 @@ _KATAKANA = re.compile("[ァ-ヺー]{6,}")
 
 def mended(sentence: str, tokens: list[Token]) -> list[Token]:
     whole = {match.start(): (match.end(), tag) for each, tag in _WHOLE.items() for match in each.finditer(sentence)}
+    stems = (each for each in tokens if each.is_a("形容詞") and sentence.startswith("さ", each.end))
+    whole |= {each.start: (each.end + 1, _NOUN) for each in stems if each.form.startswith("語幹")}
     ends, joined = {each.end for each in tokens}, list[Token]()
     for token in tokens:
         if not joined or token.start >= joined[-1].end:

@@ -13,7 +13,6 @@ _MOST_CHOICES, _MOST_CUES = 200, 6
 _SHORT_PHRASE, _TRIMMED_PHRASE = 11, 18
 _SLACK = 14  # characters by which a cue may be longer than the shortest
 _ENOUGH_WITHOUT_A_TOPIC = 16  # characters of terms, where the topic is the answer
-_ENOUGH_ALONE = 7  # where there is no subject to name
 _LIMIT = re.compile("(?:以[上下]の|未満の|を)$")  # 10万円を超える, which a phrase must keep
 _FORMULA = re.compile(".{1,6}令で定めるところにより|第.*の規定により|遅滞なく|あらかじめ|速やかに|直ちに|いつでも")
 
@@ -34,13 +33,9 @@ def cues_for(
     weights = {parts: sum(map(len, each)) for parts, each in terms.items()}
     least = min(max(weights.values(), default=0) / 2, 7)
     # Of 何が廃止された, the verb says enough.
-    verb = (
-        2
-        if not sentence.is_strict
-        and len(clause.predicate.verb) > 3
-        and clause.predicate.verb.endswith(("する", "される"))
-        else 0
-    )
+    is_a_term = len(clause.predicate.verb) > 3 and clause.predicate.verb.endswith(("する", "される"))
+    is_a_cleft = clause.topic and clause.topic.is_predicate  # 借りられるのは何分まで
+    verb = 2 if (is_a_term or is_a_cleft or clause.predicate.lead == "必要") and not sentence.is_strict else 0
     named = (
         _named(sentence, parts, terms[parts], weight + verb) for parts, weight in weights.items() if weight >= least
     )
@@ -73,7 +68,7 @@ def standing_alone(sentence: Sentence, choices: Iterable[tuple[Part, ...]], used
     for parts in choices:
         if Cue(parts).length + used <= sentence.room and not any(POINTER.search(each.text) for each in parts):
             terms = Cue(parts).terms
-            cues += _named(sentence, parts, terms, sum(map(len, terms)) + 1)
+            cues += _named(sentence, parts, terms, sum(map(len, terms)) + 2 * bool(parts))
     cues.sort(key=lambda cue: cue.length)
     return tuple(_varied(sentence, cues)) if cues else ()
 
@@ -114,8 +109,7 @@ def _once(cue: Cue) -> Cue:
 
 def _named(sentence: Sentence, parts: tuple[Part, ...], terms: frozenset[str], weight: int) -> Iterator[Cue]:
     text = " ".join([*terms, *(each.text for each in parts)])
-    enough = sentence.enough if sentence.subjects or sentence.is_strict else min(sentence.enough, _ENOUGH_ALONE)
-    if weight >= enough or any(each.name in text for each in sentence.subjects):
+    if weight >= sentence.enough or any(each.name in text for each in sentence.subjects):
         yield Cue(parts)
     elif weight >= (4 if sentence.is_strict else 2):
         yield from (Cue(parts, each) for each in sentence.subjects)
@@ -176,8 +170,8 @@ def _is_needed(clause: Clause, phrase: Phrase) -> bool:
     if phrase.particle in ("を", "と", "も", "をも"):
         return True
     if is_topic(phrase) or phrase.particle == "が":
-        is_agent = PERSON.search(phrase.name) and not phrase.children
+        is_agent = PERSON.search(phrase.name) and (not phrase.children or (is_topic(phrase) and clause.has_an_object))
         return not (is_agent and clause.predicate.takes_an_object)
     if phrase is clause.arguments[-1] and not clause.complement:
         return phrase.particle in ("に", "へ", "には", "から", "として", "") or phrase.role is Role.ADVERB
-    return phrase.role is Role.SUBORDINATE and phrase.particle not in ("て", "ば", "ても", "")
+    return phrase.role is Role.SUBORDINATE and phrase.particle not in ("て", "てから", "ば", "ても", "")

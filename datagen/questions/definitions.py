@@ -65,7 +65,7 @@ def _from_the_topic(sentence: Sentence, clause: Clause, topic: Phrase, complemen
         )
         if sentence.is_strict:  # どれくらい does not say what is measured
             words = words[:1]
-        if complement.particle.startswith("まで"):
+        if text.startswith("まで", end):
             after, words = after + "まで", words[:1]
         said = frozenset(term for term in terms_of(members) if term in before or term in after)
         cues = cues_for(sentence, clause, None, said, len(before + after))

@@ -51,7 +51,7 @@ def by_kind(fact: Fact, cue: Cue, draws: random.Random) -> str | None:
     """採用面接を行う部屋は？"""
     if (noun := wording.noun_phrase(fact, cue, draws)) is None or not fact.predicate:
         return None
-    word = "何" if fact.asking.words[0].startswith("どの") else fact.asking.words[0]
+    word = "何" if fact.asking.words[0].startswith(("どの", "何という")) else fact.asking.words[0]
     if fact.is_strict and word == "どこ":  # a statute names a kind of company, and not one that is somewhere
         word = "何"
     if word == "何" and not fact.is_strict and not _NO_NAME.search(fact.answer) and draws.random() < 0.4:

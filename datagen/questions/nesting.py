@@ -20,20 +20,20 @@ def without_nested(facts: Iterable[Fact]) -> list[Fact]:
         inner = [each for each in terms if _holds(outer, each) and not _are_apart(outer, each)]
         # 裏門の脇 and 電気代の領収書 are whole answers, whereas 暗号鍵の管理 adds little to 暗号鍵.
         is_whole = outer.asking.kinds or all(each.asking.words[0] != "何" for each in inner)
-        dropped += inner if is_whole else [outer]
+        is_the_subject = outer.start == 0 and outer.asking == Asking(("何",)) and not _ADDS_LITTLE.search(outer.answer)
+        dropped += inner if is_whole or is_the_subject else [outer]
     return [each for each in kept if each not in dropped]
 
 
 def _are_apart(outer: Fact, inner: Fact) -> bool:
-    """People ask both 誰の許可が要る and 何が要る. They also ask for the whole of what a sentence opens with."""
+    """People ask both 誰の許可が要る and 何が要る."""
     word, other = outer.asking.words[0], inner.asking.words[0]
     if word == "どのような人" or (word == "いつ" and outer.answer.endswith(("の前", "の後"))):
         return True
     if not _OF_A_NOUN.fullmatch(inner.gap.after):
         return False
     is_telling = other in ("誰", "何色") or (other == "どこ" and bool(inner.asking.kinds))
-    is_the_subject = outer.start == 0 and outer.asking == Asking(("何",)) and not _ADDS_LITTLE.search(outer.answer)
-    return (is_telling and word != other) or is_the_subject
+    return is_telling and word != other
 
 
 def _holds(outer: Fact, inner: Fact) -> bool:

@@ -39,11 +39,13 @@ def _find_predicate(phrase: Phrase, earlier: list[Phrase], later: list[Phrase]) 
         return
     has_next_topic = any(each.particle == "は" for each in later[:2])
     opener = next((each.particle for each in reversed(earlier) if each.particle != "の"), "")
+    next_opener = next((each.particle for each in later if each.particle != "の"), "")
     # 行き先は長崎、費用は… and 料金は大人が500円、小人が… leave their first verb out.
-    is_parallel = opener in ("は", "が") and later[0].particle == opener and "副詞可能" not in last.tag
+    is_parallel = opener in ("は", "が") and next_opener == opener and "副詞可能" not in last.tag
     is_parallel = is_parallel and (phrase.is_amount or len(later) < 3 or opener == "は")
     # 日当は800円で、… and 金利は2%、期間は…
-    if (phrase.particle == "で" and (phrase.is_amount or later[0].particle == "は")) or (
+    is_next_to_its_topic = opener == "は" and not any(each.has_comma for each in earlier)
+    if (phrase.particle == "で" and (phrase.is_amount or later[0].particle == "は" or is_next_to_its_topic)) or (
         not phrase.particle and (is_parallel or (phrase.is_amount and has_next_topic))
     ):
         phrase.is_predicate, phrase.particle = True, ""

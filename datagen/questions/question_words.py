@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from datagen.questions.lexicon import COLOUR, LIGHT_NOUN, PERSON
+from datagen.questions.lexicon import COLOUR, LIGHT_NOUN, PERSON, SPOT
 from datagen.questions.tokens import AMOUNT, Token
 
 _NUMBER = r"[0-9０-９〇一二三四五六七八九十百千万億兆]+(?:[,，.．・〜～~][0-9０-９〇一二三四五六七八九十百千万億兆]+)*"
@@ -13,20 +13,21 @@ _AMOUNT = re.compile(
 )
 _DATE = re.compile(
     rf"(?:明治|大正|昭和|平成|令和|紀元前|毎[年月]|午[前後]).*|[12１２][0-9０-９]{{3}}年(?!間).*|{_NUMBER}(?:月{_NUMBER}日|時(?!間)|世紀).*"
-    r"|[0-9０-９]+月(?:末|頃)?"
+    r"|[0-9０-９]+月(?:末|頃|から.+)?"
 )
 _TIME_UNIT = re.compile("(?:営業)?[日週年分秒]|[かカヵヶケ箇]?月|時間")
 _TIME = re.compile(
     "(?:時代|[^工]期|当日中?|[翌前毎]々?[日週月年朝]度?|営業日|[一-鿿]{2}[前時]|[一-鿿]後|[食事直]前|曜日?|年度末?|月末|[期末初]日|(?:発生|基準|満期|開始|終了|支払|決算)日)$"
 )
-_TIME_OF_DAY = re.compile("正午|午[前後]中?|早朝|夕方|深夜|夜間")
+_TIME_OF_DAY = re.compile("正午|午[前後]中?|早朝|夕方|深夜|夜間|[朝昼夜晩]")
 _PLACE = re.compile(
     "(?:[室棟館場所店局署庁省院校園港駅県市町村区国州島山川課部班係会社][内]?|センター|ホール|ビル|銀行|大学|機関|機構|地域|地方|窓口|本部"
     "|組合|倉庫|金庫|法人|屋上|地下|所在地|[隣脇奥横裏])$"
 )
 _NO_PLACE = re.compile(
-    "(?:[一全]部|照会|機会|[入退]院|[出入帰]国|[退入]社|関係|立場|相場|結局|住所|場所|[総集開閉入退]会)$"
+    "(?:[一全]部|照会|機会|[入退]院|[出入帰]国|[退入]社|[登退]園|関係|立場|相場|結局|住所|場所|[総集開閉入退]会)$"
 )
+_LEAVING = re.compile("[入退出来開閉帰登着在][^ぁ-ん]前$")  # 入室前 is a time
 # What people call the things whose names end so.
 _KINDS = {
     re.compile("[票書届状証簿]$"): ("書類",),
@@ -87,7 +88,7 @@ def _for_date(date: str) -> tuple[str, ...]:
         return ("何時から何時",) if date.endswith(("時", "分")) else ("いつからいつ",)
     if bound := re.search("以[降後前来]$", date):
         return (f"いつ{bound[0]}",)
-    return ("何時", "いつ") if re.match(r"\D*\d+時", date) else ("いつ",)
+    return ("何時", "いつ") if re.match(r"\D*\d+時|午[前後].+時", date) else ("いつ",)
 
 
 def is_a_date(amount: str) -> bool:
@@ -109,6 +110,8 @@ def for_noun(noun: Sequence[Token], particle: str) -> Asking:
     if last.tag == AMOUNT and len(noun) == 1:
         return for_amount(name)
     if all(each.tag == AMOUNT for each in noun):  # 10時間2分
+        if is_a_date(noun[0].text):
+            return Asking(("いつ",))
         return Asking(("".join(for_amount(each.text).words[0] for each in noun), "どれくらい"))
     if COLOUR.fullmatch(name):
         return Asking(("何色",))
@@ -119,7 +122,7 @@ def for_noun(noun: Sequence[Token], particle: str) -> Asking:
     is_kind = is_kind and not _NO_KIND.fullmatch(last.text)
     is_kind = is_kind and ("サ変" not in last.tag or bool(_ACTIVITY.fullmatch(last.text)))
     is_kind = is_kind and not (kinds and len(noun) > 1 and len(noun[-2].text) == 1)  # 受付票 may be cut as 受 and 付票
-    if len(noun) > 1 and last.text not in kinds and (is_kind or last.text in _SHORT_KINDS):
+    if len(noun) > 1 + (name[0] in "おご") and last.text not in kinds and (is_kind or last.text in _SHORT_KINDS):
         kinds = (last.text, *kinds)
     which = tuple(f"どのような{kind}" if kind in _OPEN_KINDS else f"どの{kind}" for kind in kinds)
     if kinds and _AFTER_WHAT.fullmatch(kinds[0]):
@@ -134,6 +137,13 @@ def for_noun(noun: Sequence[Token], particle: str) -> Asking:
         return Asking(("どのような扱い",))
     if particle == "で" and name.endswith(("書留", "郵便", "速達")):  # 何で送る may ask why
         return Asking(("どの方法", "どんな方法"))
+    if (
+        name.endswith("前")
+        and (SPOT.search(name[:-1]) or _PLACE.search(name[:-1]))
+        and not _NO_PLACE.search(name[:-1])
+        and not _LEAVING.search(name)
+    ):
+        return Asking(("どこ",))  # 正門前
     is_a_time_of_day = _TIME_OF_DAY.fullmatch(name)
     if particle in ("までに", "までは") or (
         (is_a_time_of_day or _TIME.search(name)) and particle not in ("を", "が", "は", "と")

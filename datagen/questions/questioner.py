@@ -19,9 +19,10 @@ from datagen.questions.setting import settings_of
 from datagen.questions.tokens import tagger
 
 Pair = tuple[str, str]  # a question and its answer
+Worded = tuple[str, Cue]  # a question, and the cue that it was made from
 
 _TRIES_A_QUESTION = 9
-_CANDIDATES_A_QUESTION = 3
+_CANDIDATES_A_QUESTION = 2
 _SLACK = 11  # characters by which a question may be longer than the shortest of its fact, and still come early
 _GIST = re.compile("いくら|いつ|どこ|ど[れの]くらい|ば|もらえ|[^ぁ-ん、？。]")
 
@@ -48,7 +49,7 @@ class Questioner:
             tried = itertools.islice(itertools.cycle(forms.TRAINED), (count + 4) * _TRIES_A_QUESTION)
             draws = keyed.generator(seed, key, "question", number)
             full, brief = _worded(fact, cues, tried, draws), self._briefly(key, fact, count, draws)
-            mixed = itertools.chain(*itertools.zip_longest(full, brief, full, full, fillvalue=""))
+            mixed = itertools.chain.from_iterable(itertools.zip_longest(full, brief, full, full))
             found = itertools.islice(filter(None, mixed), _CANDIDATES_A_QUESTION * count + 4)
             each_fact.append([(question, fact.answer) for question in _most_different(found, count)])
         # Else the first draws of all passages would be about their first sentences.
@@ -60,7 +61,7 @@ class Questioner:
         for number, (fact, cues) in enumerate(self._facts(key)):
             draws = keyed.generator(seed, key, "held back", number)
             found = _worded(fact, cues, draws.sample(forms.HELD_BACK, 2) * 3, draws)
-            pairs += [(question, fact.answer) for question in itertools.islice(found, 1)]
+            pairs += [(question, fact.answer) for question, _ in itertools.islice(found, 1)]
         return list(dict.fromkeys(pairs))
 
     def refusal(self, key: str) -> str:
@@ -68,7 +69,7 @@ class Questioner:
         facts, refusal = self._readings[key]
         return TWO_ANSWERS if facts and not any(map(self._clashes.clear_cues, facts)) else refusal
 
-    def _briefly(self, key: str, fact: Fact, count: int, draws: random.Random) -> Iterator[str]:
+    def _briefly(self, key: str, fact: Fact, count: int, draws: random.Random) -> Iterator[Worded]:
         brief = brief_of(fact, self._texts[key])
         if brief and (cues := [cue for cue in self._brief_clashes.clear_cues(brief) if not cue.fallback]):
             yield from _worded(brief, cues, itertools.islice(itertools.cycle(forms.BRIEF), count // 2), draws)
@@ -79,26 +80,29 @@ class Questioner:
                 yield fact, cues
 
 
-def _worded(fact: Fact, cues: list[Cue], tried: Iterable[forms.Form], draws: random.Random) -> Iterator[str]:
-    """Questions that do not give the answer away. Short cues come more often."""
+def _worded(fact: Fact, cues: list[Cue], tried: Iterable[forms.Form], draws: random.Random) -> Iterator[Worded]:
+    """Questions that do not give the answer away. Every cue has a turn, and then short ones come more often."""
     answer = folded(fact.answer)
     weights = list(itertools.accumulate(1 / (cue.length + 8) ** 4 for cue in cues))
-    for form in tried:
-        cue = draws.choices(cues, cum_weights=weights)[0]
+    unused = cues[::-1]
+    for at, form in enumerate(tried):
+        is_due = unused and at % 2 and form not in forms.HELD_BACK
+        cue = unused[-1] if is_due else draws.choices(cues, cum_weights=weights)[0]
         question = form(*((fact, cue) if form in forms.HELD_BACK else varied(fact, cue, draws)), draws)
         if question and answer not in folded(question) and not has_placeholder(question):
-            yield question
+            unused = [each for each in unused if each is not cue]
+            yield question, cue
 
 
-def _most_different(questions: Iterable[str], count: int) -> list[str]:
-    """First those with new words or a new order, unless they are long. Then those that only end otherwise."""
-    distinct = list(dict.fromkeys(questions))
+def _most_different(questions: Iterable[Worded], count: int) -> list[str]:
+    """The cues take turns, so that the questions differ in their terms. Those that only end otherwise come last."""
+    distinct = dict(questions)
     longest = min(map(len, distinct), default=0) + _SLACK
-    seen: Counter[str] = Counter()
+    seen: Counter[str | frozenset[str]] = Counter()
     ranks = {}
-    for question in distinct:
-        gist, words = "".join(_GIST.findall(question)), question.rstrip("？。") + "。"
-        turn = seen[gist] + 2 * (len(question) > longest)
-        ranks[question] = seen[words], min(turn, 2), len(question) if turn else 0
-        seen.update((gist, words))
+    for question, cue in distinct.items():
+        gist, words, terms = "".join(_GIST.findall(question)), question.rstrip("？。") + "。", cue.terms
+        turn = seen[terms] + 3 * seen[gist] + 2 * (len(question) > longest)
+        ranks[question] = seen[words], turn, len(question)
+        seen.update((gist, words, terms))
     return sorted(distinct, key=ranks.__getitem__)[:count]

@@ -7,7 +7,18 @@ from typing import NamedTuple
 from datagen.corpus.excerpts import OMISSION
 from datagen.corpus.sentences import split_sentences
 from datagen.personal.placeholders import has_placeholder
-from datagen.questions import actions, aliases, case_reports, definitions, leftovers, pointers, statutes, steps, styles, tables
+from datagen.questions import (
+    actions,
+    aliases,
+    case_reports,
+    definitions,
+    leftovers,
+    pointers,
+    statutes,
+    steps,
+    styles,
+    tables,
+)
 from datagen.questions.clauses import Clause, inner_clauses, is_topic, main_clauses
 from datagen.questions.facts import Fact, Sentence, Subject
 from datagen.questions.lexicon import ASKS, POINTER
@@ -43,16 +54,19 @@ def read(context: str, body: str, setting: Setting) -> Reading:
         return Reading([], TOO_LONG)
     if setting.genre is Genre.STATUTE and not setting.subject:
         return Reading([], NO_SUBJECT)
-    rows, sentences = [], []
+    rows, sentences = list[tables.Row](), list[str]()
     for line in _CONTROL.sub(" ", body).splitlines():
         if setting.genre is Genre.PROSE and (row := tables.row_of(line)):
-            rows.append(row)
+            rows += tables.apart(row, line)
         else:
             sentences += [each for each in split_sentences(line) if not ASKS.search(each.strip())]
     tidied = [_tidied(each, setting.genre) for each in sentences]
     longest = _LONGEST_IN_LAW if setting.genre is Genre.STATUTE else _LONGEST_SENTENCE
     facts = [*_of_sentences([each if len(each) <= longest else "" for each in tidied], setting)]
-    facts += [fact for row in rows for fact in tables.facts_of(row, setting)]
+    labelled = setting
+    if rows and tidied and not (setting.subject or setting.is_an_answer):  # a notice's 日時：… after its first sentence
+        labelled = setting._replace(subject=next(iter(key_terms(parse(tidied[0]))), None))
+    facts += [fact for row in rows for fact in tables.facts_of(row, labelled if len(row) == 1 else setting)]
     if setting.genre is Genre.PROSE:
         facts += [fact for sentence in sentences for fact in aliases.facts_of(sentence)]
         facts += steps.facts_of(context, body, setting.subject, setting.title) if setting.subject else ()
@@ -122,7 +136,7 @@ def _sentence(
     if setting.is_an_answer:
         return Sentence(text, (), 7)
     if number:
-        return Sentence(text, terms[: 3 if number == 1 else 2], 12)
+        return Sentence(text, terms[: 3 if number == 1 else 2], 12 if terms else 4)
     return Sentence(text, (), 2) if is_first else Sentence(text, terms[:1], 6)
 
 

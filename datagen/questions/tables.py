@@ -20,6 +20,8 @@ _SAYS_WHAT_SUM = re.compile("[料金額価費代給限税]|手当")
 _IS_PROSE = re.compile("。|[はがを].*[るたすいうくむだ]$")  # after a label
 _OPEN_BRACKET = re.compile("[（(][^）)]*$")
 _EMPTY = re.compile("[-－―—‐ー/／*＊]+|同上|〃")
+_WHEN = re.compile("(?:日時?|日程|期[間限]|時[間刻])$")
+_BY_LABEL = {re.compile("(?:場所|会場|[^優]先)$"): "どこ", re.compile("(?:者|幹事|講師)$"): "誰"}
 _LONGEST_CELL, _MOST_KEYS = 40, 4
 _WHOLE = Gap("", "", IS)
 
@@ -36,10 +38,16 @@ def row_of(line: str) -> Row:
     return [(name, cell) for name, cell in row if cell and not _SERIAL.fullmatch(name)]
 
 
+def apart(row: Row, line: str) -> list[Row]:
+    """In a notice's 日時：…。会場：…。 no label names the others, so each stands alone."""
+    is_a_notice = _WHEN.search(row[0][0]) and all(f"。{name}：" in line for name, _ in row[1:])
+    return [[each] for each in row] if is_a_notice else [row]
+
+
 def facts_of(row: Row, setting: Setting) -> Iterator[Fact]:
     """Each cell by its row and column, and the row by a cell."""
     if len(row) == 1:  # a label and its value
-        if setting.subject and _is_usable(*row[0]):
+        if (setting.subject or _says_what(*row[0])) and _is_usable(*row[0]):
             part = Part(row[0][0], "は", frozenset([row[0][0]]), "が", is_plain=True)
             yield Fact(row[0][1], _asking(*row[0]), _WHOLE, None, (Cue((part,), setting.subject),))
         return
@@ -73,6 +81,11 @@ def facts_of(row: Row, setting: Setting) -> Iterator[Fact]:
         if name and len(cell) <= _LONGEST_CELL // 2 and not _REMARK.fullmatch(column) and fewest == 1:
             part = Part(f"{column}が{cell}の{name}", "は", frozenset([column, cell]), "が")
             yield Fact(key, Asking(("何", "どれ")), _WHOLE, None, _cues([[part]], setting, False))
+
+
+def _says_what(label: str, value: str) -> bool:
+    """会費 and 集合場所 can be asked without a subject, whereas 注意 and 例 cannot."""
+    return bool(_ATTRIBUTE.search(label) or _asking(label, value).words[0] != "何") and not _REMARK.fullmatch(label)
 
 
 def _label(column: str, row: Row) -> str:
@@ -113,4 +126,6 @@ def _asking(column: str, cell: str) -> Asking:
         return Asking(for_amount(cell).words)
     if re.fullmatch("[¥￥$]?[0-9０-９,.]+", cell):
         return Asking(("いくら",) if MONEY.search(without_asides(column)) else ("いくつ",))
+    if word := next((word for label, word in _BY_LABEL.items() if label.search(column)), None):
+        return Asking((word,))
     return Asking(for_noun(tokens, "で").words[:1] if tokens and tokens[-1].is_a("名詞", "接尾辞") else ("何",))

@@ -80,6 +80,8 @@ def asked_gap(fact: Fact, draws: random.Random) -> str:
         )
     if word == "いつ" and fact.gap.before.endswith("年"):  # 翌年のいつ
         word = "のいつ"
+    if word == "いつ" and fact.gap.after[:1] in tuple("春夏秋冬"):  # 何年春
+        word = words[-1]
     is_in_a_clause = word == "いつ" and not fact.gap.after.startswith(("につ", "にお", "にか", "にわ"))
     return fact.gap.before + word + (fact.gap.after.removeprefix("に") if is_in_a_clause else fact.gap.after)
 
@@ -127,7 +129,7 @@ def open_clause(fact: Fact, cue: Cue, draws: random.Random) -> str | None:
     if gap.case is None or not fact.predicate:
         return None
     word = asked_gap(fact, draws)
-    particle = "" if word == "いつ" and gap.case == "に" else gap.case
+    particle = "" if word.endswith("いつ") and gap.case == "に" else gap.case
     place = _place(fact, cue)
     is_last = all(each.place < place for each in cue.parts)
     if (word, particle) == ("何", "で") and fact.predicate.is_an_act and not (is_last and draws.random() < 0.3):

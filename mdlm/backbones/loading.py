@@ -162,8 +162,8 @@ class Backbone:
                 note("bitsandbytes cannot hold this model's experts in 4 bits, so --quantize saves little memory")
         if device.type == "cpu":
             onednn.use_if_faster(model, self.cpu_bf16)
-            if self.cpu_bf16 and not (onednn.has_bf16() or onednn.has_int8()):
-                note("this CPU has neither bfloat16 nor fast 8-bit integers, so --cpu-bf16 does nothing")
+            if self.cpu_bf16 and not onednn.has_bf16():
+                note("this CPU has no bfloat16, so --cpu-bf16 does nothing")
         return model.eval()
 
     @contextlib.contextmanager

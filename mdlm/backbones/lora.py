@@ -49,13 +49,6 @@ def add_lora(
         return _leaner(peft.get_peft_model(model, config))
 
 
-@torch.no_grad()
-def scale_adapter(model: torch.nn.Module, factor: float) -> None:
-    for name, weight in model.named_parameters():
-        if "lora_B" in name:
-            weight.mul_(factor)
-
-
 def save_adapter(model: Model, folder: Path) -> None:
     # PEFT would otherwise ask the hub about the base, and copy an adapted head's frozen weights.
     model.save_pretrained(str(folder), save_embedding_layers=False)

@@ -1,7 +1,7 @@
 """Faster linear layers on a CPU, through torch's oneDNN.
 
 torch multiplies float32 matrices with Intel's MKL, which on an AMD CPU can have half oneDNN's speed. And many CPUs
-multiply bfloat16 twice as fast again. Some that lack it multiply 8-bit integers three times as fast.
+multiply bfloat16 twice as fast again.
 """
 
 import functools
@@ -13,7 +13,6 @@ import torch.nn.functional as F
 _FEWEST_WEIGHTS = 1 << 16  # oneDNN takes a millisecond to prepare each new shape
 _USUAL_TOKENS = 256
 _FEW_TOKENS = 32
-_ROTATED = 32  # features at a time
 
 
 def is_faster() -> bool:
@@ -24,21 +23,16 @@ def has_bf16() -> bool:
     return any(_capabilities().get(name) for name in ("avx512_bf16", "amx_bf16"))
 
 
-def has_int8() -> bool:
-    return bool(_capabilities().get("avx512_vnni"))
-
-
 def use_if_faster(model: torch.nn.Module, may_round: bool) -> None:
-    bf16, int8 = may_round and has_bf16(), may_round and has_int8()
-    if bf16 or int8 or is_faster():
-        use_in(model, bf16, int8)
+    if (bf16 := may_round and has_bf16()) or is_faster():
+        use_in(model, bf16)
 
 
-def use_in(model: torch.nn.Module, bf16: bool = False, int8: bool = False) -> None:
+def use_in(model: torch.nn.Module, bf16: bool = False) -> None:
     """For its linear layers, whenever their own weights need no gradient. All else stays float32."""
     for layer in model.modules():
         if type(layer) is torch.nn.Linear and layer.weight.numel() >= _FEWEST_WEIGHTS:
-            product = (_Bf16Product if bf16 else _Int8Product if int8 else _Product)(layer)
+            product = _Bf16Product(layer) if bf16 else _Product(layer)
             layer.forward = functools.partial(_forward, product)  # type: ignore[method-assign]
 
 
@@ -77,40 +71,6 @@ class _Bf16Product(_Product):
             self._packed[is_backward] = weight._version, torch.ops.mkldnn._reorder_linear_weight(rounded, _USUAL_TOKENS)
         product = _linear(inputs.bfloat16(), self._packed[is_backward][1], None).float()
         return product if is_backward or bias is None else product + bias
-
-
-class _Int8Product(_Product):
-    """Only for a layer in training, whose steps bear the noise. Each token and each output has its own scale.
-
-    Inputs and weights are rotated alike, which leaves their product, and spreads a large feature over its neighbours.
-    """
-
-    def __init__(self, layer: torch.nn.Linear) -> None:
-        super().__init__(layer)
-        self._packed: dict[bool, tuple[int, torch.Tensor, torch.Tensor]] = {}
-
-    def __call__(self, inputs: torch.Tensor, is_backward: bool) -> torch.Tensor:
-        weight, bias = self.layer.weight, self.layer.bias
-        if not self.layer.training or inputs.shape[1] % _ROTATED:
-            return super().__call__(inputs, is_backward)
-        if self._packed.get(is_backward, (None,))[0] != weight._version:
-            rounded, scales = _in_int8((weight.t() if is_backward else weight).detach())
-            self._packed[is_backward] = weight._version, rounded.t().contiguous(), scales.t()
-        (rounded, scales), (_, weights, weight_scales) = _in_int8(inputs), self._packed[is_backward]
-        product = torch._int_mm(rounded, weights).float().mul_(scales).mul_(weight_scales)
-        return product if is_backward or bias is None else product.add_(bias)
-
-
-def _in_int8(rows: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-    rotated = (rows.reshape(-1, _ROTATED) @ _hadamard()).view(rows.shape)
-    scales = torch.maximum(rotated.amax(1, keepdim=True), -rotated.amin(1, keepdim=True)).clamp_(min=1e-30) / 127
-    return rotated.mul_(1 / scales).round_().to(torch.int8), scales
-
-
-@functools.cache
-def _hadamard() -> torch.Tensor:
-    signs = [[(-1.0) ** (row & column).bit_count() for column in range(_ROTATED)] for row in range(_ROTATED)]
-    return torch.tensor(signs) / _ROTATED**0.5
 
 
 def _forward(product: _Product, inputs: torch.Tensor) -> torch.Tensor:

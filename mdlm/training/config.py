@@ -99,9 +99,6 @@ class TrainingConfig(Seeded):
     lora_depth: float = option(
         1.0, help="share of the blocks, from the last, that get LoRA; fewer train faster", low=0, high=1
     )
-    lora_scale: float = option(
-        1.0, help="multiply the finished adapter by this; below 1 the model forgets less", low=0, high=1
-    )
     pack_tokens: int | None = option(
         None,
         help="most tokens in one forward pass (default: what fits, up to thousands on a GPU)",

@@ -63,26 +63,6 @@ def test_bf16_only_rounds_and_follows_weights_that_change(products):
         plain.weight.neg_(), fast.weight.neg_()
 
 
-@pytest.mark.skipif(not onednn.has_int8(), reason="this CPU has no fast 8-bit integers")
-def test_int8_bears_a_large_feature_and_rounds_only_in_training(products):
-    torch.manual_seed(0)
-    plain, inputs = torch.nn.Linear(64, 96).requires_grad_(False), torch.randn(7, 64)
-    inputs[:, 3], inputs[0], inputs[1], plain.weight[:, 3] = 100, 0, 1e4 * inputs[1], 0
-    onednn.use_in(fast := copy.deepcopy(plain), int8=True)
-    pull = torch.randn(7, 96)
-
-    def errors():
-        outputs = [layer(inputs.requires_grad_()) for layer in (plain, fast)]
-        gradients = [torch.autograd.grad(each, inputs, pull)[0] for each in outputs]
-        return torch.cat([(ours - exact).norm(dim=1) / exact.norm(dim=1) for exact, ours in (outputs, gradients)])
-
-    for _ in range(2):
-        assert 0.001 < errors().max() < 0.12  # without the rotation it is over 0.2
-        plain.weight.neg_(), fast.weight.neg_()
-    fast.eval()
-    assert errors().max() < 1e-5
-
-
 @pytest.mark.parametrize("bf16", [False, True])
 def test_folding_lora_in_changes_no_logit(bf16, products):
     model, ids = tiny.model(), torch.arange(5, 30)[None]

@@ -40,15 +40,6 @@ def test_evaluate_gives_the_loss_that_plain_peft_gives(alone, dataset, model_fol
     assert "The adapter scores" in (tmp_path / "report.html").read_text("utf-8")
 
 
-def test_a_scaled_adapter_changes_each_layer_by_that_share(alone, dataset, model_folder, tmp_path):
-    anaume(*train_flags(dataset, model_folder), "--lora-scale", 0.25, "--out", tmp_path)
-    whole, scaled = (load_file(each / "adapter_model.safetensors") for each in (alone, tmp_path))
-    for first in (name for name in whole if "lora_A" in name):
-        change, part = (each[first.replace("lora_A", "lora_B")] @ each[first] for each in (whole, scaled))
-        assert change.any()
-        assert torch.equal(change, 4 * part)
-
-
 def test_muon_whitens_alike_at_any_size_of_pack(dataset, model_folder, tmp_path):
     def first_matrices(name, *more):
         anaume(*train_flags(dataset, model_folder), *more, "--lr", 1e-9, "--out", tmp_path / name)

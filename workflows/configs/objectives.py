@@ -11,7 +11,7 @@ from workflows.configs.shared import names_of, refuse_changed
 ObjectiveName = Literal["sft", "diffusion", "mlm", "coconut", "planner"]
 Family = Literal["causal", "masked"]
 Compared = Literal["models", "decodings", "arms"]
-LORA = ("lora_rank", "lora_alpha", "lora_dropout", "lora_targets", "lora_depth", "lora_scale")
+LORA = ("lora_rank", "lora_alpha", "lora_dropout", "lora_targets", "lora_depth")
 _MIXTURE = tuple(names_of(MixtureConfig))
 _WHOLE_MODEL = ("full", "from_scratch")
 _EVERY_LAYER = {"lora_targets": ("all-linear",)}

@@ -72,9 +72,7 @@ class ModelOptions(Options):
         "auto", help="auto takes GPUs if there are any", affects_result=False
     )
     cpu_bf16: bool = option(
-        False,
-        help="on a CPU, multiply in bfloat16, or else train in 8-bit integers, if it has them",
-        affects_result=False,
+        False, help="on a CPU that has bfloat16, multiply in it, as a GPU does", affects_result=False
     )
     quantize: Literal["none", "4bit"] = option("none", help="hold the frozen weights in 4 bits, as QLoRA does")
     fp16: bool | None = option(

@@ -17,7 +17,6 @@ lora_targets: [all-linear]
 lora_rank: 32
 lora_alpha: 32
 lora_depth: 0.6
-lora_scale: 0.75
 quiz_passages: 0
 limit: 1
 benchmark_limit: 0

@@ -17,7 +17,6 @@ lora_targets: [all-linear]
 lora_rank: 32
 lora_alpha: 32
 lora_depth: 0.6
-lora_scale: 0.75
 quiz_passages: 0
 cpus_per_worker: 1
 cpu_bf16: true

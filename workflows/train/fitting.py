@@ -60,7 +60,7 @@ def fit(config: TrainCommand, base: ModelRef, device: Device) -> Fit:
         backbone.dtype(device.is_gpu, device.has_bf16),
         device.is_gpu,
         backbone.in_4bit,
-        backbone.cpu_bf16 and (onednn.has_bf16() or onednn.has_int8()),
+        backbone.cpu_bf16 and onednn.has_bf16(),
         config.workers if config.shard else 1,
         config.lora_depth,
         config.optimizer == "muon",

@@ -15,7 +15,6 @@ from datagen.errors import first_line
 from datagen.tasks.names import QUESTION
 from mdlm import notes
 from mdlm.backbones.loading import Model
-from mdlm.backbones.lora import scale_adapter
 from mdlm.training import loop, sharding
 from mdlm.training.mix import Mix
 from mdlm.training.mixture import Mixture
@@ -75,7 +74,6 @@ def work(
     _train(
         spec, loop.train(objective, batch_at, spec.steps, config, accelerator, state), state, accelerator, say, report
     )
-    scale_adapter(objective, config.lora_scale)
 
     if config.shard:
         sharding.gather_trained(objective, keep=accelerator.is_main_process)

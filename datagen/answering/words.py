@@ -80,11 +80,11 @@ def _abbreviates(short: str, long: str) -> bool:
 
 
 def synonyms(word: Word) -> list[str]:
-    return [each for sense in sorted(word.senses) for each in _lines()[sense]]
+    return [each for sense in sorted(word.senses) for each in synonym_lines()[sense]]
 
 
 @functools.cache
-def _lines() -> list[list[str]]:
+def synonym_lines() -> list[list[str]]:
     text = (resources.files(__package__) / "synonyms.txt").read_text("utf-8")
     return [folded(line).split() for line in text.splitlines() if not line.startswith("#")]
 
@@ -92,6 +92,6 @@ def _lines() -> list[list[str]]:
 @functools.cache
 def _senses() -> dict[str, frozenset[int]]:
     senses: dict[str, frozenset[int]] = {}
-    for number, line in enumerate(_lines()):
+    for number, line in enumerate(synonym_lines()):
         senses |= {each: senses.get(each, frozenset()) | {number} for each in line}
     return senses

@@ -65,9 +65,12 @@ class CompletionLoss(Objective):
     def _fit_a_row(self, examples: Sequence[Example]) -> bool:
         return all(len(each) <= self._longest_in_a_row for each in examples)
 
-    def _logits(self, examples: Sequence[Example], is_row: bool) -> torch.Tensor:
+    def _row(self, examples: Sequence[Example], is_row: bool) -> packing.Row:
         # The end token predicts nothing, so it is no input.
-        row = packing.Row.of([each.input_ids[:-1] for each in examples], shares=is_row and self._shares)
+        return packing.Row.of([each.input_ids[:-1] for each in examples], shares=is_row and self._shares)
+
+    def _logits(self, examples: Sequence[Example], is_row: bool) -> torch.Tensor:
+        row = self._row(examples, is_row)
         inputs = row.inputs(self.model)
         if not is_row:  # transformers takes each restart of the positions for the boundary of an example
             inputs = {name: inputs[name] for name in ("input_ids", "position_ids")[: len(examples)]}

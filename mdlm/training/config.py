@@ -73,6 +73,10 @@ class MethodConfig(Options):
         0.0, help="share of the examples that are general text and instructions, against forgetting", low=0, high=1
     )
     prompt_loss: bool = option(False, help="learn each task's prompt as well as its answer")
+    question_noise: float = option(
+        0.0, help="how much the training questions' phrases are left out, added to and reworded", low=0, high=1
+    )
+    passage_loss: float = option(0.0, help="weight of a loss for telling a question's passage at each token", low=0)
 
 
 @dataclass(frozen=True, kw_only=True)

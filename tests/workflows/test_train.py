@@ -1,3 +1,5 @@
+import math
+
 import peft
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -8,8 +10,9 @@ from safetensors.torch import load_file
 
 from mdlm.causal.rendering import Renderer
 from mdlm.training.config import MixtureConfig
+from tests import tiny
 from tests.mdlm import plain
-from tests.workflows.helpers import anaume, headlines, rows, train_flags
+from tests.workflows.helpers import anaume, headlines, read_json, rows, train_flags
 from workflows import terminal
 from workflows.store.location import Location
 from workflows.train import tokens
@@ -38,6 +41,21 @@ def test_evaluate_gives_the_loss_that_plain_peft_gives(alone, dataset, model_fol
         losses = [plain.loss(model, renderer.example(row["prompt"], row["completion"])).item() for row in held_out]
         assert headlines(tmp_path, f"{task}_loss") == {None: pytest.approx(sum(losses) / len(losses), rel=1e-5)}
     assert "The adapter scores" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_noise_and_the_passage_loss_reach_the_questions_and_leave_a_plain_adapter(model_folder, tmp_path):
+    anaume("tasks", tiny.SAMPLE, "--questions", 12, "--out", tmp_path / "data")
+
+    def first_step(name, *more):
+        flags = [*train_flags(tmp_path / "data", model_folder), "--passages", 3]
+        anaume(*flags, "--examples", 200, "--batch-size", 200, "--question-share", 0.5, *more, "--out", tmp_path / name)
+        return read_json(tmp_path / name / "steps.json")[0]
+
+    clean, told = first_step("clean"), first_step("told", "--passage-loss", 2)
+    assert told["loss"] - clean["loss"] == pytest.approx(2 * 0.5 * math.log(128), abs=1e-3)
+    assert first_step("noisy", "--question-noise", 1)["tokens"] != clean["tokens"] == told["tokens"]
+    one, other = (load_file(tmp_path / name / "adapter_model.safetensors") for name in ("clean", "told"))
+    assert one.keys() == other.keys()
 
 
 def test_muon_whitens_alike_at_any_size_of_pack(dataset, model_folder, tmp_path):

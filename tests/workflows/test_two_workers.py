@@ -9,6 +9,7 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
+from mdlm.causal.passage_loss import Question
 from mdlm.causal.rendering import Example
 from mdlm.training import loop
 from tests.families import FAMILIES
@@ -19,14 +20,17 @@ from workflows.train.sft import SftSetup
 
 pytestmark = slow
 BATCH = [Example([*range(5, 25), *range(30 + at, 34 + 2 * at)], 22) for at in range(5)]
+BATCH[0] = Question(BATCH[0].input_ids, 22, range(9, 22), 3)  # so one worker has no question
 
 
 def train(folder, workers):
     targets = ("all-linear", "head")
-    config = TrainCommand(model=str(folder), data="-", out="-", lora_targets=targets, gradient_checkpointing=True)
-    accelerator = loop.make_accelerator(False, workers)
-    objective = SftSetup(config, ref.find(config)).objective(accelerator.device)
-    list(loop.train(objective, lambda _: BATCH, 3, config, accelerator))
+    options = {"optimizer": "muon", "passage_loss": 1} if folder.name == next(iter(FAMILIES)) else {}
+    options |= {"lora_targets": targets, "gradient_checkpointing": True}
+    config = TrainCommand(model=str(folder), data="-", out="-", **options)
+    accelerator, setup = loop.make_accelerator(False, workers), SftSetup(config, ref.find(config))
+    objective = setup.objective(accelerator.device)
+    list(loop.train(objective, lambda _: BATCH, 3, config, accelerator, setup.start(objective, [BATCH])))
     if accelerator.is_main_process:
         objective.save(folder / str(workers))
 

@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
-from mdlm.training.config import MixtureConfig
+from mdlm.training.config import MethodConfig, MixtureConfig
 from workflows.configs import flags
 
 TEXT = "text"  # the method that is the control
 PLAIN_MIXTURE = asdict(MixtureConfig())
 # What a trial of plain text has no use for.
-OF_THE_METHOD = {"method", "m", "text_share", "prompt_loss", *PLAIN_MIXTURE}
-_UNSAID = PLAIN_MIXTURE | {"method": "blanks", "text_share": 0, "replay_share": 0, "prompt_loss": False, "tokens": None}
+OF_THE_METHOD = {"method", "m", "text_share", "prompt_loss", "question_noise", "passage_loss", *PLAIN_MIXTURE}
+_UNSAID = PLAIN_MIXTURE | asdict(MethodConfig()) | {"method": "blanks", "tokens": None}
 
 
 def without_seed(setting: Mapping[str, Any]) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from datagen.errors import UserError
 from datagen.tasks.names import QUESTION
-from mdlm.training.config import MixtureConfig
+from mdlm.training.config import MethodConfig, MixtureConfig
 from workflows import registry
 from workflows.configs import TrainCommand, names_of, refuse_changed
 from workflows.configs.sweeps import Sweep
@@ -25,7 +25,7 @@ def setup_of(config: TrainCommand, dataset: Dataset, base: ModelRef) -> Training
         raise UserError(f"--passages is for a dataset of tasks, and {dataset.folder} holds {dataset.kind}")
     if dataset.kind == "problems":
         why = f"mixes blanks with continuations, and {dataset.folder} holds problems"
-        mixing = ("m", *names_of(MixtureConfig), "method", "text_share", "replay_share")
+        mixing = ("m", *names_of(MixtureConfig), "method", *names_of(MethodConfig, "prompt_loss"))
         refuse_changed(config, mixing, why, config.spec.defaults)
     if config.pad_to and dataset.fills_in_place and config.m == 1 and config.m_end in (None, 1):
         raise UserError(f"--pad-to is for responses, and the rows of {dataset.folder} are filled in place")

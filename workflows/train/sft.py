@@ -10,9 +10,11 @@ import torch
 
 from datagen import keyed
 from datagen.tasks import in_view, methods
-from datagen.tasks.names import TEXT
+from datagen.tasks.names import QUESTION, TEXT
+from datagen.tasks.noisy_questions import QuestionNoise
 from mdlm.backbones.text import Unencodable
 from mdlm.causal.loss import PACK_TOKENS, CompletionLoss
+from mdlm.causal.passage_loss import PassageLoss, Question
 from mdlm.causal.rendering import Example
 from mdlm.notes import note, told_to
 from mdlm.training.loop import Objective
@@ -32,7 +34,7 @@ class SftSetup(TrainingSetup):
     @property
     def cache_key(self) -> str:
         config, replayed = self.config, self.replay_rows()
-        return keyed.digest(super().cache_key, config.method, bool(config.text_share), *replayed)
+        return keyed.digest(super().cache_key, config.method, bool(config.text_share), config.question_noise, *replayed)
 
     def rows(self, passages: Sequence[Row], tasks: Sequence[Row]) -> list[Row]:
         texts = methods.texts(passages, tasks) if self.config.text_share else ()
@@ -44,10 +46,14 @@ class SftSetup(TrainingSetup):
 
     def encoder(self) -> Encoder:
         renderer = self.base.renderer
+        general = (row.get("text") or row["prompt"] for row in recipes.replay_rows())
+        noisy = QuestionNoise(self.config.question_noise, general)
 
         def encode(row: Mapping[str, Any]) -> dict[str, Any]:
             if row.get("task") == TEXT or "prompt" not in row:
                 return vars(renderer.plain(row["text"]))
+            if row.get("task") == QUESTION:
+                row = {**row, "prompt": noisy(row)}
             return vars(renderer.example(in_view.trained_prompt(row), row["completion"]))
 
         return encode
@@ -57,13 +63,23 @@ class SftSetup(TrainingSetup):
         return Example(input_ids, min(prompt_length, latest))
 
     def collator(self, rows: TokenCache) -> Collator:
-        return lambda _, indexes: [self.example(rows.value("input_ids", at), rows.prompt_length(at)) for at in indexes]
+        opening = self.base.renderer.template_opening
+
+        def example_at(at: int) -> Example:
+            keys, example = rows.keys, self.example(rows.value("input_ids", at), rows.prompt_length(at))
+            if not self.config.passage_loss or keys.tasks[keys.task[at]] != QUESTION:
+                return example
+            places = range(min(opening + 2, rows.prompt_length(at) - 1), rows.prompt_length(at))  # from its first word
+            return Question(example.input_ids, example.prompt_length, places, int(keys.passage[at]))
+
+        return lambda _, indexes: list(map(example_at, indexes))
 
     def objective(self, device: torch.device) -> Objective:
         fit, config = fitting.on_this_worker(self.config, self.base, device), self.config
         model = replace(self, config=replace(config, gradient_checkpointing=fit.recomputes))._model(device)
         # A model that is to be sharded is still on the CPU, and would take the CPU's packs.
-        loss = CompletionLoss(model, config.pack_tokens, fit.pack_tokens, device)
+        given = model, config.pack_tokens, fit.pack_tokens, device
+        loss = PassageLoss(config.passage_loss, *given) if config.passage_loss else CompletionLoss(*given)
         note(f"the {fit.device.name} takes {fit._replace(pack_tokens=loss.pack_tokens)}")
         if not fit.fits:
             note(fit.shortfall())

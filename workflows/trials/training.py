@@ -25,7 +25,8 @@ _DEFAULT_M = (0.0, 0.5, 1.0)
 _OF_THE_LOOP = [each.name for each in fields(TrainingConfig) if each.metadata["affects_result"]]
 SWEPT = ("m", "method", *names_of(MixtureConfig), *names_of(MethodConfig), "ranked_share", *_OF_THE_LOOP)
 _PLAIN = {"method": TrainCommand.method, "ranked_share": 0.0} | asdict(MixtureConfig()) | asdict(MethodConfig())
-_BACKGROUND = {"question_share", "replay_share"}  # in a name only where they differ from the sweep's
+# In a name only where they differ from the sweep's.
+_BACKGROUND = {"question_share", "replay_share", "question_noise", "passage_loss"}
 _SWEPT_OF_COCONUT = ("arm", *names_of(CurriculumConfig), *_OF_THE_LOOP)
 
 

@@ -1,0 +1,59 @@
+"""The supervised objective, with a second loss: at each token of a question, telling which passage it is about.
+
+An answer's loss says little about which words of the question mattered. This one comes after every word.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+
+from datagen.errors import UserError
+from mdlm.causal import packing
+from mdlm.causal.loss import CompletionLoss
+from mdlm.causal.rendering import Example
+
+CLASSES = 128  # beyond this number, passages share them
+_DEPTH = 0.77  # of the blocks; those above are left to turn a passage into an answer
+_LOGIT_SCALE = 48  # so that the head keeps pace at LoRA's learning rate
+
+
+@dataclass(frozen=True)
+class Question(Example):
+    places: range  # of the tokens that are to tell its passage
+    passage: int
+
+
+class PassageLoss(CompletionLoss):
+    """Its head is for training alone, and is not saved with the adapter."""
+
+    def __init__(self, weight: float, *args: Any) -> None:
+        super().__init__(*args)
+        config, self._weight = self.model.config.get_text_config(), weight
+        lists = (each for each in self.model.get_decoder().modules() if isinstance(each, torch.nn.ModuleList))
+        if not (blocks := next((each for each in lists if len(each) == config.num_hidden_layers), None)):
+            raise UserError(f"--passage-loss cannot find the blocks of a {config.model_type} model; set it to 0")
+        self._block = [blocks[int(_DEPTH * len(blocks))]]  # in a list, or its weights would have two names
+        self.head = torch.nn.Parameter(torch.zeros(CLASSES, config.hidden_size, device=self.model.device))
+
+    def forward(self, examples: Sequence[Example]) -> torch.Tensor:
+        states: list[torch.Tensor] = []
+        with self._block[0].register_forward_pre_hook(lambda _, given: states.append(given[0][0])):
+            losses = super().forward(examples)
+        paths, device = self._row(examples, self._fit_a_row(examples)).paths, losses.device
+        asked = [(at, each) for at, each in enumerate(examples) if isinstance(each, Question)]
+        if not asked:
+            return losses + 0 * self.head.sum()  # DDP waits for a gradient of every weight
+        places = [paths[at][each.places] for at, each in asked]
+        counts = packing.joined([list(map(len, places))], device)
+        owners, passages = packing.joined([[at for at, _ in asked], [each.passage for _, each in asked]], device).chunk(
+            2
+        )
+        logits = F.linear(F.normalize(states[0][packing.joined(places, device)].float()), _LOGIT_SCALE * self.head)
+        labels = (passages % CLASSES).repeat_interleave(counts, output_size=len(logits))
+        own = F.cross_entropy(logits.float(), labels, reduction="none")
+        return losses.index_add(
+            0, owners, self._weight * torch.segment_reduce(own, "mean", lengths=counts, unsafe=True)
+        )

@@ -17,7 +17,7 @@ PASSAGES = 12
 ARMS = {  # beside the recipe's own, which is questions and blanks with hints
     "text": {"method": "text", "question_share": 0},
     "blanks": {"m": 1, "question_share": 0},
-    "questions": {"m": 1, "question_share": 0.88},
+    "questions": {"m": 1, "question_share": 0.83},
     "no-hints": {"m": 1, "method": "no-hints"},
 }
 

@@ -2,10 +2,10 @@
 model: HuggingFaceTB/SmolLM2-135M-Instruct
 m: [0.5, 1]
 passages: 10
-tokens: 110000
+tokens: 100000
 questions: 24
-question_share: 0.77
-replay_share: 0.12
+question_share: 0.72
+replay_share: 0.17
 question_noise: 1
 passage_loss: 1
 draws: 4

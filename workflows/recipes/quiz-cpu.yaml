@@ -1,10 +1,10 @@
 # Teach about 700 characters of your corpus at two values of m, sized for 2 cores. Add --corpus and --out.
 model: HuggingFaceTB/SmolLM2-135M-Instruct
 m: [0.5, 1]
-tokens: 220000
+tokens: 240000
 questions: 24
-question_share: 0.77
-replay_share: 0.12
+question_share: 0.75
+replay_share: 0.17
 question_noise: 1
 passage_loss: 1
 draws: 4

@@ -14,7 +14,7 @@ from datagen.corpus.config import PassageConfig
 from datagen.corpus.document import Record
 from datagen.corpus.passages import make_passages
 from datagen.errors import UserError
-from datagen.questions import held_back, refusals
+from datagen.questions import case_reports, held_back, refusals
 from datagen.questions.lexicon import POINTER
 from datagen.questions.parsing import parse
 from datagen.questions.predicates import predicate_of
@@ -507,3 +507,6 @@ def test_an_excerpt_of_a_long_sentence_is_not_asked_about():
 def test_a_range_of_grades_is_not_cut_to_its_end():
     assert "中～低分化腺癌" in (answers := asked("摘出標本の病理検査では中～低分化腺癌を認めた。"))
     assert "低分化腺癌" not in answers
+    assert (
+        case_reports.patient("１４歳，女性．生検で中～低分化腺癌の診断であった．").name == "中～低分化腺癌の１４歳女性"
+    )

@@ -35,7 +35,10 @@ class PassageLoss(CompletionLoss):
         lists = (each for each in self.model.get_decoder().modules() if isinstance(each, torch.nn.ModuleList))
         if not (blocks := next((each for each in lists if len(each) == config.num_hidden_layers), None)):
             raise UserError(f"--passage-loss cannot find the blocks of a {config.model_type} model; set it to 0")
-        self._block = [blocks[int(_DEPTH * len(blocks))]]  # in a list, or its weights would have two names
+        adapted = (at for at, block in enumerate(blocks) if any(each.requires_grad for each in block.parameters()))
+        if (at := max(int(_DEPTH * len(blocks)), next(adapted, len(blocks)) + 1)) >= len(blocks):
+            raise UserError("--passage-loss needs LoRA below the last block; raise --lora-depth, or set it to 0")
+        self._block = [blocks[at]]  # in a list, or its weights would have two names
         self.head = torch.nn.Parameter(torch.zeros(CLASSES, config.hidden_size, device=self.model.device))
 
     def forward(self, examples: Sequence[Example]) -> torch.Tensor:

@@ -49,3 +49,24 @@ def test_noise_rises_over_a_passages_first_draws_and_depends_on_the_row_alone():
 @pytest.mark.parametrize("prompt", ["What is the fee?", "手数料は？", "？"])
 def test_a_question_of_one_phrase_stays(prompt):
     assert set(prompts(prompt=prompt)) == {prompt}
+
+
+@pytest.mark.parametrize(
+    ("prompt", "kept"),
+    [
+        ("濃硫酸に何を加えてはいけないんですか", "加えてはいけない"),
+        ("熱が下がらないときは、誰に連絡しますか？", "下がらないときは"),
+        ("振込が3万円以上の場合、手数料は何円ですか？", "3万円以上の"),
+        ("日曜以外は窓口を何時に開けますか？", "日曜以外は"),
+    ],
+)
+def test_a_negation_or_a_bound_stays(prompt, kept):
+    assert share(prompts(prompt=prompt), kept) == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "other"),
+    [("窓口の手数料は880円。ATMの手数料は440円。", "窓口"), ("ATMの手数料は440円。〔氏名〕が扱う。", "氏名")],
+)
+def test_a_like_fact_or_a_masked_name_is_not_added(text, other):
+    assert share(prompts(prompt="ATMの手数料は何円ですか？", completion="440円", text=text), other) == 0

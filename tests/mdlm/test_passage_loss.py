@@ -2,6 +2,7 @@ import pytest
 import torch
 import torch.nn.functional as F
 
+from datagen.errors import UserError
 from mdlm.backbones.loading import recompute_layers
 from mdlm.backbones.lora import add_lora
 from mdlm.causal.passage_loss import CLASSES, PassageLoss, Question
@@ -47,3 +48,18 @@ def test_an_untrained_head_costs_the_log_of_its_classes():
     model = tiny.model()
     extra = PassageLoss(1, model)(EXAMPLES[:2]) - torch.stack([plain.loss(model, each) for each in EXAMPLES[:2]])
     torch.testing.assert_close(extra, F.pad(torch.tensor([128.0]).log(), (1, 0)))
+
+
+def test_the_head_reads_above_an_adapted_block_however_few_there_are():
+    def objective(depth):
+        return PassageLoss(1, add_lora(tiny.model(num_hidden_layers=10), ["all-linear"], 4, 4, 0, depth))
+
+    gradients = []
+    for size in (0, 1):
+        torch.manual_seed(0)
+        torch.nn.init.normal_((shallow := objective(0.2)).head, std=size)
+        shallow(EXAMPLES[1:2]).sum().backward()
+        gradients.append(torch.cat([each.grad.flatten() for each in shallow.model.parameters() if each.requires_grad]))
+    assert not torch.allclose(*gradients)
+    with pytest.raises(UserError, match="raise --lora-depth"):
+        objective(0.1)

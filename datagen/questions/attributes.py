@@ -18,7 +18,7 @@ _LONGEST_OWNER = 14
 def brief_of(fact: Fact, passage: str) -> Fact | None:
     """Its last cue has all the terms of the fact. That one is never asked: it makes other facts' cues ambiguous."""
     gap = fact.gap
-    if gap.after or gap.before or fact.is_strict:
+    if gap.after or gap.before or fact.is_strict or any(each.is_a_proviso for each in fact.cues[0].parts):
         return None
     if fact.asking.words[0] == "いくら" and len(_SUM.findall(passage)) == 1:
         names = dict.fromkeys(cue.subject.name for cue in fact.cues if cue.subject and not cue.fallback)

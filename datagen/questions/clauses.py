@@ -134,7 +134,7 @@ def main_clauses(phrases: list[Phrase]) -> Iterator[Clause]:
             yield (clause := _clause(main, [*inherited, *arguments], predicate)._replace(inherited=len(inherited)))
         own = [each for each in arguments if each.particle.endswith(("は", "も")) and each.role is Role.ARGUMENT]
         if not shared or any(map(is_topic, own)):
-            shared, owner = own, clause
+            shared, owner = [each for each in arguments if each in own or each.is_a_proviso], clause
 
 
 def inner_clauses(phrases: list[Phrase]) -> Iterator[Clause]:
@@ -191,6 +191,7 @@ def _inherited(
 ) -> list[Phrase]:
     """The topic of the `owner`, an earlier clause, if this one has a place for it."""
     particles = {each.particle for each in arguments}
+    shared = [each for each in shared if not any(_replaces(own, each) for own in arguments)]
     if owner and owner.topic:
         is_a_value = owner.complement and not modifiers(owner.complement)
         if "を" in particles and (is_a_value or owner.case_of(owner.topic) == "を"):
@@ -204,6 +205,13 @@ def _inherited(
     if owner and predicate.base == owner.predicate.base == COPULA:  # 料金は大人が500円、小人が200円だ
         has_subject = has_subject and all(each.particle != "が" for each in owner.arguments)
     return [] if has_subject or "も" in particles or any(map(is_topic, arguments)) else shared
+
+
+def _replaces(own: Phrase, earlier: Phrase) -> bool:
+    """ATMでは takes the place of 窓口では, and 通常時は that of 緊急時は. Either ends a proviso."""
+    if earlier.is_a_proviso:
+        return own.is_a_proviso or own.particle.endswith("は") or own.is_circumstance
+    return own.particle == earlier.particle and own.is_circumstance == earlier.is_circumstance
 
 
 def _clause(main: Phrase, arguments: list[Phrase], predicate: Predicate) -> Clause:

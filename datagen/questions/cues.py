@@ -14,6 +14,7 @@ _SHORT_PHRASE, _TRIMMED_PHRASE = 11, 18
 _SLACK = 14  # characters by which a cue may be longer than the shortest
 _ENOUGH_WITHOUT_A_TOPIC = 16  # characters of terms, where the topic is the answer
 _LIMIT = re.compile("(?:以[上下]の|未満の|を)$")  # 10万円を超える, which a phrase must keep
+_LABELS = re.compile("では(?!な|あり|いけ)"), re.compile("(?:時|とき|場合|際)に?は")
 _FORMULA = re.compile(".{1,6}令で定めるところにより|第.*の規定により|遅滞なく|あらかじめ|速やかに|直ちに|いつでも")
 
 
@@ -28,6 +29,8 @@ def cues_for(
     if asked and is_topic(asked) and sentence.title and all(asked.name not in each.name for each in sentence.subjects):
         sentence = sentence._replace(enough=max(sentence.enough, _ENOUGH_WITHOUT_A_TOPIC))
     choices = [_choices(sentence, clause, each, is_telling) for each in clause.arguments if each is not asked]
+    if asked and _is_contrasted(sentence, asked):  # only the rest of its clause tells it from the other case
+        choices = [[part for part in each if part] or each for each in choices]
     kept = [tuple(filter(None, each)) for each in itertools.islice(itertools.product(*choices), _MOST_CHOICES)]
     terms = {parts: said | Cue(parts).terms for parts in kept if Cue(parts).length + used <= sentence.room}
     weights = {parts: sum(map(len, each)) for parts, each in terms.items()}
@@ -121,10 +124,11 @@ def _choices(sentence: Sentence, clause: Clause, phrase: Phrase, is_telling: boo
     if is_loose or phrase.words[0].is_a("接続詞") or _FORMULA.fullmatch(sentence.text, phrase.first, phrase.end):
         return [None]
     members = phrase.subtree()
-    starts = [0] if sentence.is_strict else [0, *_later_starts(members)]
+    is_binding = phrase.is_a_proviso or _is_contrasted(sentence, phrase)
+    starts = [0] if sentence.is_strict or phrase.is_a_proviso else [0, *_later_starts(members)]
     parts = [_part(sentence.text, clause, members[start:]) for start in starts]
     usable: list[Part | None] = [each for each in parts if not POINTER.search(each.text + each.particle)]
-    if sentence.is_strict:
+    if sentence.is_strict or is_binding:
         return usable
     # Japanese can do without a subject, which is better than no question.
     is_unwieldy = all(each and len(each.text) > _TRIMMED_PHRASE for each in usable)
@@ -132,6 +136,12 @@ def _choices(sentence: Sentence, clause: Clause, phrase: Phrase, is_telling: boo
     is_another_fact = phrase.is_amount or (phrase.particle == "へ" and phrase is not clause.arguments[0])
     may_go = may_go or (is_telling and is_another_fact and phrase.particle in ("に", "へ", "までに"))
     return [None, *usable] if may_go or not _is_needed(clause, phrase) else usable
+
+
+def _is_contrasted(sentence: Sentence, phrase: Phrase) -> bool:
+    """窓口では beside ATMでは, or 緊急時は beside 通常時は, says which of two cases is meant."""
+    written = sentence.text[phrase.start : phrase.end]
+    return any(each.search(written) and len(each.findall(sentence.text)) > 1 for each in _LABELS)
 
 
 def _later_starts(members: list[Phrase]) -> list[int]:
@@ -162,7 +172,8 @@ def _part(text: str, clause: Clause, members: list[Phrase]) -> Part:
         return Part(written, "には", terms_of(members), "に", 2 * clause.arguments.index(root))
     place = 2 * clause.arguments.index(root)
     particle, case = ("で", "で") if root.particle == "にて" else (root.particle, case)
-    return Part(written, particle + comma, terms_of(members), None if case is None else case + comma, place, is_plain)
+    case = None if case is None else case + comma
+    return Part(written, particle + comma, terms_of(members), case, place, is_plain, root.is_a_proviso)
 
 
 def _is_needed(clause: Clause, phrase: Phrase) -> bool:

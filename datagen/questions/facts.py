@@ -17,6 +17,7 @@ class Part(NamedTuple):
     case: str | None = None  # the particle that it has inside another clause, where は cannot stand
     place: int = 0  # in its clause; the numbers are even, so that a gap can move between two
     is_plain: bool = False  # only nouns, so that a subject and の can stand before it
+    is_a_proviso: bool = False  # so no question may leave it out
 
 
 class Gap(NamedTuple):

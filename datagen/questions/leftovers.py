@@ -17,6 +17,7 @@ from datagen.questions.predicates import COPULA, Predicate
 from datagen.questions.tokens import AMOUNT
 
 _CASE = re.compile("[がをにへでと]|から|まで[に]?|より|にて|によって|として")
+_OF_A_FRAGMENT = ("へ", "で", "まで")
 _ADDED = re.compile("(?<=.)[はも]$")
 _MOST_BEFORE, _MOST_AFTER = 12, 28  # characters of the answer's own phrase, and up to the predicate
 _LABELS = ("が", "に", "", "ば", "につき")
@@ -54,6 +55,8 @@ def _is_worth_asking(answer: Answer, end: Phrase) -> bool:
         return True
     if phrase is end:  # 色は紫, but not 5度が限度だ or 手袋は必須
         others = [each for each in end.children if each not in modifiers(end)]
+        if not end.is_predicate and end.particle in _OF_A_FRAGMENT:  # 火災の際は屋上へ
+            return any(each.particle.endswith("は") for each in others)
         has_a_topic = bool(others) and others[-1].particle in ("は", "のは")
         return has_a_topic and phrase.noun[-1].is_a("名詞,普通名詞,一般", "名詞,固有名詞")
     if not _CASE.fullmatch(_ADDED.sub("", phrase.particle)) or phrase.is_circumstance:
@@ -84,6 +87,7 @@ def _fact(sentence: Sentence, phrases: list[Phrase], answer: Answer, end: Phrase
         if predicate and predicate.is_negative:
             return None
         bound = next((each for each in ("から", "まで") if text.startswith(each, phrase.noun[-1].end)), "")
+        bound = phrase.particle if not end.is_predicate and phrase.particle in _OF_A_FRAGMENT else bound
         gap, predicate = Gap(before, after + bound, IS), None
         choices = [each for each in _choices(earlier) if each]
     else:
@@ -96,6 +100,8 @@ def _fact(sentence: Sentence, phrases: list[Phrase], answer: Answer, end: Phrase
     if POINTER.search(said) or not (cues := standing_alone(sentence, choices, len(said))):
         return None
     asking = as_people_ask(answer, gap, (phrase.head or end).words[0].base)
+    if gap.after == "へ" and asking.words[0] == "何":
+        asking = asking._replace(words=("どこ", *asking.words[1:]))
     return Fact(answer.text, asking, gap, predicate, cues, answer.start)
 
 
@@ -134,6 +140,7 @@ def _earlier(text: str, phrases: list[Phrase], stop: int) -> list[Part]:
             terms_of(each.subtree()),
             place=2 * at,
             is_plain=is_topic(each) and not each.children and not each.is_predicate,
+            is_a_proviso=each.is_a_proviso,
         )
         for at, each in enumerate(roots)
         if each.role is not Role.ADVERB or each.children
@@ -142,7 +149,7 @@ def _earlier(text: str, phrases: list[Phrase], stop: int) -> list[Part]:
 
 def _choices(parts: list[Part]) -> list[tuple[Part, ...]]:
     """A clause stays grammatical without its first parts, so long as it keeps its topic and its object."""
-    needed = [each for each in parts if each.particle in ("は", "のは", "を")]
+    needed = [each for each in parts if each.particle in ("は", "のは", "を") or each.is_a_proviso]
     tails = range(len(parts) + 1)
     kept = (tuple(each for at, each in enumerate(parts) if at >= start or each in needed) for start in tails)
     # A value needs the phrase that says of what it is: 大人が, 採用されれば

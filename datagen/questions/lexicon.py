@@ -23,7 +23,7 @@ PERSON = re.compile(
 )
 BODY = re.compile("(?:会議|[^具]隊|[^番取仕枠一]組|チーム|団体|基金)$")  # a place only where it acts or is turned to
 SPOT = re.compile(  # where something is done or put, though it is no address
-    "(?:[庫蔵棚台箱缶室門庭堂亭庵処科壁扉柱畑海槽席]|[^人]口|玄関|小屋|部屋|区画|物置|[りきて]場|かご|籠|[東西南北左右]側|[上中下]段"
+    "(?:[庫蔵棚台箱缶室門庭堂亭庵処科壁扉柱畑海槽席]|[^人]口|受付|玄関|小屋|部屋|区画|物置|[りきて]場|かご|籠|[東西南北左右]側|[上中下]段"
     "|ヤード|ゲート|デスク|カウンター|フロント|コーナー|ロッカー|ロビー|ルーム|エリア|ブース|フロア|ポスト|ボックス|ラック|ケース|タンク|レストラン|クローク|コンビニ)$"
 )
 # People neither ask for these nor name a topic with them.

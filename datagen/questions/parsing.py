@@ -16,6 +16,10 @@ def parse(sentence: str, is_prose: bool = True) -> list[Phrase]:
     for at, phrase in enumerate(phrases):
         _find_predicate(phrase, phrases[:at], phrases[at + 1 :])
         phrase.role = _role(phrase, phrases[at + 1 :])
+        if (
+            is_prose and phrase.role is Role.MAIN and phrase.has_comma and phrase.is_a_proviso
+        ):  # which is no clause of its own
+            phrase.role = Role.SUBORDINATE
     for at in reversed(range(len(phrases) - 1)):
         phrase = phrases[at]
         head = _head(phrase, phrases[at + 1])

@@ -29,6 +29,7 @@ _AFTER_TE = re.compile("いる|ある|おる|おく|くる|いく|しまう|く�
 _CIRCUMSTANCE = re.compile(
     "(?:あいだ|場合|とき|時|際|ため|(?<!名)前|後|結果|ところ|ほか|うち|(?<![以屋])上|うえ|(?<![時期人空])間|中|限り|以[降来外]|時点)$"
 )
+_PROVISO = re.compile("限り|除き|除いては?|除けば|除くと")
 
 
 class Role(Enum):
@@ -70,6 +71,15 @@ class Phrase:
     def is_circumstance(self) -> bool:
         """A time or a condition, such as 紛失したときは."""
         return bool(_CIRCUMSTANCE.search(self.name))
+
+    @property
+    def is_a_proviso(self) -> bool:
+        """会員に限り, 日曜を除いて, 休日のみ: without it, its clause says too much."""
+        if self.is_predicate:
+            return bool(_PROVISO.fullmatch("".join(each.text for each in self.words) + self.particle))
+        if self.is_amount and self.particle in ("まで", "までは"):  # 30分まで無料
+            return bool(self.head and self.head.noun and not self.head.is_amount)
+        return self.particle in ("に限って", "に限っては", "のみ", "だけ", "だけは") or self.name.endswith("以外")
 
     def subtree(self) -> list["Phrase"]:
         """In the order of the sentence."""
@@ -128,6 +138,8 @@ class _Chunker:
 
     def _is_copula(self, at: int) -> bool:
         token = self._token(at)
+        if token.text == "で" and at == len(self.tokens) - 1:  # 支払いは券売機で lacks its verb
+            return False
         if token.text == "で":
             return token.is_a("助動詞") or self._token(at + 1).base == "ある"
         return at == len(self.tokens) or (token.is_a("助動詞") and token.text != "に")
@@ -146,7 +158,7 @@ class _Chunker:
             token, at = self.tokens[at], at + 1
             is_before_a_verb = self._token(at).is_a("名詞") and self._token(at + 1).base == "する"  # 3日以上保管する
             is_adverb = (token.tag == AMOUNT and is_before_a_verb) or (
-                at == first + 1 and LOOSE_ADVERB.fullmatch(token.text)
+                at == first + 1 and LOOSE_ADVERB.fullmatch(token.text) and self._token(at).text != "時"
             )
             if (is_adverb or _ENDS_A_NOUN.fullmatch(token.text)) and not self._token(at).is_a("接尾辞"):
                 break

@@ -10,7 +10,9 @@ from datagen.personal.placeholders import has_placeholder
 from datagen.questions import (
     actions,
     aliases,
+    bans,
     case_reports,
+    contrasts,
     definitions,
     leftovers,
     pointers,
@@ -60,6 +62,8 @@ def read(context: str, body: str, setting: Setting) -> Reading:
             rows += tables.apart(row, line)
         else:
             sentences += [each for each in split_sentences(line) if not ASKS.search(each.strip())]
+    if setting.genre is Genre.PROSE:
+        sentences = bans.without_misdeeds(context, sentences)
     tidied = [_tidied(each, setting.genre) for each in sentences]
     longest = _LONGEST_IN_LAW if setting.genre is Genre.STATUTE else _LONGEST_SENTENCE
     facts = [*_of_sentences([each if len(each) <= longest else "" for each in tidied], setting)]
@@ -115,11 +119,21 @@ def _of_sentences(texts: list[str], setting: Setting) -> Iterator[Fact]:
 
 def _of_prose(text: str, phrases: list[Phrase], number: int, opening: list[Phrase], setting: Setting) -> list[Fact]:
     terms, facts = () if setting.subject else key_terms(opening), list[Fact]()
+
+    def sentence(topic: Phrase | None, is_first: bool) -> Sentence:
+        rivals = contrasts.rivals_of(topic, opening) if topic else set()
+        own = tuple(each for each in terms if each.name not in rivals)
+        stands_alone = bool(terms) and terms[0].name in rivals  # as much as the clause that it is set against
+        if stands_alone:
+            return _sentence(text, 0, setting, (), True, True)
+        return _sentence(text, number, setting, own, is_first, bool(topic))
+
     for at, clause in enumerate([*main_clauses(phrases), *inner_clauses(phrases)]):
-        facts += _of_clauses(_sentence(text, number, setting, terms, not at, bool(clause.topic)), [clause])
+        facts += _of_clauses(sentence(clause.topic, not at), [clause])
     facts = without_nested(_shortest(facts))
-    sentence = _sentence(text, number, setting, terms, False, any(map(is_topic, phrases)))
-    return [*facts, *leftovers.facts_of(sentence, phrases, facts)]
+    facts += [*leftovers.facts_of(sentence(next(filter(is_topic, reversed(phrases)), None), False), phrases, facts)]
+    doubtful = bans.in_doubt(text, phrases)
+    return [each for each in facts if each.start not in doubtful]
 
 
 def _sentence(

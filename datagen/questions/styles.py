@@ -5,12 +5,15 @@ No noun changes, so an answer stays as it was written.
 
 import re
 
-from datagen.questions.lexicon import PERSON
+from datagen.questions import bans, contrasts
 from datagen.questions.predicates import Predicate, predicate_of
 from datagen.questions.tokens import Token, tokens_of
 
+_STEM_END = "[いきぎしちびみりえけげせてねべめれ]"
+# Of one verb or two, as in 申し込み. No particle is inside it, so it never starts at the お of お名前をお書き.
+_STEM = f"(?:[一-鿿]+[ぁ-ん]?{_STEM_END})??[一-鿿]+(?!を)[ぁ-ん]{{0,2}}?(?<={_STEM_END})"
 _HONORIFIC = re.compile(
-    "(?:ご(?P<noun>[一-鿿]{2})|お(?P<act>電話|手続き?|約束|返事)|お(?!願い)(?P<stem>(?:[一-鿿]+[ぁ-ん]{0,2}?){1,2}?(?<=[いきぎしちびみりえけげせてねべめれ])))"
+    f"(?:ご(?P<noun>[一-鿿]{{2}})|お(?P<act>電話|手続き?|約束|返事)|お(?!願い)(?P<stem>{_STEM}))"
     "(?:(?P<request>ください|下さい|願います|いただきます)|(?P<can>いただけ|頂け|になれ)(?=ま)|(?:いた|致)?し(?=[まて、])|申し上げ(?=ま))"
 )
 _EVERYDAY_STEMS = {"越し": "行き", "持ち": "持参し", "申し付け": "伝え", "求め": "買い"}
@@ -23,13 +26,16 @@ _REWRITES = [
     (re.compile(pattern), plain)
     for pattern, plain in (
         ("(?:(?<=さい|です|ます|ょう)|(?<=だ))[ねよ]$", ""),
-        ("(?<=[はにをで、])[^ぁ-ん、]{2,12}ではなく、?(?=[^、]{2,16}[をでにへ])", ""),  # which is no answer
         ("でございま", "でありま"),
         ("ございま", "ありま"),
         ("承り(?=ま|、|てお)", "受け付け"),
         ("承(?:っ(?=て)|(る)$)", r"受け付け\1"),
         ("(?<=[0-9０-９].)ちょうど", ""),
-        ("(?:頂戴(?:いた)?し|申し受け)(?=ま)", "請求し"),
+        (
+            "((?:[円料金代費額割%％]|パーセント)(?:を|ほど|程度)?(?:別途)?)(?:頂戴(?:いた)?し|申し受け)(?=ま)",
+            r"\1請求し",
+        ),
+        ("(?<=[無有][料償])で$", ""),
         ("させていただ(?:く|きます|いて(?:い|おり)ます)$", "します"),
         ("(?<=[一-鿿])(?:いた|致)し(?=[まて])", "し"),
         ("(?<=[一-鿿]{2})願います$", "します"),
@@ -64,12 +70,13 @@ _REWRITES = [
 _DEFINES = re.compile(
     "(?:と|の|目的|目標|役[割目]|特[徴長]|[条要]件|理由|原因|仕事|任務|コツ|利点|強み|ポイント)[はが](?!別)"
 )
+_NAMES_A_MISDEED = re.compile(f"{bans.MISDEED}(?:は|として|には)")
 _ORDER = re.compile(f"{_DICTIONARY_FORM}こと$|(?<=[一-鿿])のこと$")
 _BAN = re.compile(
     f"(?:(?<=ない)(?:こと|で(?:ください|下さい|ほしい)?|よう(?:に(?:する|します|してください)?|注意(?:する|します)?))|{_DICTIONARY_FORM}(?:な|べからず))$"
 )
 _FRAGMENT = re.compile("(?P<noun>[^ぁ-ん、]+(?:さん)?)(?P<particle>へ|まで|で)(?:どうぞ)?$")
-_CONTACT = re.compile("問い?合わ?せ|不明|質問|相談|連絡|内線|電話|[0-9０-９]番")
+_CONTACT = re.compile("(?:問い?合わ?せ|不明な?点|質問|相談|連絡)先?(?:など)?は|(?:内線|電話)(?:番号)?[0-9０-９]")
 _TO_DICTIONARY_FORM = str.maketrans("えけげせてねべめれ", "うくぐすつぬぶむる")
 
 
@@ -78,10 +85,16 @@ def plain(sentence: str) -> str:
     text = _HONORIFIC.sub(_without_honorific, sentence)
     for pattern, replacement in _REWRITES:
         text = pattern.sub(replacement, text)
+    return contrasts.with_every_verb(_statement(contrasts.without_rejected(text)))
+
+
+def _statement(text: str) -> str:
     is_a_definition = _DEFINES.search(text)
     if (ban := _BAN.search(text)) and not is_a_definition:
         return _forbidden(text[: ban.start()]) or text
     if (order := _ORDER.search(text)) and not is_a_definition:
+        if _NAMES_A_MISDEED.search(text):
+            return text
         rest = text[: order.start()]
         if order[0] == "こと":
             return rest
@@ -118,19 +131,16 @@ def _forbidden(text: str) -> str:
 
 
 def _completed(text: str) -> str:
-    """不良品は赤い箱へ leaves its verb to the reader."""
+    """不明点は総務課まで says whom to contact. Any other fragment stays without a verb, which would be a guess."""
     match = _FRAGMENT.search(text)
     if not match:
         return ""
-    is_a_contact = _CONTACT.search(text) or PERSON.search(match["noun"])
-    if match["particle"] == "で":
-        return f"{text[: match.end('particle')]}行う"
-    if match["particle"] == "へ":
-        return text[: match.end("particle")] + ("連絡する" if is_a_contact else "持っていく")
     is_a_limit = re.search("[0-9０-９].{0,3}$|[日時曜末前朝午]$", match["noun"]) and not re.search(
         "内線|電話", match["noun"]
     )
-    return f"{text[: match.end('noun')]}へ連絡する" if is_a_contact and not is_a_limit else ""
+    if _CONTACT.search(text) and match["particle"] != "で" and not is_a_limit:
+        return f"{text[: match.end('noun')]}へ連絡する"
+    return text[: match.end("particle")]
 
 
 def _without_mood(text: str) -> str:

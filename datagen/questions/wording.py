@@ -35,6 +35,8 @@ def as_a_situation(part: Part) -> Part:
 
 
 def what_it_is(fact: Fact, cue: Cue, draws: random.Random) -> str:
+    if fact.gap.after in ("へ", "で"):  # a fragment, which no copula suits
+        return said(cue, cue.parts) + asked_gap(fact, draws) + "？"
     if len(cue.parts) == 1 and cue.parts[0].particle in ("は", "とは") and not fact.is_strict and draws.random() < 0.2:
         topic = said(cue, [cue.parts[0]._replace(particle="って")])
         return topic + asked_gap(fact, draws) + draws.choice(("？", "ですか？"))

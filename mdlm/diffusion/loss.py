@@ -14,7 +14,7 @@ from mdlm.backbones.lora import save_adapter
 from mdlm.backbones.masked import save_whole
 from mdlm.diffusion import stepping
 from mdlm.diffusion.noise import Noised, after_ranking
-from mdlm.diffusion.orders import true_margins
+from mdlm.diffusion.orders import margins
 from mdlm.training.loop import Objective
 
 _PACK_TOKENS = {"cpu": 512, "cuda": 4096}
@@ -46,9 +46,9 @@ class DenoisingLoss(Objective):
         losses = sums * sums.new_tensor([each.weight for each in examples]) + second
         if not (ranked := [at for at, each in enumerate(examples) if each.left]):
             return losses
-        # The pass that was just made ranks the masks, so the oracle costs no pass of its own.
+        # The pass that was just made ranks the masks, so the order costs no pass of its own.
         own = torch.isin(owners, places := owners.new_tensor(ranked))
-        scores = true_margins(logits.detach()[own].float().softmax(-1), labels[own])
+        scores = margins(logits.detach()[own].float().softmax(-1))
         by_example = stepping.split(scores, [positions[at] for at in ranked])
         states = [after_ranking(examples[at], each) for at, each in zip(ranked, by_example, strict=True)]
         return losses.index_add(0, places, self.forward(states))

@@ -10,6 +10,7 @@ from mdlm.diffusion.schedule import Schedule
 _LEAST_MASKED = 0.001  # LLaDA's; it bounds the weight
 _CHOSEN, _MASKED, _RANDOM = 0.15, 0.8, 0.1
 _CUT = 0.5  # were all responses cut, the ends of long ones would seldom be learned
+_RANKED_STEPS = 4  # a ranked example takes the first of this many even steps
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class Noised:
     labels: np.ndarray
     weight: float  # of the sum of their cross-entropies
     is_next: bool | None = None  # for next-sentence prediction
-    left: int = 0  # unless 0, a second pass follows, with only this many masks: those that the oracle ranks last
+    left: int = 0  # unless 0, a second pass follows, with only this many masks: those that margin ranks last
 
     def __len__(self) -> int:
         """The tokens of all its passes."""
@@ -36,12 +37,11 @@ def diffuse(canvas: Canvas, mask: int, schedule: Schedule, draws: np.random.Gene
     return Noised(ids, positions, canvas.input_ids[positions], schedule.slope(t) / chance / len(canvas.slots))
 
 
-def to_be_ranked(canvas: Canvas, mask: int, draws: np.random.Generator) -> Noised:
-    """The state that decoding starts from. Its second pass keeps more than half of the masks."""
+def to_be_ranked(canvas: Canvas, mask: int) -> Noised:
+    """The state that decoding starts from. Its second pass has the masks that one step leaves."""
     ids, count = canvas.input_ids.copy(), len(canvas.slots)
     ids[canvas.slots] = mask
-    left = int(draws.integers(count // 2, count)) + 1
-    return Noised(ids, canvas.slots, canvas.input_ids[canvas.slots], 1 / count, left=left)
+    return Noised(ids, canvas.slots, canvas.input_ids[canvas.slots], 1 / count, left=count - count // _RANKED_STEPS)
 
 
 def after_ranking(example: Noised, scores: np.ndarray) -> Noised:

@@ -46,7 +46,11 @@ def top_prob(state: State) -> torch.Tensor:
 
 
 def margin(state: State) -> torch.Tensor:
-    first, second = state.probs.topk(2).values.unbind(-1)
+    return margins(state.probs)
+
+
+def margins(probs: torch.Tensor) -> torch.Tensor:
+    first, second = probs.topk(2).values.unbind(-1)
     return first - second
 
 
@@ -66,11 +70,7 @@ def gt_prob(state: State) -> torch.Tensor:
 
 def gt_margin(state: State) -> torch.Tensor:
     assert state.truth is not None
-    return true_margins(state.probs, state.truth)
-
-
-def true_margins(probs: torch.Tensor, truth: torch.Tensor) -> torch.Tensor:
-    return probs.gather(-1, truth[:, None])[:, 0] - probs.scatter(-1, truth[:, None], 0).amax(-1)
+    return gt_prob(state) - state.probs.scatter(-1, state.truth[:, None], 0).amax(-1)
 
 
 # Each scores a position by itself, and so can be given the positions of many states at once.

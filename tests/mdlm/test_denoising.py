@@ -45,17 +45,17 @@ def test_each_slot_counts_once_on_average_and_the_prompt_is_never_masked(schedul
     assert all((each.input_ids[:10] == canvas.input_ids[:10]).all() for each in examples)
 
 
-def test_a_ranked_example_starts_from_all_masks_and_keeps_more_than_half():
-    draws = keyed.numbers(0)
-    examples = [noise.to_be_ranked(CANVAS, MASK, draws) for _ in range(50)]
-    assert {tuple(each.input_ids) for each in examples} == {(10, 11, 12, MASK, MASK, MASK, MASK)}
-    assert {(each.left, len(each)) for each in examples} == {(3, 14), (4, 14)}
+@pytest.mark.parametrize(("slots", "left"), [(1, 1), (4, 3), (26, 20)])
+def test_a_ranked_example_starts_from_all_masks_and_keeps_three_quarters(slots, left):
+    example = noise.to_be_ranked(Canvas("a", np.arange(10, 12 + slots), np.arange(2, 2 + slots)), MASK)
+    assert example.input_ids.tolist() == [10, 11] + [MASK] * slots
+    assert (example.left, len(example)) == (left, 2 * (2 + slots))
 
 
-def test_ranked_examples_have_the_loss_and_gradients_of_a_plain_walk_in_the_oracles_order():
-    model, draws = tiny_masked.model(), keyed.numbers(0)
+def test_ranked_examples_have_the_loss_and_gradients_of_a_plain_walk_in_the_order_of_margin():
+    model = tiny_masked.model()
     canvases = [Canvas("a", np.arange(20, 29), np.arange(2, 8)), Canvas("b", np.arange(40, 33, -1), np.arange(1, 6))]
-    ranked = [replace(noise.to_be_ranked(each, MASK, draws), left=3) for each in canvases]
+    ranked = [replace(noise.to_be_ranked(each, MASK), left=3) for each in canvases]
     plain = noise.Noised(np.array([2, MASK, 9, 3]), np.array([1]), np.array([20]), 0.5)
 
     def walked(canvas):
@@ -63,8 +63,7 @@ def test_ranked_examples_have_the_loss_and_gradients_of_a_plain_walk_in_the_orac
         for _ in range(2):
             logits = model(truth.index_fill(0, torch.tensor(masks), MASK)[None]).logits[0]
             total += F.cross_entropy(logits[masks], truth[masks])
-            rows = zip(logits.softmax(-1).tolist(), truth.tolist(), strict=True)
-            margins = [row[true] - max(row[:true] + row[true + 1 :]) for row, true in rows]
+            margins = [row[-1] - row[-2] for row in map(sorted, logits.softmax(-1).tolist())]
             masks = sorted(masks, key=margins.__getitem__)[:3]
         return total
 

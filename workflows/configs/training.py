@@ -111,7 +111,7 @@ class MaskingOptions(NoiseConfig):
         False, help="diffusion: cut half of the padded responses at random, to teach --free-length"
     )
     ranked_share: float = option(
-        0.0, help="diffusion: share of the examples that take two passes on the oracle's path", low=0, high=1
+        0.0, help="diffusion: share of the examples that take two passes on the path of margin", low=0, high=1
     )
     next_sentence: bool = option(False, help="mlm: also predict whether two halves belong together")
 

@@ -1,4 +1,4 @@
-# Random masks against oracle states, at equal training tokens. Add --data from `anaume problems sudoku`, and --out.
+# Random masks against ranked states, at equal training tokens. Add --data from `anaume problems sudoku`, and --out.
 objective: diffusion
 from_scratch:
   model_type: bert
@@ -18,4 +18,4 @@ split: test
 orders: [margin, gt-margin]
 trials:
   - {ranked_share: 0}
-  - {ranked_share: 0.33, batch_size: 24}  # also 32 passes a step
+  - {ranked_share: 1, batch_size: 16}  # also 32 passes a step

@@ -34,9 +34,7 @@ class DiffusionSetup(TrainingSetup):
             count = round((step + 1) * each_step) - round(step * each_step)
             is_ranked = keyed.numbers(self.config.seed, "ranked", step).permutation(len(canvases)) < count
             return [
-                noise.to_be_ranked(each, special.mask, draws)
-                if ranked
-                else noise.diffuse(each, special.mask, schedule, draws)
+                noise.to_be_ranked(each, special.mask) if ranked else noise.diffuse(each, special.mask, schedule, draws)
                 for each, ranked in zip(canvases, is_ranked, strict=True)
             ]
 

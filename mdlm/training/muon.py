@@ -6,10 +6,12 @@ facts. torch has it too, but works on one matrix at a time in bfloat16, which mo
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 import torch
+
+from mdlm.training.whitening import Whitener
 
 MOMENTUM = 0.8  # short, since a run may have only a few hundred steps
 _POLYNOMIAL, _ITERATIONS = (3.4445, -4.775, 2.0315), 5
@@ -20,7 +22,7 @@ class Muon(torch.optim.Optimizer):
     def __init__(self, groups: Iterable[dict[str, Any]], lr: float, weight_decay: float) -> None:
         super().__init__(groups, {"lr": lr, "weight_decay": weight_decay})
         # A matrix that has one moves as if its layer's inputs were multiplied by it.
-        self.whiteners: dict[torch.Tensor, Callable[[torch.Tensor], torch.Tensor]] = {}
+        self.whiteners: dict[torch.Tensor, Whitener] = {}
 
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]

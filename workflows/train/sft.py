@@ -92,7 +92,7 @@ class SftSetup(TrainingSetup):
                 loss = CompletionLoss(objective.model, PACK_TOKENS["cpu"])
             samples = map(_sample, (itertools.chain.from_iterable(batches), self._english()))
             passes = ([[each[at] for at in group] for group in loss.packs(each)] for each in samples)
-            state.optimizer.whiteners.update(whiten(loss, *passes))
+            state.optimizer.whiteners = whiten(loss, *passes)
         return state
 
     def _english(self) -> Iterator[Example]:

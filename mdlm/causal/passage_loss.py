@@ -36,14 +36,18 @@ class PassageLoss(CompletionLoss):
         if not (blocks := next((each for each in lists if len(each) == config.num_hidden_layers), None)):
             raise UserError(f"--passage-loss cannot find the blocks of a {config.model_type} model; set it to 0")
         adapted = (at for at, block in enumerate(blocks) if any(each.requires_grad for each in block.parameters()))
-        if (at := max(int(_DEPTH * len(blocks)), next(adapted, len(blocks)) + 1)) >= len(blocks):
-            raise UserError("--passage-loss needs LoRA below the last block; raise --lora-depth, or set it to 0")
+        if (at := max(int(_DEPTH * len(blocks)) - 1, next(adapted, len(blocks)))) == len(blocks):
+            raise UserError("--passage-loss needs LoRA in the model's blocks; add qkv to --lora-targets")
         self._block = [blocks[at]]  # in a list, or its weights would have two names
         self.head = torch.nn.Parameter(torch.zeros(CLASSES, config.hidden_size, device=self.model.device))
 
     def forward(self, examples: Sequence[Example]) -> torch.Tensor:
         states: list[torch.Tensor] = []
-        with self._block[0].register_forward_pre_hook(lambda _, given: states.append(given[0][0])):
+
+        def keep(_: Any, __: Any, output: Any) -> None:
+            states.append((output[0] if isinstance(output, tuple) else output)[0])
+
+        with self._block[0].register_forward_hook(keep):
             losses = super().forward(examples)
         paths, device = self._row(examples, self._fit_a_row(examples)).paths, losses.device
         asked = [(at, each) for at, each in enumerate(examples) if isinstance(each, Question)]

@@ -51,15 +51,15 @@ def test_an_untrained_head_costs_the_log_of_its_classes():
 
 
 def test_the_head_reads_above_an_adapted_block_however_few_there_are():
-    def objective(depth):
-        return PassageLoss(1, add_lora(tiny.model(num_hidden_layers=10), ["all-linear"], 4, 4, 0, depth))
+    def objective(target):
+        return PassageLoss(1, add_lora(tiny.model(num_hidden_layers=10), [target], 4, 4, 0, 0.1))
 
     gradients = []
     for size in (0, 1):
         torch.manual_seed(0)
-        torch.nn.init.normal_((shallow := objective(0.2)).head, std=size)
+        torch.nn.init.normal_((shallow := objective("all-linear")).head, std=size)
         shallow(EXAMPLES[1:2]).sum().backward()
         gradients.append(torch.cat([each.grad.flatten() for each in shallow.model.parameters() if each.requires_grad]))
     assert not torch.allclose(*gradients)
-    with pytest.raises(UserError, match="raise --lora-depth"):
-        objective(0.1)
+    with pytest.raises(UserError, match="add qkv"):
+        objective("head")

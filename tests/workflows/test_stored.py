@@ -138,7 +138,8 @@ def test_a_run_that_cannot_be_checked_is_refused_with_the_reason_and_loses_nothi
 
 
 @pytest.mark.parametrize("release", WHOLE)
-def test_its_folders_serve_as_data_adapter_and_planner(opened, release):
+def test_its_folders_serve_as_data_adapter_and_planner(opened, release, monkeypatch):
+    monkeypatch.setattr("mdlm.diffusion.guesses._KEPT", 16)  # the width of the search that made the stored figures
     folder = opened(release, read_only=True)
     for name, more in {"evaluation": ["--model", "model"], "decoding": []}.items():
         anaume(*again(name)[:-1], out := folder.parent / name, *more)

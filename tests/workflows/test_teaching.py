@@ -156,7 +156,7 @@ def test_a_dry_run_finds_a_rare_task(model_folder, tmp_path, capsys, monkeypatch
 def test_the_refusals_of_a_recipe_say_which_of_its_options_to_change(tmp_path, model_folder, capsys):
     words = ["sweep", "--config", "quiz-cpu", "--corpus", HANDBOOK, "--model", model_folder, "--out", tmp_path]
     anaume(*words, "--text-share", 0.7, code=2)
-    assert "--text-share 0.7, --replay-share 0.17, --question-share 0.72" in capsys.readouterr().err
+    assert "--text-share 0.7, --replay-share 0.17, --question-share 0.75" in capsys.readouterr().err
     anaume(*words, "--metric", "quiz_recall", code=2)
     assert "add --quiz-passages" in capsys.readouterr().err
 

@@ -49,18 +49,14 @@ class PassageLoss(CompletionLoss):
 
         with self._block[0].register_forward_hook(keep):
             losses = super().forward(examples)
-        paths, device = self._row(examples, self._fit_a_row(examples)).paths, losses.device
-        asked = [(at, each) for at, each in enumerate(examples) if isinstance(each, Question)]
+        asked = {at: each for at, each in enumerate(examples) if isinstance(each, Question)}
         if not asked:
             return losses + 0 * self.head.sum()  # DDP waits for a gradient of every weight
-        places = [paths[at][each.places] for at, each in asked]
-        counts = packing.joined([list(map(len, places))], device)
-        owners, passages = packing.joined([[at for at, _ in asked], [each.passage for _, each in asked]], device).chunk(
-            2
-        )
-        logits = F.linear(F.normalize(states[0][packing.joined(places, device)].float()), _LOGIT_SCALE * self.head)
-        labels = (passages % CLASSES).repeat_interleave(counts, output_size=len(logits))
-        own = F.cross_entropy(logits.float(), labels, reduction="none")
-        return losses.index_add(
-            0, owners, self._weight * torch.segment_reduce(own, "mean", lengths=counts, unsafe=True)
-        )
+        paths, device = self._row(examples, self._fit_a_row(examples)).paths, losses.device
+        places = packing.joined([paths[at][each.places] for at, each in asked.items()], device)
+        labels = packing.joined([[each.passage % CLASSES] * len(each.places) for each in asked.values()], device)
+        counts = packing.joined([[len(each.places) for each in asked.values()]], device)
+        logits = F.linear(F.normalize(states[0][places].float()), _LOGIT_SCALE * self.head)
+        by_token = F.cross_entropy(logits.float(), labels, reduction="none")
+        own = torch.segment_reduce(by_token, "mean", lengths=counts, unsafe=True)
+        return losses.index_add(0, packing.joined([list(asked)], device), self._weight * own)

@@ -45,14 +45,14 @@ class SftSetup(TrainingSetup):
         return [row | {"id": keyed.digest(row), "task": REPLAY, "passage_id": "", "rank": ""} for row in rows]
 
     def encoder(self) -> Encoder:
-        renderer = self.base.renderer
-        general = (row.get("text") or row["prompt"] for row in recipes.replay_rows())
-        noisy = QuestionNoise(self.config.question_noise, general)
+        renderer, noisy = self.base.renderer, None
+        if strength := self.config.question_noise:
+            noisy = QuestionNoise(strength, (row.get("text") or row["prompt"] for row in recipes.replay_rows()))
 
         def encode(row: Mapping[str, Any]) -> dict[str, Any]:
             if row.get("task") == TEXT or "prompt" not in row:
                 return vars(renderer.plain(row["text"]))
-            if row.get("task") == QUESTION:
+            if noisy and row.get("task") == QUESTION:
                 row = {**row, "prompt": noisy(row)}
             return vars(renderer.example(in_view.trained_prompt(row), row["completion"]))
 

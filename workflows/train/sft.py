@@ -50,6 +50,9 @@ class SftSetup(TrainingSetup):
             noisy = QuestionNoise(strength, (row.get("text") or row["prompt"] for row in recipes.replay_rows()))
 
         def encode(row: Mapping[str, Any]) -> dict[str, Any]:
+            if row.get("task") == REPLAY and "text" in row:
+                # Without the end token, which would teach the model to stop after one sentence.
+                return vars(renderer.endings("", [row["text"]])[0])
             if row.get("task") == TEXT or "prompt" not in row:
                 return vars(renderer.plain(row["text"]))
             if noisy and row.get("task") == QUESTION:

@@ -9,10 +9,12 @@ import pytest
 from tests.endpoints import MODEL, serving
 from tests.workflows.helpers import anaume, dry_run, read_json, rows, sweep_flags, times
 from workflows import api, recipes
-from workflows.configs import flags
+from workflows.configs import TrainCommand, flags
 from workflows.data import passages
 from workflows.data.dataset import Dataset
+from workflows.models import ref
 from workflows.sweep.training import TrainingPlan
+from workflows.train.sft import SftSetup
 
 HANDBOOK = recipes.presets("demo")["corpus"][0]
 
@@ -49,6 +51,16 @@ def test_replay_takes_its_share_and_counts_as_no_passage(questions, model_folder
     assert used == {"question": 20, "replay": 10, "blank": 10, "continuation": 0}
     assert manifest["passages"]["met"] == 5
     assert met(tmp_path) == set(passages.ranked(Dataset(str(questions)), most=5))
+
+
+def test_a_replayed_sentence_does_not_teach_the_model_to_stop_and_a_passage_or_a_reply_does(model_folder):
+    config = TrainCommand(model=str(model_folder), data="-", out="-", replay_share=0.1)
+    setup = SftSetup(config, ref.find(config))
+    encode, rows = setup.encoder(), setup.replay_rows()
+    sentence, reply = (next(row for row in rows if key in row) for key in ("text", "prompt"))
+    passage = encode({"task": "text", "text": sentence["text"]})["input_ids"]
+    assert encode(sentence)["input_ids"] == passage[:-1]
+    assert encode(reply) == vars(setup.base.renderer.example(reply["prompt"], reply["completion"]))
 
 
 def test_a_run_counts_the_passages_of_which_it_met_a_question(questions, model_folder, tmp_path):

@@ -48,7 +48,7 @@ def replied(rows, model):
         yield row | {"reply": reply, "correct": found.right, "f1": found.f1}
 
 
-def sweep(folder, models, rises=(), own=(), **changes):
+def sweep(folder, models, rises=(), own=(), english=0, **changes):
     """`models` are the trials m=0, m=1 and so on, or by name. `rises` are theirs in perplexity on general Japanese."""
     models = {"base": knows(0)} | (models if isinstance(models, dict) else {f"m-{m}": x for m, x in enumerate(models)})
     counts, trials = {}, []
@@ -62,6 +62,9 @@ def sweep(folder, models, rises=(), own=(), **changes):
             counts |= store(folder, "own-0shot", name, list(replied(own, model)))
         rise = math.log1p(rises[at - 1]) if at and rises else 0
         general = [{"id": str(n), "language": "ja", "loss": 2 + n / 10 + rise, "tokens": 9} for n in range(8)]
+        if english:  # a rise of every trial
+            loss = 2 + bool(at) * math.log1p(english)
+            general += [{"id": f"e{n}", "language": "en", "loss": loss + n / 10, "tokens": 9} for n in range(8)]
         counts |= store(folder, "general", name, general)
     facts = {"trials": trials, "counts": counts, "metrics": [*GeneralEvaluator.metrics], "split": None}
     facts |= {"metric": "answer_accuracy" if own else "quiz_free", "benchmarks": [OWN] if own else []}
@@ -166,6 +169,10 @@ def test_forgetting_counts(tmp_path, models, rises, trial):
     report = Report(tmp_path, sweep(tmp_path, models, rises))
     assert report.best["trial"] == trial
     assert ("Blank training (m=0) answered as well or better" in report.verdict) == (trial == "m-1")
+
+
+def test_where_one_language_is_harmed_alike_the_other_decides(tmp_path):
+    assert picked(tmp_path, sweep(tmp_path, [knows(4), knows(4)], (0.18, 0.05), english=0.2)) == "m-1"
 
 
 @pytest.mark.parametrize(

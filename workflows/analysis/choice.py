@@ -102,7 +102,7 @@ def choose(results: list[Result], metric: str) -> Choice | None:
             gaps[name] = intervals.difference(_judged(picked, metric), _judged(other, metric), compared)
     # An adapter is a cost to keep, so it has to show its worth.
     recommended = base if base and reading(gaps.get("base"), metric) != GAIN else picked
-    is_gentler = forgetting.worst_harm(picked, base) < forgetting.worst_harm(best, base)
+    is_gentler = any(harm(picked, base) < harm(best, base) for harm in (forgetting.worst_harm, forgetting.total_harm))
     choice = Choice(metric, picked, gaps, recommended, compared, best if is_gentler else None)
 
     final = next((each for each in results if each.is_final), None)
@@ -185,12 +185,13 @@ def _gentlest(trained: list[Result], base: Result, metric: str, compared: int) -
         return intervals.difference(own, others, among)
 
     def harm(result: Result) -> float:
-        return forgetting.worst_harm(result, base)
+        return forgetting.total_harm(result, base)
 
     if not halves_of(base, metric)[0]:
         return None
     gaining = [each for each in trained if reading(gap(each, base, compared), metric) == GAIN]
-    if not (offered := [each for each in gaining if harm(each) <= forgetting.LIMIT] or gaining):
+    sound = [each for each in gaining if forgetting.worst_harm(each, base) <= forgetting.LIMIT]
+    if not (offered := sound or gaining):
         return None
     best = _best(offered, metric)
     as_good = [each for each in offered if (lag := gap(each, best)).value >= -_AS_GOOD and reading(lag, metric) != HARM]

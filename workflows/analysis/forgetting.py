@@ -30,6 +30,10 @@ def worst_harm(result: Result, base: Result | None) -> float:
     return max(harms(result, base).values(), default=0.0)
 
 
+def total_harm(result: Result, base: Result | None) -> float:
+    return sum(harms(result, base).values())
+
+
 def in_perplexity(rise: float) -> float:
     """The share by which the perplexity changes. A loss beyond all sense must not overflow."""
     return math.expm1(min(rise, 20))

@@ -15,6 +15,7 @@ from mdlm.backbones.text import Unencodable
 from tests import s3, tiny_masked
 from tests.workflows.helpers import anaume, figures, read_json, times
 from workflows import api
+from workflows.analysis import intervals
 from workflows.evaluate import quiz
 from workflows.research.diffusion import orders as order_names
 from workflows.research.diffusion import scores
@@ -158,6 +159,15 @@ def score(order, right, length=0, rows=20):
     trial = {"uses_truth": order.startswith("gt-"), "decoding": {"length": length}}
     rows = [{"group": str(at), "correct": at in right, "blanks": [], "passes": 4} for at in range(rows)]
     return scores.Score(DecodeTrialRecord(order, {}, **trial), {"order": order}, "gsm8k", [], rows)
+
+
+def test_the_intervals_of_ndcg_and_of_passes_hold_only_possible_values():
+    found = score("margin", range(2), rows=3)
+    for row, ndcg, passes in zip(found.rows, (1, 1, 0.2), (1, 1, 9), strict=True):
+        row |= {"ndcg": ndcg, "passes": passes}
+    ndcg, passes = (intervals.estimate(found.samples[each]) for each in ("ndcg", "forward_passes"))
+    assert (ndcg.low, ndcg.high, passes.low) == (0, 1, 0)
+    assert passes.high > 9
 
 
 def test_the_winner_needs_neither_the_truth_nor_its_length():

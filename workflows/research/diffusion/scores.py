@@ -1,5 +1,6 @@
 """What each order and decode setting scored, and which of them to use."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -113,8 +114,9 @@ class Score:
     def samples(self) -> dict[str, Sample]:
         """The first is the headline."""
 
-        def of_rows(column: str, is_share: bool) -> Sample:
-            return Sample.of([[row[column] for row in self.rows]], [row["group"] for row in self.rows], is_share)
+        def of_rows(column: str, is_share: bool, most: float = 1) -> Sample:
+            values, groups = ([row[each] for row in self.rows] for each in (column, "group"))
+            return Sample.of([values], groups, is_share, (0, most))
 
         if self.rows[0]["blanks"]:
             measured = self._of_blanks("correct") | {"exact_match": of_rows("correct", True)}
@@ -125,7 +127,7 @@ class Score:
                 measured["cell_accuracy"] = _share(cells)
         if all(row.get("ndcg") is not None for row in self.rows):
             measured["ndcg"] = of_rows("ndcg", False)
-        return measured | {PASSES: of_rows("passes", False)}
+        return measured | {PASSES: of_rows("passes", False, math.inf)}
 
     @cached_property
     def by_phrases(self) -> dict[str, Sample]:

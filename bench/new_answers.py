@@ -19,6 +19,7 @@ from peft import PeftModel
 from bench.encoders import spoken
 from mdlm.backbones.denoiser import Denoiser
 from mdlm.backbones.masked import MaskedBackbone
+from mdlm.backbones.quantized import hidden_from_peft
 from mdlm.diffusion import answers, decoding
 from mdlm.diffusion.beam import Beam, BeamSearch
 from mdlm.diffusion.canvas import Framer
@@ -78,7 +79,8 @@ def main() -> None:
 
     model: Any = backbone.model(torch.device("cpu"))
     if options.adapter:
-        model = PeftModel.from_pretrained(model, options.adapter).merge_and_unload().eval()
+        with hidden_from_peft():
+            model = PeftModel.from_pretrained(model, options.adapter).merge_and_unload().eval()
     canvases, walks = list(map(framer.canvas, rows)), dict[str, list[ShortWalk]]()
     lattices = [decoding.lattices(each, framer, CONFIG) for each in canvases]
     for name in ("margin", options.order, "gt-margin"):

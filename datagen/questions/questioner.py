@@ -1,6 +1,7 @@
 """Questions and answers for a set of passages."""
 
 import itertools
+import math
 import random
 import re
 from collections import Counter
@@ -8,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from datagen import keyed
 from datagen.personal.placeholders import has_placeholder
-from datagen.questions import forms
+from datagen.questions import cloze, forms
 from datagen.questions.attributes import brief_of
 from datagen.questions.clashes import Clashes, folded
 from datagen.questions.facts import Cue, Fact
@@ -23,6 +24,7 @@ Worded = tuple[str, Cue]  # a question, and the cue that it was made from
 
 _TRIES_A_QUESTION = 9
 _CANDIDATES_A_QUESTION = 2
+_OF_A_CLOZE = 0.5  # the share of a fact's questions that it gets, since they differ less
 _SLACK = 11  # characters by which a question may be longer than the shortest of its fact, and still come early
 _GIST = re.compile("いくら|いつ|どこ|ど[れの]くらい|ば|もらえ|[^ぁ-ん、？。]")
 
@@ -41,6 +43,7 @@ class Questioner:
         facts = [fact for each in self._readings.values() for fact in each.facts]
         briefs = (brief_of(fact, self._texts[key]) for key, each in self._readings.items() for fact in each.facts)
         self._clashes, self._brief_clashes = Clashes(facts), Clashes([*facts, *filter(None, briefs)])
+        self._ambiguous = cloze.ambiguous_places(each for own in self._readings.values() for each in own.clozes)
 
     def trained(self, key: str, count: int, seed: int) -> list[Pair]:
         """Up to `count` for each fact. Every fact has its first question before any has its second."""
@@ -52,6 +55,11 @@ class Questioner:
             mixed = itertools.chain.from_iterable(itertools.zip_longest(full, brief, full, full))
             found = itertools.islice(filter(None, mixed), _CANDIDATES_A_QUESTION * count + 4)
             each_fact.append([(question, fact.answer) for question in _most_different(found, count)])
+        answers = [answer for pairs in each_fact for _, answer in pairs[:1]]
+        for number, gap in enumerate(cloze.unasked(self._readings[key].clozes, answers)):
+            if gap.place not in self._ambiguous:
+                quoted = gap.questions(keyed.generator(seed, key, "cloze", number))
+                each_fact.append([(question, gap.answer) for question in quoted[: math.ceil(count * _OF_A_CLOZE)]])
         # Else the first draws of all passages would be about their first sentences.
         keyed.generator(seed, key, "facts").shuffle(each_fact)
         return list(dict.fromkeys(pair for turn in itertools.zip_longest(*each_fact) for pair in turn if pair))
@@ -66,7 +74,7 @@ class Questioner:
 
     def refusal(self, key: str) -> str:
         """Why a passage has no question."""
-        facts, refusal = self._readings[key]
+        facts, refusal, _ = self._readings[key]
         return TWO_ANSWERS if facts and not any(map(self._clashes.clear_cues, facts)) else refusal
 
     def _briefly(self, key: str, fact: Fact, count: int, draws: random.Random) -> Iterator[Worded]:

@@ -1,7 +1,7 @@
 """The facts of a passage, sentence by sentence and row by row."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from datagen.corpus.excerpts import OMISSION
@@ -12,6 +12,7 @@ from datagen.questions import (
     aliases,
     bans,
     case_reports,
+    cloze,
     contrasts,
     definitions,
     leftovers,
@@ -49,6 +50,7 @@ _MOST_BACK = 20  # sentences in which to look for what a word points at
 class Reading(NamedTuple):
     facts: list[Fact]
     refusal: str  # the reason to count, should the passage get no question
+    clozes: Sequence[cloze.Cloze] = ()  # all, also those whose answers a fact has
 
 
 def read(context: str, body: str, setting: Setting) -> Reading:
@@ -80,7 +82,8 @@ def read(context: str, body: str, setting: Setting) -> Reading:
         refusal = REFERS_ELSEWHERE
     else:
         refusal = TOO_LONG if any(len(each) > longest // 2 for each in tidied) else NOTHING_TO_ASK
-    return Reading([each for each in facts if not has_placeholder(each.answer)], refusal)
+    clozes = [*cloze.clozes_of(tidied, setting, bool(facts))] if setting.genre is Genre.PROSE else []
+    return Reading([each for each in facts if not has_placeholder(each.answer)], refusal, clozes)
 
 
 def _tidied(written: str, genre: Genre) -> str:

@@ -15,14 +15,15 @@ from datagen.answers import holds
 from datagen.personal.placeholders import has_placeholder
 
 _FULL_NOISE_AT = 30  # of a passage's draws. Training takes them in order, and noise hinders it until facts are learned
-_LONGEST_FILLER = 6
+_LONGEST_FILLER, _UNQUOTED = 6, 0.85
 _KANA_QUESTION_WORDS = "どこ|いつ|いくら|いくつ|どの|どれ|どんな|どう|どちら"
 _QUESTION_WORD = re.compile(f"何|なん|誰|だれ|どなた|{_KANA_QUESTION_WORDS}")
 _BETWEEN_PHRASES = re.compile(f"(?<=[ぁ-ん、])(?=[^ぁ-ん、？。」])|(?={_KANA_QUESTION_WORDS})")
 _KANA, _PARTICLE, _COPULA = re.compile("[ぁ-ん、]"), re.compile("[ぁ-ん、]+$"), re.compile("(ですか|か)?[？。]?$")
 # To add or take away a negation, a bound, an amount or a table's cell would change the right answer.
-_DECISIVE = re.compile(r"ない|な[くけ]|なかっ|ません|ず|いけ|ならな|禁|不可|除|限[りる]|超|未満|以[外上下]|[\d：:]")
+_DECISIVE = re.compile(r"ない|な[くけ]|なかっ|ません|ず|いけ|ならな|禁|不可|除|限[りる]|超|未満|以[外上下]|[\d：:〇]")
 _WORD = re.compile("[^ぁ-ん、？。]{2,}")
+_CLOZE = re.compile("([^「]*)「(.*)〇〇(.*)」の〇〇は(.+?)(?:？|か。|ですか？)")
 _PARTICLES = ("って", "って", "の", "は", "を", "で", "のときは", "したら、", "なんだけど、", "ですが、")
 _COPULAS = (
     *("？", "ですか？", "でしょうか。", "だっけ？", "なの？", "でしたっけ？", "になりますか？"),
@@ -47,9 +48,12 @@ class QuestionNoise:
         """A question row's prompt. It keeps its question word and decisive phrases, and never gains its answer."""
         draws, answer = keyed.generator("question noise", row["id"]), row["completion"]
         strength = self._strength * min(row["draw"] / _FULL_NOISE_AT, 1)
-        phrases = _phrases(row["prompt"])
+        # People put the question word in the gap, and a model would take the quotation's frame for a part of the fact.
+        cloze = _CLOZE.fullmatch(row["prompt"])
+        prompt = cloze.expand(r"\1\2\4\3？") if cloze and draws.random() < _UNQUOTED else row["prompt"]
+        phrases = _phrases(prompt)
         if not strength or len(phrases) < 2:
-            return row["prompt"]
+            return prompt
 
         def chance(at_full_strength: float) -> bool:
             return draws.random() < at_full_strength * strength
@@ -77,7 +81,7 @@ class QuestionNoise:
         for _ in range(chance(0.4) + chance(0.4)):
             before.insert(draws.randint(0, len(before)), draws.choice(self._fillers))
         noisy = "".join([*before, asking, *after, *verb])
-        return row["prompt"] if holds(noisy, answer) else noisy
+        return prompt if holds(noisy, answer) else noisy
 
 
 def _phrases(text: str) -> list[str]:

@@ -1,8 +1,8 @@
 # Teach about 700 characters of your corpus at two values of m, sized for 2 cores. Add --corpus and --out.
 model: HuggingFaceTB/SmolLM2-135M-Instruct
 m: [0.5, 1]
-tokens: 240000
-questions: 24
+tokens: 300000
+questions: 36
 question_share: 0.75
 replay_share: 0.17
 question_noise: 1

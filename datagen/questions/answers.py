@@ -21,6 +21,7 @@ _COLOURED = re.compile(f"(?:(?:{_IS_A_COLOUR.pattern}|{COLOUR.pattern})の|[赤�
 _ONE_KANJI = re.compile("[一-鿿]")
 _QUALITY = re.compile("(?:(?<!取)扱い|あて|宛て?|向け)$")  # 何の振込 would ask what it is for
 _PER = re.compile("[1１一][年月週日]間?に[0-9０-９]")  # 1年に5回
+_BOUND = re.compile("(?:以[上下]|未満|超)$")
 _HAS_OTHERS = re.compile("[もや]|.+も$|ほど|さえ|しか")  # such a particle says that there are other answers
 _NO_END_OF_A_TERM = ("形状詞", "接尾辞,形状詞的", "名詞,数詞", "接頭辞", "代名詞")
 
@@ -200,6 +201,8 @@ def _start(phrase: Phrase) -> int | None:
         return None
     is_apposed = len(chain) == 1 and len(phrase.noun) == 1 and phrase.noun[0].is_a("名詞,固有名詞")  # 合言葉のオルテミ
     has_amount = any(word.tag == AMOUNT for each in chain for word in each.noun)  # which is asked by itself
+    if any(each.is_amount and _BOUND.search(each.name) for each in chain) and not chain[0].children:
+        return chain[0].start  # 1万円以上の過不足 is not every 過不足
     if has_amount and re.search("[ぁ-ん]", phrase.name):  # 2名の立会い
         return None
     return alone if is_apposed or has_amount or end - chain[0].start > _LONGEST_PHRASE else chain[0].start

@@ -6,6 +6,7 @@ from datagen.questions.phrases import JOINS_NOUNS, LOOSE_ADVERB, Phrase, Role, p
 
 _MODIFIES_A_NOUN = re.compile("(?:の|おける|よる|する|基づく|係る|伴う|わたる|という|といった|ような)$")
 _PER = re.compile("[1１一]?[年月週日]に")  # 年に2回
+_COUNTED = re.compile("[一-鿿ァ-ヺー]{2,}[0-9０-９一二三四五六七八九十]+[人名](?:以[上内])?")  # 理事長一人
 _CASES = ("を", "に", "が", "へ", "から", "より", "にて")
 _DEFINES = re.compile("いう|言う|指す")
 
@@ -71,6 +72,8 @@ def _role(phrase: Phrase, later: list[Phrase]) -> Role:
         return Role.ADVERB
     if particle == "に" and last.is_a("形状詞", "接尾辞,形状詞的"):
         return Role.ADVERB
+    if not particle and phrase.has_comma and _COUNTED.fullmatch(phrase.name) and _COUNTED.fullmatch(later[0].name):
+        return Role.CONJUNCT
     if not particle and not phrase.is_circumstance and not phrase.is_amount:
         return Role.CONJUNCT if phrase.has_comma and "副詞可能" not in last.tag else Role.ADVERB  # 翌年、
     return Role.ARGUMENT

@@ -255,6 +255,13 @@ def test_of_two_nested_answers_one_is_asked(text, answers):
     assert set(asked(text)) == answers
 
 
+def test_an_answer_keeps_its_bound_and_a_list_its_first_headcount():
+    assert set(asked("20キロ以上の荷物は台車で運ぶ。")) == {"20キロ以上の荷物", "20キロ以上", "台車"}
+    assert set(asked("協会に、会長一人、理事三人以上及び監事二人以上を置く。")) >= {
+        "会長一人、理事三人以上及び監事二人以上"
+    }
+
+
 LAW = "港湾法\n第十条\n|"
 WORDED = [  # a text, a question that it gives, its answer, and words that none of its questions has
     ("北浜製菓では出張届を出発の前に出す。", "出張届をいつ出すか", "出発の前", "製菓の名"),

@@ -40,8 +40,8 @@ def diffuse(canvas: Canvas, mask: int, schedule: Schedule, draws: np.random.Gene
 def to_be_ranked(canvas: Canvas, mask: int) -> Noised:
     """The state that decoding starts from. Its second pass has the masks that one step leaves."""
     ids, count = canvas.input_ids.copy(), len(canvas.slots)
-    ids[canvas.slots] = mask
-    return Noised(ids, canvas.slots, canvas.input_ids[canvas.slots], 1 / count, left=count - count // _RANKED_STEPS)
+    ids[canvas.slots], opened = mask, max(count // _RANKED_STEPS, 1)
+    return Noised(ids, canvas.slots, canvas.input_ids[canvas.slots], 1 / count, left=count - opened)
 
 
 def after_ranking(example: Noised, scores: np.ndarray) -> Noised:

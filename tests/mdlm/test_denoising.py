@@ -45,11 +45,11 @@ def test_each_slot_counts_once_on_average_and_the_prompt_is_never_masked(schedul
     assert all((each.input_ids[:10] == canvas.input_ids[:10]).all() for each in examples)
 
 
-@pytest.mark.parametrize(("slots", "left"), [(1, 1), (4, 3), (26, 20)])
+@pytest.mark.parametrize(("slots", "left"), [(1, 0), (2, 1), (4, 3), (26, 20)])
 def test_a_ranked_example_starts_from_all_masks_and_keeps_three_quarters(slots, left):
     example = noise.to_be_ranked(Canvas("a", np.arange(10, 12 + slots), np.arange(2, 2 + slots)), MASK)
     assert example.input_ids.tolist() == [10, 11] + [MASK] * slots
-    assert (example.left, len(example)) == (left, 2 * (2 + slots))
+    assert (example.left, len(example)) == (left, (1 + bool(left)) * (2 + slots))
 
 
 def test_ranked_examples_have_the_loss_and_gradients_of_a_plain_walk_in_the_order_of_margin():

@@ -123,6 +123,8 @@ class _Path(_Ranked):
         seed, key = self.config.seed, self.canvas.id
         shuffled = sorted(range(self.planned_steps), key=lambda step: keyed.digest(seed, key, step))
         self._kept = set(shuffled[: self.ranking.max_states or None])
+        if self.ranking.states == "model":  # whose later states have its mistakes, so only the first tells the truth
+            self._kept.add(0)
         self._wanted = len(self._kept)
 
     def visit(self, positions: np.ndarray, likeliest: np.ndarray, scores: np.ndarray) -> None:

@@ -40,6 +40,14 @@ def test_an_example_is_ranked_among_others_as_it_is_alone(states):
     assert ranked(canvases, states) == [row for each in canvases for row in ranked([each], states)]
 
 
+def test_the_models_own_path_always_keeps_the_state_that_holds_the_whole_truth():
+    canvases, config = [replace(CANVAS, id=str(at)) for at in range(4)], RankConfig(states="model", max_states=1)
+    rows = ranking.rank(Denoiser(tiny_masked.model()), FRAMER, canvases, config).to_pylist()
+    first = [row for row in rows if not row["step"]]
+    assert [sorted(row["gold_ids"]) for row in first] == [sorted(IDS[:8])] * 4
+    assert 4 < len(rows) <= 8
+
+
 @each_source
 def test_the_work_on_the_device_does_not_grow_with_the_rows(states, monkeypatch):
     monkeypatch.setitem(decoding._LOGITS_AT_ONCE, "cpu", decoding._LOGITS_AT_ONCE["cuda"])

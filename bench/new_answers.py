@@ -35,6 +35,7 @@ from workflows.research.diffusion.orders import NamedOrder
 from workflows.store.location import Location
 
 CONFIG = DecodeConfig()
+NO_HEAD = "phrases with margin"  # planner-beam-1 without the head, and so without any score of the oracle
 
 
 class ShortWalk(Walk):
@@ -83,8 +84,8 @@ def main() -> None:
             model = PeftModel.from_pretrained(model, options.adapter).merge_and_unload().eval()
     canvases, walks = list(map(framer.canvas, rows)), dict[str, list[ShortWalk]]()
     lattices = [decoding.lattices(each, framer, CONFIG) for each in canvases]
-    for name in ("margin", options.order, "gt-margin"):
-        order = NamedOrder(name, name).function(planner)
+    orders = {name: NamedOrder(name, name).function(planner) for name in ("margin", options.order, "gt-margin")}
+    for name, order in (orders | {NO_HEAD: Beam(1, phrases=planner.phrases)}).items():
         kind: Any = ShortBeam if isinstance(order, Beam) else ShortWalk
         walks[name] = [
             kind(each, order, CONFIG, framer.special, own) for each, own in zip(canvases, lattices, strict=True)
@@ -101,7 +102,8 @@ def main() -> None:
     }
     for name, sample in samples.items():
         print(f"{name}: {spoken(intervals.estimate(sample))}")
-    print(f"{options.order} less margin: {spoken(intervals.difference(samples[options.order], samples['margin']))}")
+    for other in ("margin", NO_HEAD):
+        print(f"{options.order} less {other}: {spoken(intervals.difference(samples[options.order], samples[other]))}")
     if closed := intervals.share_of_gap(samples[options.order], samples["margin"], samples["gt-margin"]):
         print(f"gap closed: {spoken(closed)}")
     print(f"{samples['margin'].group_count} different answers; {time.process_time():.0f} CPU seconds")

@@ -184,6 +184,9 @@ def test_the_share_of_the_gap_is_given_only_where_the_oracle_is_detectably_ahead
     }
     assert shares == {"planner": pytest.approx(3 / 12)}
     assert "a share of 0.250" in " ".join(verdict.sentences(found, scores.choose(found), "en"))
+    beamed = [*found, score("planner-beam-1", range(10))]
+    said = " ".join(verdict.sentences(beamed, scores.choose(beamed), "en"))
+    assert "planner-beam-1 differs from margin by +0.300" in said and "a share of 0.500" in said
     found[2] = score("gt-margin", range(5))
     assert scores.gap_closed(found[1], found) is None
 

@@ -111,7 +111,7 @@ def test_a_planner_that_only_remembers_does_not_win():
     ]
     scores._agree_on_seen(found)
     assert "Use margin: new_answer_accuracy 0.500" in said(found) and "of the 50 new answers" in said(found)
-    assert "On new answers, the planner differs from margin by -0.400" in said(found)
+    assert "On new answers, planner differs from margin by -0.400" in said(found)
     assert "phrases spell 0.040" in said(found) and "新しい答え 50 件" in said(found, "ja")
     [table] = tables.new_and_seen(found)
     assert {label: [each.text for each in cells] for label, cells in table.rows.items()} == {

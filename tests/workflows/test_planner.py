@@ -10,6 +10,7 @@ from mdlm.diffusion.planner import Planner
 from mdlm.diffusion.planner_loss import PlannerLoss
 from tests import tiny
 from tests.workflows.helpers import anaume, figures, read_json, times
+from workflows.data.dataset import Dataset
 from workflows.research.diffusion import orders as order_names
 from workflows.store.location import Location
 
@@ -81,6 +82,9 @@ def test_rows_that_were_ranked_are_never_scored(planned, masked_folder, dataset,
     assert not (out / "run.json").exists()
     anaume(*decode)
     assert "are gone" in capsys.readouterr().err and not any("new" in metric for _, metric in figures(out))
+    assert ["may be far too high" in (each / "report.html").read_text("utf-8") for each in (out, planned)] == [1, 0]
+    with pytest.raises(UserError, match="rank again with --split test"):
+        Dataset(str(planned / "rankings/m-1"), ["rankings"]).parts("test")
 
 
 def test_a_given_planner_makes_every_order_count_new_and_seen_answers_apart(planned, dataset, tmp_path):

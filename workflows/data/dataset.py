@@ -128,6 +128,7 @@ class Dataset:
     def parts(self, split: str) -> list[Location]:
         if not self.has(split):
             mend = "; make it with more text or another --validation-share" if split != "test" else ""
+            mend = f"; rank again with --split {split}" if self.kind == "rankings" else mend
             raise UserError(f"{self.folder} has no {split} rows{mend}")
         present = (self.folder / split).files()
         names = [name.removeprefix(f"{split}/") for name in self.manifest.parts if name.startswith(f"{split}/")]

@@ -7,7 +7,9 @@ from workflows.analysis import intervals, measures
 from workflows.analysis.intervals import Estimate
 from workflows.report.words import Words
 from workflows.research.diffusion.frontier import MOST_LOST, Saving, candidates
+from workflows.research.diffusion.orders import PLANNER
 from workflows.research.diffusion.scores import (
+    BLANK_ACCURACY,
     FEWEST_GROUPS,
     NEW,
     SEEN,
@@ -34,7 +36,7 @@ def sentences(scores: list[Score], picked: Choice | None, language: str, saving:
     winner, other, gap = picked
     value, passes = spoken(winner.estimates[winner.metric]), winner.passes
     if not picked.is_settled:
-        yield words("few", count=winner.groups, fewest=FEWEST_GROUPS)
+        yield words("few new" if winner.metric == NEW else "few", count=winner.groups, fewest=FEWEST_GROUPS)
     phrase = "use" if picked.is_settled else "lead"
     yield words(phrase, label=winner.label, metric=winner.metric, value=value, passes=passes)
     if said := list(_of_seen(winner, words)):
@@ -48,9 +50,12 @@ def sentences(scores: list[Score], picked: Choice | None, language: str, saving:
     oracles = [each for each in scores if each.uses_truth and each.column == winner.column]
     if oracles:  # gt-margin comes last
         yield words("oracle", label=oracles[-1].order, gap=spoken(oracles[-1].against(winner), "+"))
-    planner = winner if winner.order == "planner" else reference("planner", winner, scores)
-    if planner:
+    planned = [each for each in scores if each.order.startswith(PLANNER) and each.column == winner.column]
+    best = max(planned, key=lambda each: (each is winner, each.picking.mean), default=None)
+    if planner := best or reference(PLANNER, winner, scores):
         yield from filter(None, [words.joined(list(_of_planner(planner, scores, words)))])
+    if any(each.trial.planner and each.metric == BLANK_ACCURACY and SEEN not in each.samples for each in scores):
+        yield words("rankings gone")
     if winner.rows[0]["blanks"] and any(each.trial.planner for each in scores):
         yield words("own words")
     if saving and len(candidates(scores)) > 1:
@@ -67,7 +72,9 @@ def _of_seen(winner: Score, words: Words) -> Iterator[str]:
 
 def _of_planner(planner: Score, scores: list[Score], words: Words) -> Iterator[str]:
     if gain := against_margin(planner, scores):
-        yield words("planner on new" if planner.metric == NEW else "planner", gap=_spoken(words, gain, "+"))
+        yield words(
+            "planner on new" if planner.metric == NEW else "planner", order=planner.order, gap=_spoken(words, gain, "+")
+        )
         if share := gap_closed(planner, scores):
             yield words("closed", share=_spoken(words, share))
     if alone := planner.by_phrases.get(planner.metric):

@@ -1,6 +1,7 @@
 """Folders that a release wrote must open, whole, in every later one. `commands.json` has the command that made each."""
 
 import json
+import math
 import os
 import shlex
 import shutil
@@ -8,7 +9,9 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
+from safetensors.torch import load_file
 
+from mdlm.diffusion.phrases import Phrases
 from tests.workflows.helpers import STORED, anaume, figures, headlines, read_json, times
 from workflows import api
 from workflows.store.folders import manifest_of
@@ -195,6 +198,13 @@ def test_its_coconut_model_thinks_as_it_did(opened, capsys):
     assert printed.out.startswith(row["prediction"])
     assert f"thought 2: {best['token']!r} {best['probability']:.2f}" in printed.err
     assert row["prediction"].startswith("### ")
+
+
+def test_a_planners_smoothed_phrases_read_as_they_did():
+    """They are those of あい. Each count is 1, of which 0.8 goes to a shorter history, and last to 4,000 letters."""
+    phrases = Phrases.from_tensor(load_file(STORED / "v2/smoothed-phrases.safetensors")["phrases"])
+    alone = (0.2 + 2 * 0.8 / 4000) / 2
+    assert phrases.log_prob("あ", "い") == pytest.approx(math.log(0.2 + 0.8 * alone))
 
 
 def test_a_newer_format_is_refused(opened, refusal):

@@ -11,6 +11,7 @@ import torch.nn.functional as F
 from mdlm.backbones.loading import Model
 from mdlm.backbones.lora import save_adapter
 from mdlm.causal import packing, probes
+from mdlm.causal.anchors import Anchors
 from mdlm.causal.head import logits_at
 from mdlm.causal.rendering import Example
 from mdlm.notes import note
@@ -18,6 +19,7 @@ from mdlm.training.loop import Objective
 
 PACK_TOKENS = {"cuda": 8192, "cpu": 1024}
 _ROOM = 2048  # tokens, where nobody has worked out the memory, as for a mask that spans the row
+_ANCHORS_A_PASS = 8
 
 
 class CompletionLoss(Objective):
@@ -29,7 +31,7 @@ class CompletionLoss(Objective):
         """Where `pack_tokens` is left open, `room` is the most tokens that fit on the `device` where it will run."""
         super().__init__()
         has_dropout = torch.is_grad_enabled() and _drops_out(model)
-        self.model = model.eval()
+        self.model, self._anchors = model.eval(), Anchors()
         self._longest_in_a_row = packing.longest_in_a_row(model)
         self._shares = bool(self._longest_in_a_row) and not has_dropout  # each example draws its own
         runs_on = (device or model.device).type
@@ -56,8 +58,17 @@ class CompletionLoss(Objective):
     def forward(self, examples: Sequence[Example]) -> torch.Tensor:
         labels = packing.joined([each.input_ids[each.prompt_length :] for each in examples], self.model.device)
         counts = packing.joined([[len(each) - each.prompt_length for each in examples]], self.model.device)
-        losses = F.cross_entropy(self._logits(examples, self._fit_a_row(examples)).float(), labels, reduction="none")
+        logits = self._logits(examples, self._fit_a_row(examples)).float()
+        losses = self._anchors.losses(examples, logits, F.cross_entropy(logits, labels, reduction="none"))
         return torch.segment_reduce(losses, "mean", lengths=counts, unsafe=True)  # its check would wait for a GPU
+
+    @torch.no_grad()
+    def anchor(self, examples: Sequence[Example]) -> None:
+        """From now on, the loss of each of these is its divergence from what the model predicts now."""
+        self._anchors = Anchors(examples)
+        size = 1 if self.pack_tokens == 1 else _ANCHORS_A_PASS  # whatever the device, as sharded workers need
+        for start in range(0, len(examples), size):
+            self.eval()(examples[start : start + size])
 
     def save(self, folder: Path) -> None:
         save_adapter(self.model, folder)

@@ -5,6 +5,7 @@ from collections import Counter
 
 import pyarrow.parquet as pq
 import pytest
+import torch
 
 from tests.endpoints import MODEL, serving
 from tests.workflows.helpers import anaume, dry_run, read_json, rows, sweep_flags, times
@@ -53,14 +54,13 @@ def test_replay_takes_its_share_and_counts_as_no_passage(questions, model_folder
     assert met(tmp_path) == set(passages.ranked(Dataset(str(questions)), most=5))
 
 
-def test_a_replayed_sentence_does_not_teach_the_model_to_stop_and_a_passage_or_a_reply_does(model_folder):
+def test_replayed_text_has_nothing_to_teach_the_first_model_and_a_replayed_reply_has(model_folder):
     config = TrainCommand(model=str(model_folder), data="-", out="-", replay_share=0.1)
     setup = SftSetup(config, ref.find(config))
-    encode, rows = setup.encoder(), setup.replay_rows()
-    sentence, reply = (next(row for row in rows if key in row) for key in ("text", "prompt"))
-    passage = encode({"task": "text", "text": sentence["text"]})["input_ids"]
-    assert encode(sentence)["input_ids"] == passage[:-1]
-    assert encode(reply) == vars(setup.base.renderer.example(reply["prompt"], reply["completion"]))
+    setup.start(objective := setup.objective(torch.device("cpu")), [])
+    rows = ([row for row in setup.replay_rows() if key in row][-1] for key in ("text", "prompt"))
+    text, reply = objective([setup.example(**setup.encoder()(row)) for row in rows]).tolist()
+    assert text == pytest.approx(0, abs=1e-5) and reply > 1
 
 
 def test_a_run_counts_the_passages_of_which_it_met_a_question(questions, model_folder, tmp_path):

@@ -50,9 +50,6 @@ class SftSetup(TrainingSetup):
             noisy = QuestionNoise(strength, (row.get("text") or row["prompt"] for row in recipes.replay_rows()))
 
         def encode(row: Mapping[str, Any]) -> dict[str, Any]:
-            if row.get("task") == REPLAY and "text" in row:
-                # Without the end token, which would teach the model to stop after one sentence.
-                return vars(renderer.endings("", [row["text"]])[0])
             if row.get("task") == TEXT or "prompt" not in row:
                 return vars(renderer.plain(row["text"]))
             if noisy and row.get("task") == QUESTION:
@@ -90,6 +87,7 @@ class SftSetup(TrainingSetup):
 
     def start(self, objective: Any, batches: Iterable[Sequence[Example]]) -> TrainState:
         state = super().start(objective, batches)
+        objective.anchor([*self._encoded(row for row in self.replay_rows() if "text" in row)])
         if isinstance(state.optimizer, Muon):
             with torch.no_grad(), told_to(lambda _: None):  # packs of a fixed size, which no device changes
                 loss = CompletionLoss(objective.model, PACK_TOKENS["cpu"])
@@ -100,8 +98,11 @@ class SftSetup(TrainingSetup):
 
     def _english(self) -> Iterator[Example]:
         """Of all that a model knows, the furthest from what it trains on."""
-        encode, limit = self.encoder(), self.base.token_limit(self.config.max_tokens)
-        for row in filter(lambda row: "".join(row.values()).isascii(), recipes.replay_rows()):
+        return self._encoded(row for row in recipes.replay_rows() if "".join(row.values()).isascii())
+
+    def _encoded(self, rows: Iterable[Row]) -> Iterator[Example]:
+        encode, limit = self.encoder(), self.token_limit
+        for row in rows:
             with contextlib.suppress(Unencodable):
                 if len(example := Example(**encode(row))) <= limit:
                     yield example

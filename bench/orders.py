@@ -36,7 +36,7 @@ def loaded(backbone: MaskedBackbone, work: Callable[[Any], Any]) -> harness.Work
 
 
 @torch.no_grad()
-def plain_states(model: Any, framer: Framer, canvas: Canvas, ids: np.ndarray, whole_softmax: bool) -> Iterator[State]:
+def plain_states(model: Any, framer: Framer, canvas: Canvas, ids: np.ndarray) -> Iterator[State]:
     """One item at a time, with the head at every position. The caller writes a token into `ids` between states."""
     mask, lattices = framer.special.mask, decoding.lattices(canvas, framer, CONFIG)
     noise = torch.tensor(Walk(canvas, ORDERS["random"], CONFIG, framer.special, lattices).noise)
@@ -47,7 +47,7 @@ def plain_states(model: Any, framer: Framer, canvas: Canvas, ids: np.ndarray, wh
                 logits[at] = torch.full_like(logits[at], -torch.inf).index_copy(
                     0, torch.tensor(allowed), logits[at, allowed]
                 )
-        probs = logits.softmax(-1)[positions] if whole_softmax else logits[positions].softmax(-1)
+        probs = logits[positions].softmax(-1)
         yield State(
             torch.tensor(ids),
             torch.tensor(positions),
@@ -64,7 +64,7 @@ def masked(canvas: Canvas, framer: Framer) -> np.ndarray:
 def plain_table(framer: Framer, canvases: list[Canvas], model: Any) -> list[list[int]]:
     replies = []
     for canvas, order in itertools.product(canvases, SEVEN):
-        for state in plain_states(model, framer, canvas, ids := masked(canvas, framer), whole_softmax=False):
+        for state in plain_states(model, framer, canvas, ids := masked(canvas, framer)):
             best = order(state).argmax()
             ids[state.positions[best]] = state.probs[best].argmax()
         replies.append(ids.tolist())
@@ -74,7 +74,7 @@ def plain_table(framer: Framer, canvases: list[Canvas], model: Any) -> list[list
 def plain_rankings(framer: Framer, canvases: list[Canvas], model: Any) -> list[list[int]]:
     rankings = []
     for canvas in canvases:
-        for state in plain_states(model, framer, canvas, ids := masked(canvas, framer), whole_softmax=True):
+        for state in plain_states(model, framer, canvas, ids := masked(canvas, framer)):
             rankings.append(state.positions[ORDERS["gt-margin"](state).argsort(descending=True, stable=True)].tolist())
             ids[rankings[-1][0]] = canvas.input_ids[rankings[-1][0]]
     return rankings

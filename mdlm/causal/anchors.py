@@ -15,6 +15,7 @@ from mdlm.causal import packing
 from mdlm.causal.rendering import Example
 
 _KEPT = 64  # of the likeliest tokens at each place; all others count as one
+_WEIGHT = 4  # few rows are anchors, and at 1 a long run drifts even on them
 
 
 class Anchors:
@@ -23,7 +24,7 @@ class Anchors:
         self._first: dict[tuple[int, ...], tuple[torch.Tensor, torch.Tensor]] = {}  # tokens and log-probabilities
 
     def losses(self, examples: Sequence[Example], logits: torch.Tensor, usual: torch.Tensor) -> torch.Tensor:
-        """`usual` has a loss for each label. An anchor's become the divergence from the first logits that it got."""
+        """`usual` has a loss for each label. An anchor's are for diverging from the first logits that it got."""
         if not self._keys:
             return usual
         edges = itertools.accumulate((len(each) - each.prompt_length for each in examples), initial=0)
@@ -38,7 +39,7 @@ class Anchors:
         tokens, first = (torch.cat([self._first[key][part] for key, _ in anchored]) for part in (0, 1))
         places = packing.joined([range(*span) for _, span in anchored], logits.device)
         divergence = F.kl_div(_log_probs(logits[places], tokens), first, reduction="none", log_target=True)
-        return usual.index_copy(0, places, divergence.sum(1))
+        return usual.index_copy(0, places, _WEIGHT * divergence.sum(1))
 
 
 def _log_probs(logits: torch.Tensor, tokens: torch.Tensor) -> torch.Tensor:

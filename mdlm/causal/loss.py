@@ -64,7 +64,7 @@ class CompletionLoss(Objective):
 
     @torch.no_grad()
     def anchor(self, examples: Sequence[Example]) -> None:
-        """From now on, the loss of each of these is its divergence from what the model predicts now."""
+        """From now on, the loss of each of these is for diverging from what the model predicts now."""
         self._anchors = Anchors(examples)
         size = 1 if self.pack_tokens == 1 else _ANCHORS_A_PASS  # whatever the device, as sharded workers need
         for start in range(0, len(examples), size):

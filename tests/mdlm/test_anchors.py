@@ -13,10 +13,10 @@ def losses_after(first, later):
     return anchors.losses([OTHER, ANCHOR], torch.cat([later[:1]] * 3 + [later]), torch.full((5,), 7.0))
 
 
-def test_an_anchors_loss_is_its_divergence_from_its_first_logits():
+def test_an_anchors_loss_is_four_times_its_divergence_from_its_first_logits():
     first, later = torch.randn(2, 2, 20, generator=torch.Generator().manual_seed(0))
     plain = torch.distributions.kl_divergence(*(torch.distributions.Categorical(logits=x) for x in (first, later)))
-    assert losses_after(first, later).tolist() == pytest.approx([7, 7, 7, *plain.tolist()], abs=1e-5)
+    assert losses_after(first, later).tolist() == pytest.approx([7, 7, 7, *(4 * plain).tolist()], abs=1e-5)
 
 
 def test_the_unlikely_tokens_count_as_one():

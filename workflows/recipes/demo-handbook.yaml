@@ -2,7 +2,7 @@
 model: HuggingFaceTB/SmolLM2-135M-Instruct
 m: [0.5, 1]
 passages: 10
-tokens: 100000
+tokens: 120000
 questions: 24
 question_share: 0.72
 replay_share: 0.17

@@ -2,10 +2,10 @@
 model: HuggingFaceTB/SmolLM2-135M-Instruct
 m: [0.5, 1]
 passages: 10
-tokens: 170000
-questions: 36
-question_share: 0.76
-replay_share: 0.13
+tokens: 120000
+questions: 24
+question_share: 0.72
+replay_share: 0.17
 question_noise: 1
 passage_loss: 1
 draws: 4
@@ -13,7 +13,7 @@ max_blanks: 1
 validation_share: 0.1
 batch_size: 4
 optimizer: muon
-lr: 0.003
+lr: 0.0035
 lr_decay: late
 lora_targets: [all-linear]
 lora_rank: 32

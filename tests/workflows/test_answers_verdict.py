@@ -4,6 +4,7 @@ import html
 import math
 import re
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from scipy import special
 
 from datagen.answers import grade
 from tests.workflows.test_quiz_report import BASE, LEARNED, MODEL, Report, store, stored
+from workflows.analysis import forgetting, intervals
 from workflows.analysis.choice import choose, picked_trial
 from workflows.analysis.results import Result, Run
 from workflows.evaluate.general import GeneralEvaluator
@@ -173,6 +175,16 @@ def test_forgetting_counts(tmp_path, models, rises, trial):
 
 def test_where_one_language_is_harmed_alike_the_other_decides(tmp_path):
     assert picked(tmp_path, sweep(tmp_path, [knows(4), knows(4)], (0.18, 0.05), english=0.2)) == "m-1"
+
+
+def test_a_rise_counts_toward_the_mean_harm_whether_or_not_it_is_detectable():
+    def result(*rises):
+        general = {"en": intervals.Sample.of([[2 + each for each in rises]], ["a", "b"], False)}
+        return SimpleNamespace(general=general)
+
+    base, unsure = result(0, 0), result(0.3, -0.1)
+    assert not forgetting.harms(unsure, base)
+    assert forgetting.mean_harm(unsure, base) == pytest.approx(0.1)
 
 
 @pytest.mark.parametrize(

@@ -102,7 +102,7 @@ def choose(results: list[Result], metric: str) -> Choice | None:
             gaps[name] = intervals.difference(_judged(picked, metric), _judged(other, metric), compared)
     # An adapter is a cost to keep, so it has to show its worth.
     recommended = base if base and reading(gaps.get("base"), metric) != GAIN else picked
-    is_gentler = any(harm(picked, base) < harm(best, base) for harm in (forgetting.worst_harm, forgetting.total_harm))
+    is_gentler = any(harm(picked, base) < harm(best, base) for harm in (forgetting.worst_harm, forgetting.mean_harm))
     choice = Choice(metric, picked, gaps, recommended, compared, best if is_gentler else None)
 
     final = next((each for each in results if each.is_final), None)
@@ -185,7 +185,7 @@ def _gentlest(trained: list[Result], base: Result, metric: str, compared: int) -
         return intervals.difference(own, others, among)
 
     def harm(result: Result) -> float:
-        return forgetting.total_harm(result, base)
+        return forgetting.mean_harm(result, base)
 
     if not halves_of(base, metric)[0]:
         return None

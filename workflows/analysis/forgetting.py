@@ -30,8 +30,10 @@ def worst_harm(result: Result, base: Result | None) -> float:
     return max(harms(result, base).values(), default=0.0)
 
 
-def total_harm(result: Result, base: Result | None) -> float:
-    return sum(harms(result, base).values())
+def mean_harm(result: Result, base: Result | None) -> float:
+    """Over the languages. Undetectable rises count too, or two like models could fall on either side of that line."""
+    rises = [max(gap.value, 0) for gap in gaps(result, base).values()]
+    return sum(rises) / max(len(rises), 1)
 
 
 def in_perplexity(rise: float) -> float:

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import torch
 import torch.nn.functional as F
+from torch.distributed.fsdp import FSDPModule
 
 from mdlm.backbones.loading import Model
 from mdlm.backbones.lora import save_adapter
@@ -69,6 +70,8 @@ class CompletionLoss(Objective):
         size = 1 if self.pack_tokens == 1 else _ANCHORS_A_PASS  # whatever the device, as sharded workers need
         for start in range(0, len(examples), size):
             self.eval()(examples[start : start + size])
+        if isinstance(self, FSDPModule):  # else its gathered weights would hide those of a checkpoint
+            self.reshard()
 
     def save(self, folder: Path) -> None:
         save_adapter(self.model, folder)

@@ -1,8 +1,12 @@
 import pytest
 import torch
+import torch.distributed as dist
+from transformers import LlamaConfig, LlamaForCausalLM
 
 from mdlm.causal.anchors import Anchors
+from mdlm.causal.loss import CompletionLoss
 from mdlm.causal.rendering import Example
+from mdlm.training import sharding
 
 ANCHOR, OTHER = Example([1, 2, 3], 1), Example([1, 4, 5, 6], 1)
 
@@ -25,3 +29,15 @@ def test_the_unlikely_tokens_count_as_one():
     swapped[:, 64:], raised[:, 99] = first[:, 64:].flip(1), 5
     assert losses_after(first, swapped)[3:].abs().max() < 1e-5
     assert losses_after(first, raised)[3:].min() > 0.5
+
+
+def test_anchoring_leaves_a_sharded_model_with_the_weights_that_a_checkpoint_is_restored_into(monkeypatch, request):
+    monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
+    dist.init_process_group("gloo", store=dist.HashStore(), rank=0, world_size=1)
+    request.addfinalizer(dist.destroy_process_group)
+    sizes = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
+    objective = CompletionLoss(LlamaForCausalLM(LlamaConfig(vocab_size=9, **sizes)))
+    sharding.shard(objective, torch.device("cpu"))
+    shards = list(objective.parameters())
+    objective.anchor([ANCHOR])
+    assert all(now is before for now, before in zip(objective.parameters(), shards, strict=True))

@@ -24,7 +24,7 @@ _DESCRIPTION = 15  # characters, from which an answer does not stand for the ter
 _SHORTEST_TERM, _LONGEST_TERM = 3, 20
 _REACH = 26  # characters of the quotation on each side of the gap
 _FEWEST_QUOTED = 12
-_GAP = "〇〇"
+_GAP, _LIKE_A_GAP = "〇〇", re.compile("[〇○◯]{2}")
 _ENDINGS = ("？", "か。", "ですか？")
 _MAKES_A_PREDICATE, _HIRAGANA = re.compile("[しすさ的]|でき"), re.compile("[ぁ-ん]+")
 _NOUN = ("名詞", "接頭辞", "接尾辞,名詞的")
@@ -58,7 +58,9 @@ class Cloze(NamedTuple):
 def clozes_of(sentences: Iterable[str], setting: Setting, has_facts: bool) -> Iterator[Cloze]:
     """A passage without facts has nothing better, so its short sentences serve too."""
     for sentence in sentences:
-        if (len(sentence) >= _LONG_SENTENCE or not has_facts) and not setting.is_an_answer:
+        if (len(sentence) >= _LONG_SENTENCE or not has_facts) and not (
+            setting.is_an_answer or _LIKE_A_GAP.search(sentence)
+        ):
             yield from _clozes(sentence, setting.subject.name if setting.subject else "")
 
 
@@ -91,7 +93,7 @@ def _clozes(sentence: str, subject: str) -> Iterator[Cloze]:
 def _is_an_edge(last: Token, token: Token) -> bool:
     """A phrase begins there, which can do without the one before it."""
     is_inside = last.is_a(*_NOUN, "連体詞", "補助記号,括弧開") or LIGHT_NOUN.fullmatch(token.text)
-    return token.is_a(*_OPENS_A_PHRASE) and not is_inside
+    return token.is_a(*_OPENS_A_PHRASE) and not is_inside and last.text not in "-－‐/／.．:："
 
 
 def _terms(tokens: Sequence[Token]) -> Iterator[list[Token]]:

@@ -66,7 +66,8 @@ def read(context: str, body: str, setting: Setting) -> Reading:
             sentences += [each for each in split_sentences(line) if not ASKS.search(each.strip())]
     if setting.genre is Genre.PROSE:
         sentences = bans.without_misdeeds(context, sentences)
-    tidied = [_tidied(each, setting.genre) for each in sentences]
+    quotable = [_tidied(each, setting.genre) for each in sentences]
+    tidied = [*map(styles.plain, quotable)] if setting.genre is Genre.PROSE else quotable
     longest = _LONGEST_IN_LAW if setting.genre is Genre.STATUTE else _LONGEST_SENTENCE
     facts = [*_of_sentences([each if len(each) <= longest else "" for each in tidied], setting)]
     labelled = setting
@@ -82,7 +83,9 @@ def read(context: str, body: str, setting: Setting) -> Reading:
         refusal = REFERS_ELSEWHERE
     else:
         refusal = TOO_LONG if any(len(each) > longest // 2 for each in tidied) else NOTHING_TO_ASK
-    clozes = [*cloze.clozes_of(tidied, setting, bool(facts))] if setting.genre is Genre.PROSE else []
+    # A quotation could stop short of a ban, and so read as advice.
+    allowed = (each for each, plain in zip(quotable, tidied, strict=True) if not bans.FORBIDS.search(plain))
+    clozes = [*cloze.clozes_of(allowed, setting, bool(facts))] if setting.genre is Genre.PROSE else []
     return Reading([each for each in facts if not has_placeholder(each.answer)], refusal, clozes)
 
 
@@ -91,8 +94,7 @@ def _tidied(written: str, genre: Genre) -> str:
     if genre is Genre.STATUTE:
         text = statutes.reworded(text)
     text = _CONNECTIVE.sub("", _QUOTED_SENTENCE.sub(r"\1", text)).rstrip("。．.！!")
-    text = re.sub("(?<=[るたい])(?:の|から)(?:である|だ|です)$", "", text)
-    return styles.plain(text) if genre is Genre.PROSE else text
+    return re.sub("(?<=[るたい])(?:の|から)(?:である|だ|です)$", "", text)
 
 
 def _of_sentences(texts: list[str], setting: Setting) -> Iterator[Fact]:

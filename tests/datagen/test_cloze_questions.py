@@ -66,3 +66,30 @@ def test_under_noise_the_question_word_mostly_stands_in_the_gap():
     found = Counter(noisy(row | {"id": str(at)}) for at in range(100))
     assert set(found) == {prompt, "区画管理で、区画番号に何を付けて対処する？"}
     assert found[prompt] < 30
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "申請書の宛名欄には〇〇株式会社御中と記入し、経理部の担当窓口へ月末の最終営業日までに原本を提出してください。",
+        "パスワードを付箋に書いてモニターに貼り付けたり、共有フォルダに平文で保存したりすることは、固く禁止されています。",
+        "従業員が取引先の担当者から商品券や高額な贈答品を受け取って、私的な用途に充てることは認められない。",
+        "以下の行為は禁止する。\n・業務用端末に情報管理者の許可なく私物のソフトウェアをインストールして使用する行為",
+    ],
+)
+def test_a_ban_and_a_text_with_a_gap_of_its_own_are_never_quoted(text):
+    assert not clozes(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "宿泊を伴う国内出張の日当は、部長級の社員については3,000円、課長級の社員については2,500円、一般社員については2,000円とする。",
+        LONG.replace("営業所", "03-1234-5678の営業所"),
+    ],
+)
+def test_a_quotation_is_never_reworded_nor_cut_within_a_number(text):
+    quoted = [each[2] + answer + each[3] for each, answer in clozes(text)]
+    assert quoted and all(
+        each in text and not each.endswith("-") and not each.startswith(("1234", "5678")) for each in quoted
+    )

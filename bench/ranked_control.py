@@ -1,6 +1,6 @@
 """Whether the ranking matters in `sudoku-ranked`: its two arms, and the second again with cells opened at random.
 
-python -m bench.ranked_control PUZZLES --out runs/control    # about 6 min a seed, on one core
+python -m bench.ranked_control PUZZLES --out runs/control
 """
 
 import argparse

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from datagen.questions.lexicon import VERB_END
 from datagen.questions.phrases import Phrase, Role
 
 _BANS = "禁止|厳禁|禁じ|禁忌|[てで]は(?:いけ|な[らり]|だめ|ダメ)|べからず"
@@ -16,8 +17,8 @@ _NAMES_THEM = re.compile(f"{MISDEED}(?:について)?[】＞）)：:。\\s]*$|{M
 _IS_BAD = re.compile(f"{_BANS}|{_FAULTS}|避け|控え|慎|しない|行わない|認め(?:ない|ません)")
 _POINTS_ON = re.compile("(?<![一-鿿0-9０-９])(?:次[のに]|以下[のには]|下記)")
 _POINTS_BACK = re.compile("^(?:これら|以上[のは]|上記|いずれも)")
-_ACT = re.compile("[うくぐすつぬぶむる](?:こと|行為)[。．]?$")
-_LISTED_ACT = re.compile(r"^(?:[・●○×*\-①-⑳]|[（(]?[0-9０-９]+[.．)）])[^は]*(?<!ま)[うくぐすつぬぶむる][。．]?$")
+_ACT = re.compile(f"{VERB_END}(?:こと|行為)[。．]?$")
+_LISTED_ACT = re.compile(rf"^(?:[・●○×*\-①-⑳]|[（(]?[0-9０-９]+[.．)）])[^は]*(?<!ま){VERB_END}[。．]?$")
 _IS_A_NAME = re.compile("[^はが、]*$|.*こと。?$")  # and no rule, as 飲食は禁止 is
 _CLOSING_BAN = re.compile("(?:[てで]は(?:いけ|な[らり])(?:ない|ません)|(?:こと|の)[をは](?:禁止|厳禁|禁じ)[^、]{0,6})$")
 FORBIDS = re.compile(f"{_BANS}|不可|避け|控え|慎[みむん]|(?:認め|許[さし]|でき)[ぁ-ん]{{0,3}}(?:ない|ません)")

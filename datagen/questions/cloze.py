@@ -13,6 +13,7 @@ from typing import NamedTuple
 from datagen.personal.placeholders import has_placeholder
 from datagen.questions.answers import unquoted
 from datagen.questions.clashes import folded
+from datagen.questions.facts import DESCRIPTION_CHARS
 from datagen.questions.lexicon import LIGHT_NOUN, POINTER, TOO_GENERAL
 from datagen.questions.phrases import JOINS_NOUNS
 from datagen.questions.question_words import for_noun
@@ -20,7 +21,6 @@ from datagen.questions.setting import Setting
 from datagen.questions.tokens import AMOUNT, Token, tokens_of
 
 _LONG_SENTENCE = 30
-_DESCRIPTION = 15  # characters, from which an answer does not stand for the terms in it
 _SHORTEST_TERM, _LONGEST_TERM = 3, 20
 _REACH = 26  # characters of the quotation on each side of the gap
 _FEWEST_QUOTED = 12
@@ -57,10 +57,11 @@ class Cloze(NamedTuple):
 
 def clozes_of(sentences: Iterable[str], setting: Setting, has_facts: bool) -> Iterator[Cloze]:
     """A passage without facts has nothing better, so its short sentences serve too."""
+    if setting.is_an_answer:
+        return
+    shortest = _LONG_SENTENCE if has_facts else 0
     for sentence in sentences:
-        if (len(sentence) >= _LONG_SENTENCE or not has_facts) and not (
-            setting.is_an_answer or _LIKE_A_GAP.search(sentence)
-        ):
+        if len(sentence) >= shortest and not _LIKE_A_GAP.search(sentence):
             yield from _clozes(sentence, setting.subject.name if setting.subject else "")
 
 
@@ -72,7 +73,7 @@ def ambiguous_places(clozes: Iterable[Cloze]) -> set[tuple[str, str]]:
 
 
 def unasked(clozes: Iterable[Cloze], answers: Iterable[str]) -> Iterator[Cloze]:
-    asked = [each for each in answers if 1 < len(each) < _DESCRIPTION]
+    asked = [each for each in answers if 1 < len(each) < DESCRIPTION_CHARS]
     return (gap for gap in clozes if not any(gap.answer in each or each in gap.answer for each in asked))
 
 

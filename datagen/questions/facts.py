@@ -6,6 +6,7 @@ from datagen.questions.predicates import Predicate
 from datagen.questions.question_words import Asking
 
 IS = "="  # in place of a particle, where the gap is what the topic is
+DESCRIPTION_CHARS = 15  # from which an answer does not stand for the terms in it
 
 
 class Part(NamedTuple):

@@ -10,7 +10,7 @@ from datagen.questions.actions import as_people_ask
 from datagen.questions.answers import Answer, answers_of
 from datagen.questions.clauses import is_specific, is_topic, modifiers, noun_phrase, predicate_at, terms_of
 from datagen.questions.cues import standing_alone
-from datagen.questions.facts import IS, Fact, Gap, Part, Sentence
+from datagen.questions.facts import DESCRIPTION_CHARS, IS, Fact, Gap, Part, Sentence
 from datagen.questions.lexicon import POINTER
 from datagen.questions.phrases import Phrase, Role
 from datagen.questions.predicates import COPULA, Predicate
@@ -21,12 +21,11 @@ _OF_A_FRAGMENT = ("へ", "で", "まで")
 _ADDED = re.compile("(?<=.)[はも]$")
 _MOST_BEFORE, _MOST_AFTER = 12, 28  # characters of the answer's own phrase, and up to the predicate
 _LABELS = ("が", "に", "", "ば", "につき")
-_DESCRIPTION = 15  # characters, from which an answer does not stand for the terms in it
 _LAST = 1000  # a place after all others
 
 
 def facts_of(sentence: Sentence, phrases: list[Phrase], asked: Sequence[Fact]) -> Iterator[Fact]:
-    taken = [(each.start, each.start + len(each.answer)) for each in asked if len(each.answer) < _DESCRIPTION]
+    taken = [(each.start, each.start + len(each.answer)) for each in asked if len(each.answer) < DESCRIPTION_CHARS]
     for at, phrase in enumerate(phrases):
         is_a_measure = phrase.particle == "の" and any(each.tag == AMOUNT for each in phrase.noun)
         if not (phrase.role in (Role.MAIN, Role.ARGUMENT) or is_a_measure):

@@ -6,6 +6,7 @@ No noun changes, so an answer stays as it was written.
 import re
 
 from datagen.questions import bans, contrasts
+from datagen.questions.lexicon import VERB_END
 from datagen.questions.predicates import Predicate, predicate_of
 from datagen.questions.tokens import Token, tokens_of
 
@@ -18,7 +19,7 @@ _HONORIFIC = re.compile(
 )
 _EVERYDAY_STEMS = {"越し": "行き", "持ち": "持参し", "申し付け": "伝え", "求め": "買い"}
 _TE = "(?<=[いっしんえけげせてねべめれきぎじちびみり見来出])([てで])"
-_DICTIONARY_FORM = "(?<=[うくぐすつぬぶむる])"
+_DICTIONARY_FORM = f"(?<={VERB_END})"
 _IS = "(?:だ|です|である)"
 _IS_FINE = "(?:[よい良]い(?:です)?|(?:かま|構)(?:わない|いません))"
 # In order. A request becomes …てください, which a predicate is read without.

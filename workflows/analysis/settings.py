@@ -5,12 +5,12 @@ from dataclasses import asdict
 from typing import Any
 
 from mdlm.training.config import MethodConfig, MixtureConfig
-from workflows.configs import flags
+from workflows.configs import flags, names_of
 
 TEXT = "text"  # the method that is the control
 PLAIN_MIXTURE = asdict(MixtureConfig())
 # What a trial of plain text has no use for.
-OF_THE_METHOD = {"method", "m", "text_share", "prompt_loss", "question_noise", "passage_loss", *PLAIN_MIXTURE}
+OF_THE_METHOD = {"method", "m", *names_of(MethodConfig, "replay_share"), *PLAIN_MIXTURE}
 _UNSAID = PLAIN_MIXTURE | asdict(MethodConfig()) | {"method": "blanks", "tokens": None}
 
 
